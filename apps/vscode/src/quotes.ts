@@ -1,4 +1,5 @@
 import type { editor } from "@troupe/i18n/editor";
+import { firstChars, lastChars } from "@troupe/protocol";
 
 type Words = (typeof editor)["en"]["prompts"];
 
@@ -38,5 +39,8 @@ export function quoteCode({ name, first, last, language, text, unsaved, problems
 export function quoteOutput(output: string): string {
   const head = MAX_QUOTE_CHARS / 10;
   const isLong = output.length > MAX_QUOTE_CHARS;
-  return fenced(isLong ? `${output.slice(0, head)}\n[…]\n${output.slice(head - MAX_QUOTE_CHARS)}` : output, "console");
+  return fenced(
+    isLong ? `${firstChars(output, head)}\n[…]\n${lastChars(output, MAX_QUOTE_CHARS - head)}` : output,
+    "console",
+  );
 }

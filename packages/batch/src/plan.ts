@@ -1,6 +1,6 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { messageOf, UsageError } from "@troupe/protocol";
+import { firstChars, messageOf, UsageError } from "@troupe/protocol";
 import type { Check, RowSpec } from "./row.ts";
 import { MAX_ROWS, type Table, type TableRow } from "./table/table.ts";
 import { columnsIn, fill } from "./template.ts";
@@ -72,7 +72,9 @@ export async function planRows(table: Table, options: PlanOptions): Promise<RowS
 function refuseMissingColumns({ name, rows }: Table, options: PlanOptions): void {
   const missing = columnsFor(options).find((column) => !rows.some(({ cells }) => cells.has(column)));
   if (missing === undefined) return;
-  const columns = [...(rows[0]?.cells.keys() ?? [])].slice(0, 20).map((column) => JSON.stringify(column.slice(0, 40)));
+  const columns = [...(rows[0]?.cells.keys() ?? [])]
+    .slice(0, 20)
+    .map((column) => JSON.stringify(firstChars(column, 40)));
   const remedy = missing === "prompt" ? ' Add one, or give a template with --prompt "… {{column}} …".' : "";
   throw new UsageError(`${name}: It has no column "${missing}", only ${columns.join(", ") || "none"}.${remedy}`);
 }
@@ -81,7 +83,7 @@ function refuseMissingColumns({ name, rows }: Table, options: PlanOptions): void
 function refuseSamePrompt({ name, rows }: Table, { prompt }: PlanOptions): void {
   if (prompt === undefined || rows.length < 2 || columnsIn(prompt).length > 0) return;
   if (rows.some(({ cells }) => ["workspace", "mode", "model"].some((column) => cells.get(column)))) return;
-  const example = [...(rows[0]?.cells.keys() ?? [])].at(-1)?.slice(0, 40) ?? "column";
+  const example = firstChars([...(rows[0]?.cells.keys() ?? [])].at(-1) ?? "column", 40);
   throw new UsageError(
     `${name}: Every row would do the same, as --prompt names no column. Write one as {{${example}}}.`,
   );

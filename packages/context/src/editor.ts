@@ -1,7 +1,7 @@
 import type { Project } from "@troupe/project";
-import type { EditorView } from "@troupe/protocol";
+import { clip, type EditorView } from "@troupe/protocol";
 import { pathMatcher, pathWithin, resolveLinks } from "@troupe/workspace";
-import { clip, oneLine } from "./text.ts";
+import { oneLine } from "./text.ts";
 
 /** A line for each open tab and each problem, the most telling first. */
 export interface EditorFacts {

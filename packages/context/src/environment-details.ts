@@ -1,6 +1,6 @@
-import type { BackgroundCommand, Todo } from "@troupe/protocol";
+import { type BackgroundCommand, clip, type Todo } from "@troupe/protocol";
 import type { EditorFacts } from "./editor.ts";
-import { clip, escapeLineBreaks, linesThatFit, oneLine, tagged } from "./text.ts";
+import { escapeLineBreaks, linesThatFit, oneLine, tagged } from "./text.ts";
 import { todoLine } from "./todos.ts";
 
 export interface Facts {

@@ -1,10 +1,10 @@
 import { posix } from "node:path";
 import { type Env, findCommand, type Project, type SlashCommand } from "@troupe/project";
-import { type Image, MAX_RESULT_CHARS, messageOf, type Outcome, type Part } from "@troupe/protocol";
+import { clip, type Image, MAX_RESULT_CHARS, messageOf, type Outcome, type Part } from "@troupe/protocol";
 import { runCommand } from "@troupe/workspace";
 import { gitChanges, gitCommit } from "./git-views.ts";
 import { findMentions, type Mention } from "./mention-syntax.ts";
-import { clip, escapeEnd, escapeLineBreaks, tagged } from "./text.ts";
+import { escapeEnd, escapeLineBreaks, tagged } from "./text.ts";
 
 type Result = Pick<Outcome, "status" | "text" | "images">;
 

@@ -1,6 +1,6 @@
 import { type Project, skillsFor } from "@troupe/project";
-import type { Mode } from "@troupe/protocol";
-import { clip, linesThatFit, oneLine, tagged } from "./text.ts";
+import { clip, type Mode } from "@troupe/protocol";
+import { linesThatFit, oneLine, tagged } from "./text.ts";
 
 const LIST_BYTES = 16_000;
 

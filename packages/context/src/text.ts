@@ -1,7 +1,3 @@
-/** At most `limit` characters of `text`, never half of one, and then `mark` if any were left out. */
-export const clip = (text: string, limit: number, mark = "…"): string =>
-  text.length <= limit ? text : text.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "") + mark;
-
 export const oneLine = (text: string): string => text.replace(/\s+/g, " ").trim();
 
 /** Keeps a name with a line break in it from passing for two items of a list. */

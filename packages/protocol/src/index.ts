@@ -15,4 +15,5 @@ export * from "./model.ts";
 export * from "./move.ts";
 export * from "./ports.ts";
 export * from "./summary.ts";
+export * from "./text.ts";
 export * from "./usage.ts";

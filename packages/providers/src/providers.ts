@@ -1,6 +1,7 @@
 import {
   type Chunk,
   type Failure,
+  firstChars,
   type Image,
   type ModelChoice,
   type ModelInfo,
@@ -55,7 +56,7 @@ export function createProviders({ env, models, custom = {} }: ProvidersOptions):
 
   function printable(failure: Failure, choice: ModelChoice): Failure {
     const message = withoutKeys(failure.message, choice, env).replace(/\s+/g, " ").trim();
-    return { ...failure, message: message.slice(0, MAX_MESSAGE_CHARACTERS) };
+    return { ...failure, message: firstChars(message, MAX_MESSAGE_CHARACTERS) };
   }
 
   async function withMedia<T>(

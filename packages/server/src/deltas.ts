@@ -1,4 +1,4 @@
-import { type LiveEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
+import { type LiveEvent, lastChars, rootIdOf, type TroupeEvent } from "@troupe/protocol";
 import { continues, endsDrafts, MAX_LIVE_OUTPUT_CHARS } from "@troupe/view";
 
 /** The deltas of one block or one command so far, joined. */
@@ -68,7 +68,7 @@ function joined(pieces: Piece[], event: LiveEvent): Piece[] {
   const piece = pieceOf(pieces, event);
   if (!piece || !("text" in piece.event && "text" in event)) return [...pieces, { event, dropped: 0 }];
   const whole = piece.event.text + event.text;
-  const text = event.type === "output.delta" ? whole.slice(-MAX_LIVE_OUTPUT_CHARS) : whole;
+  const text = event.type === "output.delta" ? lastChars(whole, MAX_LIVE_OUTPUT_CHARS) : whole;
   Object.assign(piece, { event: { ...event, text }, dropped: piece.dropped + whole.length - text.length });
   return pieces;
 }

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { type ClearedCall, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
+import { type ClearedCall, clip, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
 import { type Environment, hashOf } from "@troupe/workspace";
 import { Observable } from "rxjs";
 import { admit, planCall, runCall } from "./calls.ts";
@@ -9,7 +9,7 @@ import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
 import { recoverWrites } from "./files/changes.ts";
 import { territoryOf } from "./files/places.ts";
-import { clip, failure, ToolError } from "./outcome.ts";
+import { failure, ToolError } from "./outcome.ts";
 import { Toolbox, type ToolboxOptions } from "./toolbox.ts";
 
 export interface ToolHostOptions extends ToolboxOptions {

@@ -16,7 +16,3 @@ export const failure = (error: unknown): Outcome => ({
   status: error instanceof ToolError ? error.status : "error",
   text: messageOf(error),
 });
-
-/** At most `limit` characters of `text`, never half of one, and then `mark` if any were left out. */
-export const clip = (text: string, limit: number, mark = "…"): string =>
-  text.length <= limit ? text : text.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "") + mark;

@@ -1,13 +1,19 @@
 import type { Attributes } from "@opentelemetry/api";
-import type { Block, CallState, Message, Part, TaskState, TreeState } from "@troupe/protocol";
+import {
+  type Block,
+  type CallState,
+  clip,
+  type Message,
+  type Part,
+  type TaskState,
+  type TreeState,
+} from "@troupe/protocol";
 
 /** Backends refuse a span, or its whole batch, that is too large. */
 const MAX_TEXT_CHARS = 16_000;
 
 const json = (value: unknown): string =>
-  JSON.stringify(value, (_, inner) =>
-    typeof inner === "string" && inner.length > MAX_TEXT_CHARS ? `${inner.slice(0, MAX_TEXT_CHARS)}…` : inner,
-  );
+  JSON.stringify(value, (_, inner) => (typeof inner === "string" ? clip(inner, MAX_TEXT_CHARS) : inner));
 
 function partOf(item: Block | Part) {
   if (item.type === "call") return { type: "tool_call", id: item.id, name: item.name, arguments: item.args };

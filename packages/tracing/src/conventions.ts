@@ -2,6 +2,7 @@ import { type Attributes, SpanKind } from "@opentelemetry/api";
 import {
   type CallState,
   type EventOf,
+  firstChars,
   type ModelChoice,
   type TaskState,
   totalTokens,
@@ -73,7 +74,7 @@ export const finishReasonOf = ({ blocks, stop }: EventOf<"reply.received">): str
   stop === "stop" && blocks.some(({ type }) => type === "call") ? "tool_call" : stop;
 
 export function executeTool(task: TaskState, { call, outcome }: CallState): Description {
-  const name = call.name.slice(0, MAX_TOOL_NAME_CHARS);
+  const name = firstChars(call.name, MAX_TOOL_NAME_CHARS);
   return operation("execute_tool", name, SpanKind.INTERNAL, {
     ...taskAttributes(task),
     "gen_ai.tool.name": name,

@@ -4,6 +4,7 @@ import {
   applyEvent,
   callOf,
   type EventOf,
+  firstChars,
   foldTree,
   type JournalEvent,
   type ModelChoice,
@@ -187,7 +188,7 @@ export class Tracer {
       traceKey: `${rootId} ${taskOf(this.#tree, rootId).createdAt}`,
       fault: fault && {
         type: fault.type,
-        message: this.#options.withContent ? fault.message?.slice(0, MAX_MESSAGE_CHARS) : undefined,
+        message: this.#options.withContent ? fault.message && firstChars(fault.message, MAX_MESSAGE_CHARS) : undefined,
       },
     });
   }

@@ -1,4 +1,4 @@
-import { type Summary, summarise } from "@troupe/protocol";
+import { firstChars, type Summary, summarise } from "@troupe/protocol";
 import { subjectOf, verbOf } from "./calls.ts";
 import { cacheHitRate, compact, dollars, sentTokens } from "./figures.ts";
 import type { Recording } from "./recording.ts";
@@ -25,7 +25,7 @@ const inline = (text: string): string =>
     .trim()
     .replace(/[\\`*_[\]<>&|~$#!@]|:(?=\/\/)|(?<=www)\./gi, "\\$&");
 
-const titleOf = ({ title }: Summary): string => inline(title.slice(0, TITLE_CHARS));
+const titleOf = ({ title }: Summary): string => inline(firstChars(title, TITLE_CHARS));
 
 function fenced(text: string, language = "text"): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);

@@ -1,4 +1,14 @@
-import type { Ask, Call, Decision, EventOf, JournalEvent, LiveEvent, Outcome, TroupeEvent } from "@troupe/protocol";
+import {
+  type Ask,
+  type Call,
+  type Decision,
+  type EventOf,
+  type JournalEvent,
+  type LiveEvent,
+  lastChars,
+  type Outcome,
+  type TroupeEvent,
+} from "@troupe/protocol";
 
 export interface CallEntry {
   type: "call";
@@ -87,7 +97,7 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
       break;
     case "output.delta":
       updateCall(transcript, event.callId, ({ output = "" }) => ({
-        output: (output + event.text).slice(-MAX_LIVE_OUTPUT_CHARS),
+        output: lastChars(output + event.text, MAX_LIVE_OUTPUT_CHARS),
       }));
       break;
     case "call.settled":

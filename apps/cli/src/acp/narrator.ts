@@ -7,6 +7,7 @@ import {
   foldTree,
   type JournalEvent,
   type LiveEvent,
+  lastChars,
   parentIdOf,
   type TaskState,
   type TreeState,
@@ -75,7 +76,7 @@ export class Narrator {
       this.#warned.add(event.message);
     } else if (event.type === "output.delta") {
       const toolCallId = toolCallIdOf(event.taskId, event.callId);
-      const output = ((this.#outputs.get(toolCallId) ?? "") + event.text).slice(-MAX_LIVE_OUTPUT_CHARS);
+      const output = lastChars((this.#outputs.get(toolCallId) ?? "") + event.text, MAX_LIVE_OUTPUT_CHARS);
       this.#outputs.set(toolCallId, output);
       this.#updateCall({ toolCallId, content: [verbatim(plain(output))] });
     } else if (event.taskId === this.tree.rootId && event.text) {

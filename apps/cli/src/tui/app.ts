@@ -1,5 +1,5 @@
 import { findCommand, skillsFor } from "@troupe/project";
-import { type Decision, UsageError } from "@troupe/protocol";
+import { type Decision, firstChars, UsageError } from "@troupe/protocol";
 import { oneLine } from "../view/text.ts";
 import { Asking, waitsOf } from "./asking.ts";
 import type { Desk } from "./desk.ts";
@@ -102,7 +102,7 @@ export class App implements View {
 
   async #searchHistory(): Promise<void> {
     const prompts = [...new Set(this.#history.prompts.toReversed())];
-    const items = prompts.map((value) => ({ label: oneLine(value.slice(0, 500)), value }));
+    const items = prompts.map((value) => ({ label: oneLine(firstChars(value, 500)), value }));
     const chosen = await this.#desk.choose({ title: this.#desk.says.pick.history, items: () => items });
     if (chosen) this.#prompt.set(chosen);
   }

@@ -1,4 +1,4 @@
-import { conversationAt, UsageError } from "@troupe/protocol";
+import { conversationAt, firstChars, UsageError } from "@troupe/protocol";
 import type { Restored } from "@troupe/runtime";
 import { restoreCommand } from "../commands/restore.ts";
 import { lineCounts, patchLines } from "../view/changes.ts";
@@ -42,7 +42,7 @@ export async function undo(desk: Desk): Promise<string | undefined> {
   const { root, recording, runtime } = session;
   if (!root || !recording) throw new UsageError(says.nothingToUndo);
   const messages = conversationAt(root, recording.head.seq).filter((event) => event.type === "message.queued");
-  const items = messages.toReversed().map((value) => ({ label: oneLine(value.text.slice(0, 500)), value }));
+  const items = messages.toReversed().map((value) => ({ label: oneLine(firstChars(value.text, 500)), value }));
   const message = await desk.choose({ title: says.pick.undo, items: () => items });
   if (!message) return undefined;
 

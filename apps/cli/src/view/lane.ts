@@ -1,4 +1,4 @@
-import type { Call, Move } from "@troupe/protocol";
+import { type Call, firstChars, type Move } from "@troupe/protocol";
 import type { Style, Surface } from "../output.ts";
 import { type Canvas, callLine, linesOf } from "./calls.ts";
 import { clip, plain, wrap } from "./text.ts";
@@ -89,7 +89,7 @@ export class Lane {
       return call ? [callLine(mark, call, linesOf(output).at(-1)?.trim() ?? "", canvas)] : [];
     });
     if (this.#unfinished) {
-      rows.push(canvas.paint(VOICES[this.#voice], clip(plain(this.#unfinished.slice(0, 1000)), canvas.width)));
+      rows.push(canvas.paint(VOICES[this.#voice], clip(plain(firstChars(this.#unfinished, 1000)), canvas.width)));
     } else if (this.doing) rows.push(`${mark} ${canvas.paint("dim", clip(this.doing, canvas.width - 2))}`);
     return rows.map((row) => this.#label + row);
   }

@@ -1,3 +1,4 @@
+import { firstChars } from "@troupe/protocol";
 import { UNPRINTABLE } from "@troupe/view";
 import stripAnsi from "strip-ansi";
 
@@ -8,7 +9,7 @@ export const oneLine = (text: string): string => plain(text).replace(/\s+/g, " "
 
 export function clip(text: string, width: number): string {
   if (text.length <= width) return text;
-  return `${text.slice(0, Math.max(width - 1, 0)).replace(/[\ud800-\udbff]$/, "")}…`;
+  return `${firstChars(text, width - 1)}…`;
 }
 
 /** Breaks a line at spaces. A word that is wider than a row stays whole, so that paths and URLs can be copied. */

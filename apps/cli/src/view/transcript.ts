@@ -1,4 +1,12 @@
-import { callsOf, depthOf, type EventOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
+import {
+  callsOf,
+  depthOf,
+  type EventOf,
+  type JournalEvent,
+  lastChars,
+  rootIdOf,
+  type TroupeEvent,
+} from "@troupe/protocol";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
@@ -182,7 +190,7 @@ export class Transcript {
         lane.running.set(callId, "");
         break;
       case "output.delta":
-        lane.running.set(callId, ((lane.running.get(callId) ?? "") + event.text).slice(-OUTPUT_KEPT));
+        lane.running.set(callId, lastChars((lane.running.get(callId) ?? "") + event.text, OUTPUT_KEPT));
         break;
       case "call.delegated":
         // From here on the child's own lines tell the story.

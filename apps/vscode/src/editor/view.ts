@@ -1,4 +1,4 @@
-import type { EditorView } from "@troupe/protocol";
+import { type EditorView, firstChars } from "@troupe/protocol";
 import { auditTime, distinctUntilChanged, map, merge, Observable, switchMap } from "rxjs";
 import * as vscode from "vscode";
 import type { Client } from "../client.ts";
@@ -12,7 +12,7 @@ export const isProblem = ({ severity }: vscode.Diagnostic): boolean => severity 
 
 export const describe = ({ range, message, source }: vscode.Diagnostic) => ({
   line: range.start.line + 1,
-  message: `${message.slice(0, MAX_MESSAGE_CHARS)}${source ? ` (${source})` : ""}`,
+  message: `${firstChars(message, MAX_MESSAGE_CHARS)}${source ? ` (${source})` : ""}`,
 });
 
 function currentView(): EditorView {

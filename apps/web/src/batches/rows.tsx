@@ -1,3 +1,4 @@
+import { firstChars } from "@troupe/protocol";
 import type { Row } from "@troupe/server";
 import { duration } from "@troupe/view";
 import { path } from "../api.ts";
@@ -26,7 +27,7 @@ export function RowView({ batchId, row }: { batchId: string; row: Row }) {
     <>
       <span className="what">
         <strong>{row.id}</strong>
-        <small>{row.prompt.slice(0, 200)}</small>
+        <small>{firstChars(row.prompt, 200)}</small>
       </span>
       <Verdict row={row} />
       <span className="number wide">{row.changes && <DiffSize {...row.changes} />}</span>

@@ -1,4 +1,4 @@
-import { type Call, callsOf } from "@troupe/protocol";
+import { type Call, callsOf, firstChars } from "@troupe/protocol";
 import { type Stay, subjectOf, verbOf } from "@troupe/view";
 import { useApp } from "../context.ts";
 import { Tabs } from "../parts/tabs.tsx";
@@ -33,7 +33,7 @@ function CallPicker(props: { scene: Scene; begun: string[]; actor: Actor; onActo
         const call = calls.get(id);
         return (
           <option key={id} value={id}>
-            {call ? `${verbOf(call.name)} ${subjectOf(call)}`.slice(0, 60) : id}
+            {call ? firstChars(`${verbOf(call.name)} ${subjectOf(call)}`, 60) : id}
           </option>
         );
       })}

@@ -1,4 +1,4 @@
-import { type Message, textOf } from "@troupe/protocol";
+import { firstChars, type Message, textOf } from "@troupe/protocol";
 import { compact, type Recording, requestAt, sentTokens, verbOf } from "@troupe/view";
 import { memo, useMemo } from "react";
 import { Images } from "../compose/images.tsx";
@@ -80,7 +80,7 @@ const Sent = memo(
         </dl>
         {forSummary && <Banner>{t.request.forSummary}</Banner>}
         {answer?.type === "request.failed" && <Banner failed>{answer.failure.message}</Banner>}
-        <Part name={t.request.system} about={system.slice(0, 100)}>
+        <Part name={t.request.system} about={firstChars(system, 100)}>
           <pre>{system}</pre>
         </Part>
         <Part name={t.request.tools} about={tools.map(({ name }) => name).join(", ")}>
@@ -90,7 +90,7 @@ const Sent = memo(
           <Part
             key={index}
             name={t.request[message.role]}
-            about={previewOf(message).slice(0, 100)}
+            about={firstChars(previewOf(message), 100)}
             open={index === messages.length - 1}
           >
             <MessageText message={message} />

@@ -1,4 +1,4 @@
-import { type Summary, taskOf, type Usage } from "@troupe/protocol";
+import { firstChars, type Summary, taskOf, type Usage } from "@troupe/protocol";
 import { type Doing, doingOf, duration, subjectOf, verbOf } from "@troupe/view";
 import { useApp, type Words } from "../context.ts";
 import { Icon, type IconName } from "../parts/icon.tsx";
@@ -18,13 +18,13 @@ function detailOf({ reason, call, children, failure }: Doing, t: Words): string 
   if (children) return t.subtasks(children);
   if (!call) return failure;
   const isPlain = reason === "question" || call.name === "execute_command";
-  return `${isPlain ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim().slice(0, 200);
+  return firstChars(`${isPlain ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim(), 200);
 }
 
 function State({ scene, task }: { scene: Scene; task: Summary }) {
   const { t } = useApp();
   if (task.status !== "running") {
-    const detail = task.error ?? task.waiting[0]?.detail ?? task.result?.slice(0, 200).replace(/\*\*|`/g, "");
+    const detail = task.error ?? task.waiting[0]?.detail ?? firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
     return (
       <span className="doing" title={detail}>
         <Status status={task.status} />

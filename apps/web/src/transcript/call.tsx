@@ -1,4 +1,4 @@
-import type { Call, Outcome, Todo } from "@troupe/protocol";
+import { type Call, firstChars, type Outcome, type Todo } from "@troupe/protocol";
 import { type CallEntry, subjectOf, verbOf } from "@troupe/view";
 import type { ReactNode } from "react";
 import { Images } from "../compose/images.tsx";
@@ -44,7 +44,7 @@ export function CallLine(props: {
         <Icon name={icon} />
       </span>
       <b>{verbOf(call.name)}</b>
-      <span className={call.name === "new_task" ? "subject" : "subject code"}>{subjectOf(call).slice(0, 300)}</span>
+      <span className={call.name === "new_task" ? "subject" : "subject code"}>{firstChars(subjectOf(call), 300)}</span>
       {children && <span className="remark">{children}</span>}
     </>
   );

@@ -1,3 +1,4 @@
+import { firstChars, lastChars } from "@troupe/protocol";
 import { type Draft, duration, type Entry } from "@troupe/view";
 import { parse } from "partial-json";
 import { memo } from "react";
@@ -14,7 +15,7 @@ function Aside({ name, text, open }: { name: string; text: string; open?: boolea
   const summary = (
     <>
       <b>{name}</b>
-      <span className="subject">{text.slice(0, 200)}</span>
+      <span className="subject">{firstChars(text, 200)}</span>
     </>
   );
   return (
@@ -97,7 +98,7 @@ export const DraftView = memo(({ draft }: { draft: Draft }) => {
       summary={<CallLine call={{ name: draft.name, args }} icon="running" tone="model" />}
       open={isLong}
     >
-      <pre className="tail">{(typeof growing === "string" ? growing : draft.text).slice(-ARRIVING_CHARS)}</pre>
+      <pre className="tail">{lastChars(typeof growing === "string" ? growing : draft.text, ARRIVING_CHARS)}</pre>
     </Fold>
   );
 });

@@ -1,4 +1,4 @@
-import { totalTokens } from "@troupe/protocol";
+import { clip, firstChars, totalTokens } from "@troupe/protocol";
 import { dollars, duration } from "@troupe/view";
 import { type Row, standingOf } from "../row.ts";
 import type { BatchSummary } from "../summary.ts";
@@ -76,7 +76,7 @@ function modelTable({ models }: BatchSummary): Markup {
 function rowEntry(row: Row, patch: string, room: number): Markup {
   const { changes, attempts, usage } = row;
   const tone = row.merge === "conflict" ? "failed" : standingOf(row);
-  const cut = (text: string) => (text.length > room ? `${text.slice(0, room)}\n[cut short]` : text);
+  const cut = (text: string) => clip(text, room, "\n[cut short]");
   const section = (title: string, text?: string | null) => text && markup`<h3>${title}</h3><pre>${cut(text)}</pre>`;
   const size = changes
     ? markup`<span class="added">+${changes.added}</span> <span class="removed">−${changes.removed}</span>`
@@ -90,7 +90,7 @@ function rowEntry(row: Row, patch: string, room: number): Markup {
   ];
   const path = patchPathOf(row);
   return markup`<details${tone === "succeeded" && markup` data-ok`}><summary><span class="${tone}">${verdictOf(row)}</span>
-<b>${row.id}</b><span class="soft">${row.prompt.slice(0, 160)}</span><span class="soft">${size}</span>
+<b>${row.id}</b><span class="soft">${firstChars(row.prompt, 160)}</span><span class="soft">${size}</span>
 <span class="soft">${time(row.durationMs)}</span><span class="soft">${price(usage.costUsd)}</span></summary>
 <div><p class="soft">${facts.filter(Boolean).join(" · ")}</p>
 ${section("Problem", problemOf(row))}${section("Prompt", row.prompt)}${section("Result", row.result)}

@@ -1,5 +1,6 @@
 import { type CallResult, callsOf, type Message, textOf } from "../conversation.ts";
 import type { EventOf } from "../events.ts";
+import { firstChars } from "../text.ts";
 import { totalTokens } from "../usage.ts";
 import type { CallState, TaskState } from "./state.ts";
 
@@ -8,7 +9,7 @@ const REMEMBERED_REPLIES = 2;
 const TITLE_CHARS = 200;
 
 export function queueMessage(task: TaskState, { text, images }: EventOf<"message.queued">): void {
-  task.title ||= text.trim().slice(0, TITLE_CHARS);
+  task.title ||= firstChars(text.trim(), TITLE_CHARS);
   task.queued.push({ text, images });
 }
 

@@ -1,5 +1,6 @@
 import type { EventOf } from "../events.ts";
 import { parentIdOf } from "../ids.ts";
+import { firstChars } from "../text.ts";
 import { type CallState, type Checkpoint, type TaskState, type TreeState, taskOf } from "./state.ts";
 
 const LABEL_CHARS = 120;
@@ -30,7 +31,7 @@ export function startChange(tree: TreeState, task: TaskState, state: CallState, 
   if (snapshot === undefined) return;
   const included = writes?.map(({ path }) => path) ?? [];
   const subject = writes ? included.join(", ") : String(state.call.args.command ?? "");
-  task.unsaved = { before: snapshot, label: `${state.call.name} ${subject}`.trim().slice(0, LABEL_CHARS), included };
+  task.unsaved = { before: snapshot, label: firstChars(`${state.call.name} ${subject}`.trim(), LABEL_CHARS), included };
 }
 
 export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<"checkpoint.saved">): void {

@@ -1,9 +1,9 @@
 import { dirname, join } from "node:path";
-import type { ToolSpec } from "@troupe/protocol";
+import { clip, type ToolSpec } from "@troupe/protocol";
 import { hashFile, pathWithin, ripgrep } from "@troupe/workspace";
 import * as z from "zod";
 import { repairSchema } from "../foreign-schema.ts";
-import { clip, ToolError } from "../outcome.ts";
+import { ToolError } from "../outcome.ts";
 import type { Surroundings } from "../surroundings.ts";
 import { type Tool, tool } from "../tool.ts";
 import { askProcess } from "./process.ts";

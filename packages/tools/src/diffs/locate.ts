@@ -1,4 +1,5 @@
-import { clip, ToolError } from "../outcome.ts";
+import { clip } from "@troupe/protocol";
+import { ToolError } from "../outcome.ts";
 import { type Hunk, oldLinesOf } from "./hunk.ts";
 
 /** How far a stated line number may be off, and still tell one match from another. */

@@ -1,3 +1,4 @@
+import { firstChars } from "@troupe/protocol";
 import { ToolError } from "../outcome.ts";
 import type { Hunk } from "./hunk.ts";
 
@@ -19,7 +20,7 @@ interface Line {
 }
 
 const fault = ({ number, text }: Line, problem: string) =>
-  new ToolError(`Line ${number} of the patch (${JSON.stringify(text.slice(0, 80))}) ${problem}.`, "invalid");
+  new ToolError(`Line ${number} of the patch (${JSON.stringify(firstChars(text, 80))}) ${problem}.`, "invalid");
 
 /** The files of an `apply_patch`. What is around the patch, such as a heredoc, is passed over. */
 export function parsePatch(patch: string): FilePatch[] {

@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { clip } from "@troupe/protocol";
 import * as z from "zod";
 
 const MAX_OUTPUT_CHARS = 2000;
@@ -20,7 +21,7 @@ export function notebookText(bytes: Uint8Array): string {
   return notebook.data.cells
     .flatMap(({ cell_type, source, outputs }, index) => {
       const output = stripVTControlCharacters(outputs.map(outputText).join("\n"));
-      const shown = output.length > MAX_OUTPUT_CHARS ? `${output.slice(0, MAX_OUTPUT_CHARS)}…` : output;
+      const shown = clip(output, MAX_OUTPUT_CHARS);
       return [`[Cell ${index + 1}, ${cell_type}]`, source.trimEnd(), ...(shown ? ["[Output]", shown] : [])];
     })
     .join("\n");

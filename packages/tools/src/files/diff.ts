@@ -1,4 +1,4 @@
-import { clip } from "../outcome.ts";
+import { clip } from "@troupe/protocol";
 import type { FileChange } from "../tool.ts";
 import { TextFile } from "./text-file.ts";
 

@@ -4,8 +4,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import { ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
 import type { Env, McpServer } from "@troupe/project";
-import { messageOf } from "@troupe/protocol";
-import { clip } from "../outcome.ts";
+import { clip, messageOf } from "@troupe/protocol";
 import { ProcessTransport } from "./process-transport.ts";
 
 const MAX_REASON_CHARS = 600;

@@ -5,7 +5,7 @@ import { ReadBuffer, serializeMessage } from "@modelcontextprotocol/sdk/shared/s
 import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Env, McpServer } from "@troupe/project";
-import { messageOf } from "@troupe/protocol";
+import { lastChars, messageOf } from "@troupe/protocol";
 import { type ProcessGroup, superviseGroup } from "@troupe/workspace";
 
 const INHERITED = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
@@ -79,6 +79,6 @@ export class ProcessTransport implements Transport {
   }
 
   #note(text: string): void {
-    this.lastWords = (this.lastWords + text).slice(-LAST_WORDS_CHARS);
+    this.lastWords = lastChars(this.lastWords + text, LAST_WORDS_CHARS);
   }
 }

@@ -1,6 +1,7 @@
+import { clip } from "@troupe/protocol";
 import * as z from "zod";
 import { repairSchema } from "../foreign-schema.ts";
-import { clip, ToolError } from "../outcome.ts";
+import { ToolError } from "../outcome.ts";
 import type { ProjectTools, Surroundings } from "../surroundings.ts";
 import { type Tool, tool } from "../tool.ts";
 import { namerAmong } from "./names.ts";

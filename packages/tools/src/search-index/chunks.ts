@@ -1,3 +1,4 @@
+import { firstChars } from "@troupe/protocol";
 import type { Node } from "web-tree-sitter";
 
 const MAX_LINES = 50;
@@ -58,7 +59,7 @@ function piecesOf(lines: readonly string[], cuts: readonly Cut[]): (Cut & { piec
   }
   const ordered = [...byRow.values()].sort((a, b) => a.row - b.row);
   return ordered.flatMap((cut, index) => {
-    const piece = lines.slice(cut.row, ordered[index + 1]?.row).map((line) => line.slice(0, MAX_CHARS));
+    const piece = lines.slice(cut.row, ordered[index + 1]?.row).map((line) => firstChars(line, MAX_CHARS));
     if (fits(piece)) return [{ ...cut, piece }];
     return piece.map((line, at) => ({ ...cut, row: cut.row + at, firm: cut.firm && at === 0, piece: [line] }));
   });
@@ -105,7 +106,7 @@ function paragraphCuts(lines: readonly string[]): Cut[] {
   return lines.flatMap((line, row) => {
     if (line.trim() === "" || lines[row - 1]?.trim()) return [];
     const heading = HEADING.exec(line)?.[1];
-    if (heading) names = [heading.slice(0, 100)];
+    if (heading) names = [firstChars(heading, 100)];
     return [{ row, names, firm: heading !== undefined }];
   });
 }

@@ -1,5 +1,6 @@
+import { clip } from "@troupe/protocol";
 import * as z from "zod";
-import { clip, ok, ToolError } from "../outcome.ts";
+import { ok, ToolError } from "../outcome.ts";
 import type { CodeIndex } from "../search-index/code-index.ts";
 import type { Hit } from "../search-index/store.ts";
 import { tool } from "../tool.ts";

@@ -1,9 +1,10 @@
+import { clip } from "@troupe/protocol";
 import * as z from "zod";
 import { jsonSchemaOf } from "../arguments.ts";
 import type { Place } from "../files/places.ts";
 import { readText } from "../files/read.ts";
 import { withLineFeeds } from "../files/text-file.ts";
-import { clip, ToolError } from "../outcome.ts";
+import { ToolError } from "../outcome.ts";
 import { type FileChange, tool } from "../tool.ts";
 
 const MAX_LINES_NAMED = 10;

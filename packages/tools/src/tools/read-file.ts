@@ -1,11 +1,11 @@
-import { MAX_RESULT_CHARS } from "@troupe/protocol";
+import { clip, MAX_RESULT_CHARS } from "@troupe/protocol";
 import { hashOf } from "@troupe/workspace";
 import * as z from "zod";
 import { documentText } from "../documents/extract.ts";
 import { blockAround } from "../files/block.ts";
 import { readBytes } from "../files/read.ts";
 import { TextFile } from "../files/text-file.ts";
-import { clip, ok, ToolError } from "../outcome.ts";
+import { ok, ToolError } from "../outcome.ts";
 import { tool } from "../tool.ts";
 
 const DEFAULT_LINES = 2000;

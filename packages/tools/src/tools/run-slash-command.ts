@@ -1,6 +1,7 @@
 import { findCommand, type Project, type SlashCommand } from "@troupe/project";
+import { clip } from "@troupe/protocol";
 import * as z from "zod";
-import { clip, ok, ToolError } from "../outcome.ts";
+import { ok, ToolError } from "../outcome.ts";
 import { tool } from "../tool.ts";
 import { instructionsOf } from "./skill.ts";
 

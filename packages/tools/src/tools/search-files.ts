@@ -1,9 +1,9 @@
 import { basename, dirname, join, posix } from "node:path";
-import { MAX_RESULT_CHARS } from "@troupe/protocol";
+import { clip, lastChars, MAX_RESULT_CHARS } from "@troupe/protocol";
 import { pathMatcher, ripgrep } from "@troupe/workspace";
 import * as z from "zod";
 import { TextFile } from "../files/text-file.ts";
-import { clip, ok, ToolError } from "../outcome.ts";
+import { ok, ToolError } from "../outcome.ts";
 import { tool } from "../tool.ts";
 
 const MAX_MATCHES = 300;
@@ -98,5 +98,5 @@ class Findings {
 /** The part of a long line that holds the match. */
 function around(line: string, match: string): string {
   const start = line.length > MAX_LINE_CHARS ? line.indexOf(match) - MAX_LINE_CHARS / 2 : 0;
-  return clip(start > 0 ? `…${line.slice(start)}` : line, MAX_LINE_CHARS);
+  return clip(start > 0 ? `…${lastChars(line, line.length - start)}` : line, MAX_LINE_CHARS);
 }

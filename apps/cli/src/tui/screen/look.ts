@@ -2,6 +2,7 @@ import { styleText } from "node:util";
 import { languageOf } from "@troupe/i18n";
 import { tasks } from "@troupe/i18n/tasks";
 import { terminal } from "@troupe/i18n/terminal";
+import { firstChars } from "@troupe/protocol";
 import cliTruncate from "cli-truncate";
 import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
@@ -37,7 +38,7 @@ export const shown = (text: string): string => plain(text).replaceAll("\t", "   
 const MOST_CHARS_A_COLUMN = 20;
 
 export function truncate(line: string, width: number): string {
-  const start = line.slice(0, MOST_CHARS_A_COLUMN * width);
+  const start = firstChars(line, MOST_CHARS_A_COLUMN * width);
   return stringWidth(start) <= width ? start : cliTruncate(start, Math.max(Math.floor(width), 1));
 }
 

@@ -1,4 +1,4 @@
-import { awaitsPerson, type TaskState, taskOf } from "@troupe/protocol";
+import { awaitsPerson, firstChars, lastChars, type TaskState, taskOf } from "@troupe/protocol";
 import { type CallEntry, compact, doingOf, duration, type Recording, subjectOf, verbOf } from "@troupe/view";
 import { callLine, linesOf } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
@@ -19,7 +19,7 @@ const spinner = ({ paint }: Look) => paint("cyan", SPINNER.charAt((Date.now() / 
 
 function doingText(recording: Recording, task: TaskState, { words }: Look): string {
   const { reason, call, children } = doingOf(recording, task, recording.head.seq);
-  const what = call && `${verbOf(call.name)} ${subjectOf(call).slice(0, 200)}`;
+  const what = call && `${verbOf(call.name)} ${firstChars(subjectOf(call), 200)}`;
   if (reason === "tool" && what) return oneLine(what);
   return children ? `${words.doing[reason]} ${words.subtasks(children)}` : words.doing[reason];
 }
@@ -61,14 +61,14 @@ function arrivingRows({ arriving }: Printer, look: Look): string[] {
   const { type, text } = arriving;
   if (type === "text.delta" && text.length <= MOST_LIVE_CHARS) return ["", ...prose(text)(look)];
   // From the start of a line, so that the rows stay put as the text grows.
-  const end = text.slice(-MOST_LIVE_CHARS / 2).replace(text.length > MOST_LIVE_CHARS / 2 ? /^.*\n/ : /^/, "");
+  const end = lastChars(text, MOST_LIVE_CHARS / 2).replace(text.length > MOST_LIVE_CHARS / 2 ? /^.*\n/ : /^/, "");
   const rows = fold(shown(end).trim(), look.width - 2);
   const dimmed = () => rows.slice(-REASONING_ROWS).map((row) => look.paint("dim", row));
   return ["", ...hang("  ", type === "text.delta" ? rows : dimmed())];
 }
 
 function runningRows({ call, output = "" }: CallEntry, look: Look): string[] {
-  const tail = linesOf(output.slice(-MOST_LIVE_CHARS)).slice(-OUTPUT_ROWS);
+  const tail = linesOf(lastChars(output, MOST_LIVE_CHARS)).slice(-OUTPUT_ROWS);
   return ["", callLine(spinner(look), call, "", look), ...tail.map((line) => look.paint("dim", `  ${shown(line)}`))];
 }
 
@@ -95,7 +95,7 @@ export function activityRows(recording: Recording, printer: Printer, running: bo
   const { paint, says } = look;
   const { held, task } = printer;
   const messages = held.flatMap((entry) =>
-    entry.type === "message.queued" ? [paint("dim", `❯ ${says.queued}: ${oneLine(entry.text.slice(0, 500))}`)] : [],
+    entry.type === "message.queued" ? [paint("dim", `❯ ${says.queued}: ${oneLine(firstChars(entry.text, 500))}`)] : [],
   );
   if (!running || task.ending) return ["", ...messages];
   const calls = held.filter((entry) => entry.type === "call");

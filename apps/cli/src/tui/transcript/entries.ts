@@ -1,4 +1,4 @@
-import type { Summary } from "@troupe/protocol";
+import { firstChars, type Summary } from "@troupe/protocol";
 import { type CallEntry, duration, type Entry } from "@troupe/view";
 import { callLine, settledLines } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
@@ -16,7 +16,7 @@ export const prose =
 
 /** The start of it; `troupe show` has the rest. */
 export const reasoning = (text: string): Block =>
-  note("∴", oneLine(text.slice(0, MOST_REASONING_CHARS)) + (text.length > MOST_REASONING_CHARS ? "…" : ""), "dim");
+  note("∴", oneLine(firstChars(text, MOST_REASONING_CHARS)) + (text.length > MOST_REASONING_CHARS ? "…" : ""), "dim");
 
 const message =
   (text: string, images = 0): Block =>

@@ -1,3 +1,4 @@
+import { firstChars } from "@troupe/protocol";
 import type { Queue } from "bullmq";
 import { filter, firstValueFrom, fromEvent, map, merge, NEVER, ReplaySubject, Subject, timer } from "rxjs";
 import type { Broker } from "../../redis/broker.ts";
@@ -122,9 +123,8 @@ export class Courier {
 
 function labelOf({ step }: Order): string {
   if (step.type === "check") return `${step.taskId}: background commands`;
-  if (step.type === "command") return step.command.slice(0, LABEL_CHARS);
+  if (step.type === "command") return firstChars(step.command, LABEL_CHARS);
   const { taskId, call } = step.call;
-  return `${taskId}: ${call.name} ${call.args.command ?? call.args.path ?? call.args.file_path ?? ""}`
-    .slice(0, LABEL_CHARS)
-    .trim();
+  const subject = call.args.command ?? call.args.path ?? call.args.file_path ?? "";
+  return firstChars(`${taskId}: ${call.name} ${subject}`, LABEL_CHARS).trim();
 }

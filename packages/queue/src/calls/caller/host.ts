@@ -2,6 +2,7 @@ import { isAbsolute } from "node:path";
 import {
   type ClearedCall,
   type Folder,
+  firstChars,
   type HostCall,
   type HostEvent,
   MAX_RESULT_CHARS,
@@ -166,7 +167,7 @@ function failure(error: unknown): Outcome {
 function withNotes(outcome: Outcome, notes: readonly string[]): Outcome {
   if (notes.length === 0) return outcome;
   const tail = notes.map((note) => `\n[${note}]`).join("");
-  const text = (outcome.text.slice(0, Math.max(0, MAX_RESULT_CHARS - tail.length)) + tail).slice(0, MAX_RESULT_CHARS);
+  const text = firstChars(firstChars(outcome.text, MAX_RESULT_CHARS - tail.length) + tail, MAX_RESULT_CHARS);
   return { ...outcome, text: text.replace(/\p{Surrogate}/gu, "\uFFFD") };
 }
 

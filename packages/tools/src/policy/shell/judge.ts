@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
-import type { Policy } from "@troupe/protocol";
+import { clip, type Policy } from "@troupe/protocol";
 import { locate, type Place, type Territory } from "../../files/places.ts";
-import { clip, ToolError } from "../../outcome.ts";
+import { ToolError } from "../../outcome.ts";
 import { covers, ruleOf } from "../rules.ts";
 import { allows, denies, programOf } from "./prefixes.ts";
 import { parseScript, type Script } from "./script.ts";
