@@ -53,7 +53,8 @@ export async function decide(cli: Cli, id: string, callId: string | undefined, d
   const [wait, ...others] = own.length > 0 ? own : matches;
   if (!wait) {
     const what = callId === undefined ? "Nothing" : `No call "${callId}"`;
-    throw new UsageError(`${what} in ${id} waits for ${reason === "question" ? "an answer" : "approval"}.`);
+    const awaited = reason === "question" ? "an answer" : "approval";
+    throw new UsageError(`${what} in ${id} waits for ${awaited}. If one did, this came too late.`);
   }
   if (others.length > 0) {
     const choices = matches.map((match) => `${match.taskId} ${match.callId} (${match.tool})`);

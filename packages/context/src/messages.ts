@@ -5,6 +5,9 @@ const REMINDERS = {
   no_tool:
     "Your reply called no tool. Take the next step with a tool, call attempt_completion if the task is done, " +
     "or call ask_followup_question if only the user can unblock you.",
+  call_as_text:
+    "You wrote a tool call as text, so nothing ran. Make it again as a real tool call. " +
+    "If that text is your answer, give it to attempt_completion.",
   invalid:
     "None of your calls could run. Read each error, then call a tool that you were offered, with the arguments " +
     "that its schema requires.",

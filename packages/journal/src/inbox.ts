@@ -26,7 +26,7 @@ export class Inboxes {
         let through = seq;
         return merge(bell, of(undefined)).pipe(
           concatMap(() => {
-            const entries = this.#read(tree, through);
+            const entries = this.read(tree, through);
             through = entries.at(-1)?.seq ?? through;
             return entries;
           }),
@@ -46,7 +46,7 @@ export class Inboxes {
     this.#timer = undefined;
   }
 
-  #read(tree: number, after: number): InboxEntry[] {
+  read(tree: number, after: number): InboxEntry[] {
     return this.#db
       .all<{ seq: number; json: string }>(
         "SELECT seq, json FROM inbox WHERE tree = ? AND seq > ? ORDER BY seq",

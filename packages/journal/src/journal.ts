@@ -1,6 +1,7 @@
 import { join, resolve } from "node:path";
 import {
   Command,
+  type InboxEntry,
   type Journal,
   type JournalEvent,
   type Lease,
@@ -65,7 +66,7 @@ class SqliteJournal implements Journal {
     return this.#store.startedTrees().map((tree) => recordOf(tree, this.#isHeld(tree, probed)));
   }
 
-  async post(rootId: string, command: Command): Promise<void> {
+  async post(rootId: string, command: Command): Promise<number> {
     // A bad command, once stored, would break the inbox of every later owner.
     const parsed = Command.safeParse(command);
     if (!parsed.success) {
@@ -73,8 +74,13 @@ class SqliteJournal implements Journal {
       throw new UsageError(`Invalid command: ${faults.join("; ")}`);
     }
     const { id } = this.#tree(rootId);
-    this.#store.write(() => this.#store.insertCommand(id, parsed.data), { sync: true });
+    const seq = this.#store.write(() => this.#store.insertCommand(id, parsed.data), { sync: true });
     this.#inboxes.ring(id);
+    return seq;
+  }
+
+  async commands(rootId: string, seq: number): Promise<InboxEntry[]> {
+    return this.#inboxes.read(this.#tree(rootId).id, seq);
   }
 
   async remove(rootId: string): Promise<void> {

@@ -88,8 +88,9 @@ export class Store {
     return true;
   }
 
-  insertCommand(tree: number, command: Command): void {
+  insertCommand(tree: number, command: Command): number {
     this.db.run("INSERT INTO inbox (tree, json) VALUES (?, ?)", tree, JSON.stringify(command));
+    return Number(this.db.all("SELECT last_insert_rowid() AS seq")[0]?.seq);
   }
 }
 

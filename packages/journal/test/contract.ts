@@ -216,6 +216,14 @@ export function describeJournal(name: string, factory: JournalFactory) {
       expect(await textsOf((await theirs.acquire("a")).inbox(seq), 1)).toEqual(["two"]);
     });
 
+    it("numbers each command, and lists those after a number without a lease", async () => {
+      const [ours, theirs] = await twoJournals();
+      await (await started(ours)).release();
+      const first = await ours.post("a", message("one"));
+      const seq = await theirs.post("a", message("two"));
+      expect(await ours.commands("a", first)).toEqual([{ seq, command: message("two") }]);
+    });
+
     it("keeps the order when a subscriber posts", async () => {
       const [journal] = await twoJournals();
       const lease = await started(journal);

@@ -33,8 +33,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     denyCommands: z.array(z.string()).optional(),
   }),
   event("run.ended", { status: EndStatus, error: z.string().optional() }),
-  /** Commands up to this one have had their effect. */
-  event("inbox.read", { through: z.int() }),
+  /** Commands up to this one have been read. `rejected` says why this one had no effect. */
+  event("inbox.read", { through: z.int(), rejected: z.string().optional() }),
   /** A system prompt and tool list, stored once however many tasks use them. */
   event("prefix.defined", { hash: z.string(), system: z.string(), tools: z.array(ToolSpec) }),
 

@@ -48,8 +48,10 @@ export interface Journal {
   find(rootId: string): Promise<TreeRecord | undefined>;
   /** Newest first. A tree is listed from its first event on; if its lease ends before that, it never existed. */
   list(): Promise<TreeRecord[]>;
-  /** Leaves a command for the tree's owner, present or future. */
-  post(rootId: string, command: Command): Promise<void>;
+  /** Leaves a command for the tree's owner, present or future. Gives its `seq`. */
+  post(rootId: string, command: Command): Promise<number>;
+  /** The commands posted after `seq`, in order. */
+  commands(rootId: string, seq: number): Promise<InboxEntry[]>;
   /** Deletes a tree and frees its id. Rejects as `acquire` does. */
   remove(rootId: string): Promise<void>;
   /** Releases the leases that are still held. */

@@ -23,8 +23,8 @@ import { parsed, parseResume, parseStart } from "./options.ts";
 import { createTogether } from "./together.ts";
 import { tracesOf } from "./tracing.ts";
 import { importTree } from "./tree/import.ts";
-import { objectionTo } from "./tree/inbox.ts";
 import { knownTask, type Opener, openAgain, openNew } from "./tree/open.ts";
+import { sendCommand } from "./tree/send.ts";
 import { Slots } from "./tree/slots.ts";
 import { supervise } from "./tree/supervise.ts";
 import type { Tree } from "./tree/tree.ts";
@@ -141,17 +141,7 @@ export async function createRuntimeWith(ports: Ports, options: RuntimeOptions): 
       return trees.sort((a, b) => b.createdAt - a.createdAt);
     },
 
-    async send(input) {
-      const command = parsed(Command, input);
-      const rootId = rootIdOf(command.taskId);
-      const tree = running.get(rootId)?.tree;
-      const objection = objectionTo(command, tree?.state ?? (await stateOf(rootId)));
-      if (objection) throw new UsageError(objection);
-      if (command.type === "cancel" && command.taskId === rootId && !(await isRunning(rootId))) {
-        throw new UsageError(`There is nothing to cancel: ${rootId} is not running.`);
-      }
-      await journal.post(rootId, command);
-    },
+    send: async (command) => sendCommand(journal, parsed(Command, command)),
 
     async close() {
       await closeBatches();

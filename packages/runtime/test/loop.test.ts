@@ -185,3 +185,14 @@ it("shows deltas before the reply that they belong to, and every stored event in
   );
   expect(events.filter((event) => "seq" in event)).toEqual(await s.runtime.history("t"));
 });
+
+it.each([
+  ["<tool_call>\n<function=list_files>\n</function>\n</tool_call>", false],
+  ['Let me look.\n[TOOL_CALLS]read_file{"path": "a.txt"}', false],
+  ['```json\n{"name": "read_file", "arguments": {"path": "a.txt"}}\n```', false],
+  ["I will read it.\n<read_file>\n<path>a.txt</path>\n</read_file>", false],
+  ["The parser looks for `<tool_call>`:\n```\n<function=name>\n```", true],
+])("in ask mode, takes text for the answer unless it is a call: %j", async (text, isAnswer) => {
+  const s = await scene(perTurn({ text }, finish("Later.")));
+  expect((await s.run({ mode: "ask" })).result).toBe(isAnswer ? text : "Later.");
+});

@@ -90,15 +90,51 @@ it("answers a child's question from resume, and switches to the mode of the chos
   const s = await scene(byMark({ ONE: perTurn(question), ROOT: perTurn(fanOut("ONE")) }));
   await s.run();
   await expect(decide(s, { type: "approve" })).rejects.toThrow(/needs an answer/);
-  expect((await s.resume({ message: "Look" })).children[0]).toMatchObject({ status: "completed", mode: "ask" });
+  expect((await s.resume({ message: "Look" }, "t.1")).children[0]).toMatchObject({ status: "completed", mode: "ask" });
   expect(s.results(0, "ONE")[0]).toContain("Look");
 });
 
-it("does not guess which of several questions a message answers", async () => {
-  const s = await scene(byMark({ KID: perTurn(question), ROOT: perTurn(fanOut("KID 1", "KID 2")) }));
+it("keeps a message for the root it was written to, while a subtask has a question", async () => {
+  const s = await scene(byMark({ ONE: perTurn(question), ROOT: perTurn(fanOut("ONE")) }));
   await s.run();
-  await expect(s.resume({ message: "This." })).rejects.toThrow(/t\.1, t\.2/);
-  expect((await s.resume({ message: "This." }, "t.2")).waiting).toMatchObject([{ taskId: "t.1" }]);
+  expect((await s.resume({ message: "FOR-ROOT" })).waiting).toMatchObject([{ taskId: "t.1" }]);
+  await s.resume({ message: "This." }, "t.1");
+  expect(JSON.stringify(s.of("ONE"))).not.toContain("FOR-ROOT");
+  expect(JSON.stringify(s.of("ROOT").at(-1))).toContain("FOR-ROOT");
+  await expect(s.runtime.send({ type: "message", taskId: "t.1", text: "Late." })).rejects.toThrow("t.1 has ended");
+});
+
+it.each([
+  ["edit", write("no", "")],
+  ["command", shell("touch no")],
+])("keeps to a refusal of one %s, whatever the resume allows", async (_, reply) => {
+  const s = await scene(perTurn(reply, shell("touch later")));
+  await s.run({ yes: false });
+  await decide(s, { type: "deny", reason: "Not that." });
+  expect((await s.resume({ yes: true })).status).toBe("completed");
+  expect([s.has("no"), s.has("later")]).toEqual([false, true]);
+  expect(s.results(0)[0]).toContain("Not that.");
+});
+
+it("takes the first of two decisions, and tells the second that it came too late", async () => {
+  const s = await scene(perTurn(shell("touch no")));
+  const [{ taskId, callId }] = (await s.run({ yes: false })).waiting;
+  const send = (type) => s.runtime.send({ type: "decide", taskId, callId, decision: { type } });
+  const [first, second] = await Promise.allSettled([send("deny"), send("approve")]);
+  expect([first.status, second.reason.message]).toEqual(["fulfilled", expect.stringMatching(/too late.*refused/)]);
+  await expect(send("approve")).rejects.toThrow(/too late.*refused/);
+  await s.resume();
+  await expect(send("approve")).rejects.toThrow("too late");
+  expect(s.has("no")).toBe(false);
+});
+
+it("does not let a resume's message replace an answer that was already given", async () => {
+  const s = await scene(perTurn(question));
+  await s.run();
+  await decide(s, { type: "answer", text: "FIRST" });
+  await s.resume({ message: "SECOND" });
+  expect(s.results(0)[0]).toContain("FIRST");
+  expect(JSON.stringify(s.of("ROOT").at(-1))).toContain("SECOND");
 });
 
 it("gives a completed task's result again without a model, and follows up on a message", async () => {

@@ -1,3 +1,4 @@
+import { callOf } from "@troupe/protocol";
 import { describe, expect, it } from "vitest";
 import { simulate } from "./simulation/simulate.ts";
 
@@ -34,6 +35,15 @@ describe("catches a planted fault:", () => {
       "a command that is repeated after a crash",
       ({ host }) => Object.assign(host, { recover: async () => {} }),
       /twice/,
+    ],
+    [
+      "a refusal that a later run forgets",
+      ({ log, state }) =>
+        log.recorded$.subscribe(({ type, taskId, callId }) => {
+          const call = type === "actor.moved" && callId && callOf(state.tasks.get(taskId), callId);
+          if (call?.decision?.type === "deny") call.decision = undefined;
+        }),
+      /refus/,
     ],
     ["a budget that is ignored", ({ config }) => Object.assign(config, { budget: {} }), /the budget holds/],
     [

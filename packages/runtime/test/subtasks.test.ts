@@ -207,3 +207,10 @@ describe("ending and continuing", () => {
     expect([s.has("begun"), s.has("c.txt"), copiesOf(s)]).toEqual([false, true, []]);
   });
 });
+
+it("gives the parent its own paths where a child's result names the child's copy", async () => {
+  const report = ({ results }) => finish(`See ${/^\/.*/m.exec(results[0])[0]}/a.txt.`);
+  const s = await scene(byMark({ KID: perTurn(shell("pwd"), report), ROOT: perTurn(fanOut("KID 1", "KID 2")) }));
+  await s.run();
+  expect(s.results(0)[0]).toContain(`See ${s.workspace}/a.txt.`);
+});

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import {
   Command,
   FORMAT_VERSION,
+  type InboxEntry,
   type Journal,
   JournalEvent,
   type Lease,
@@ -78,12 +79,20 @@ class RedisJournal implements Journal {
     return trees.flatMap((tree) => (tree?.started ? [tree.record] : []));
   }
 
-  async post(rootId: string, command: Command): Promise<void> {
+  async post(rootId: string, command: Command): Promise<number> {
     // A bad command, once stored, would break the inbox of every later owner.
     const { data, error } = Command.safeParse(command);
     if (error) throw new UsageError(`Invalid command: ${z.prettifyError(error).replace(/\s+/g, " ")}`);
-    await this.#change(POST, rootId, [randomUUID(), JSON.stringify(data)]);
+    const seq = await this.#broker.script(POST, keysOf(rootId), [rootId, randomUUID(), JSON.stringify(data)]);
+    if (typeof seq !== "number") throw new UsageError(REFUSALS.missing(rootId));
     this.#broker.publish(inboxChannel(rootId), "");
+    return seq;
+  }
+
+  async commands(rootId: string, seq: number): Promise<InboxEntry[]> {
+    const [, , inbox] = keysOf(rootId);
+    const lines = await this.#broker.client.lrange(inbox, seq, -1);
+    return lines.map((json, index) => ({ seq: seq + index + 1, command: Command.parse(JSON.parse(json)) }));
   }
 
   remove(rootId: string): Promise<void> {

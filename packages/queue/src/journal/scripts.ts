@@ -67,11 +67,12 @@ if last == 0 then return delete() end
 redis.call('HDEL', tree, 'owner', 'until')
 if ARGV[3] then redis.call('HSET', tree, 'summary', ARGV[3]) end`;
 
-/** Here the token names the command, so that one which is sent twice is stored once. */
+/** Here the token names the command, so that one which is sent twice is stored once. Gives its place in the inbox. */
 export const POST = `${PRELUDE}
 if not exists then return 'missing' end
-if redis.call('HSETNX', tree, 'posted ' .. token, 1) == 1 then redis.call('RPUSH', inbox, ARGV[3]) end
-return 'ok'`;
+local posted = 'posted ' .. token
+if not redis.call('HGET', tree, posted) then redis.call('HSET', tree, posted, redis.call('RPUSH', inbox, ARGV[3])) end
+return tonumber(redis.call('HGET', tree, posted))`;
 
 export const REMOVE = `${PRELUDE}
 if held then return 'running' end

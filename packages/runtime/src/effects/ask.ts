@@ -1,35 +1,40 @@
 import { isDeepStrictEqual } from "node:util";
-import { userMessage } from "@troupe/context";
 import type { CallContext, Verdict } from "@troupe/machines";
-import { type Ask, callOf, type Decision, type Outcome, type TaskState } from "@troupe/protocol";
+import { type Ask, callOf, type Outcome, type TaskState } from "@troupe/protocol";
 import { filter, map, type Observable, of, startWith, take } from "rxjs";
 import type { Tree } from "../tree/tree.ts";
 import { replyRecorded } from "./call.ts";
-
-const answered = (outcome: Outcome): Verdict => ({ type: "answered", outcome });
+import { decidedOutcome } from "./decision.ts";
 
 export async function askPerson(tree: Tree, task: TaskState, context: CallContext, ask: Ask, abandoned: AbortSignal) {
   if (!(await replyRecorded(tree, task, context, abandoned))) return;
   const callId = context.call.id;
-  // An earlier run may have asked the very same, and had its answer.
-  const asked = callOf(task, callId)?.ask;
-  if (asked && isDeepStrictEqual(asJson(asked), asJson(tree.redact(ask)))) return;
+  const { ask: asked, decision } = callOf(task, callId) ?? {};
+  const now = tree.redact(ask);
+  // An earlier run may have asked already. An approval holds for as long as the change is the one that was shown.
+  const stands = decision ? decision.type !== "approve" || diffIn(asked) === diffIn(now) : sameAsk(asked, now);
+  if (stands) return;
   const writes = context.plan?.step === "run" ? context.plan.writes : undefined;
   tree.log.record({ type: "call.asked", taskId: task.id, callId, ask, ...(writes && { writes }) });
   await tree.log.commit();
 }
 
-const asJson = (ask: Ask): unknown => JSON.parse(JSON.stringify(ask));
+const diffIn = (ask: Ask | undefined) => (ask?.reason === "approval" ? ask.diff : undefined);
+
+const sameAsk = (...asks: [Ask | undefined, Ask]): boolean =>
+  isDeepStrictEqual(...(JSON.parse(JSON.stringify(asks)) as [unknown, unknown]));
 
 export function verdictOf(tree: Tree, task: TaskState, { call }: CallContext, ask: Ask): Observable<Verdict> {
-  const decision = () => callOf(task, call.id)?.decision;
-  if (!decision() && tree.config.onAsk === "decline") return of(answered(declined(ask)));
+  const isDecided = () => callOf(task, call.id)?.decision !== undefined;
+  if (!isDecided() && tree.config.onAsk === "decline") return of({ type: "answered", outcome: declined(ask) });
   return tree.log.recorded$.pipe(
     startWith(undefined),
-    map(decision),
-    filter((made) => made !== undefined),
+    filter(isDecided),
     take(1),
-    map((made) => verdictFor(tree, ask, made)),
+    map((): Verdict => {
+      const outcome = decidedOutcome(tree, task, call.id);
+      return outcome ? { type: "answered", outcome } : { type: "approved" };
+    }),
   );
 }
 
@@ -40,17 +45,3 @@ const declined = (ask: Ask): Outcome => ({
       ? "Nobody is there to answer. Choose what seems best, and say in your result what you assumed."
       : `Not run: it needs approval, and nobody is there to give it. ${ask.why} Go on without it if you can.`,
 });
-
-function verdictFor({ project }: Tree, ask: Ask, decision: Decision): Verdict {
-  if (decision.type === "approve") return { type: "approved" };
-  if (decision.type === "deny") {
-    const refusal = ask.reason === "question" ? "The user chose not to answer." : "The user refused this call.";
-    return answered({
-      status: "denied",
-      text: decision.reason ? `${refusal}\n${userMessage(decision.reason)}` : refusal,
-    });
-  }
-  const chosen = ask.reason === "question" ? ask.suggestions.find(({ text }) => text === decision.text) : undefined;
-  const mode = project.modes.find(({ slug }) => slug === chosen?.mode)?.slug;
-  return answered({ status: "ok", text: userMessage(decision.text), mode });
-}

@@ -3,6 +3,7 @@ import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type Task
 import { filter, fromEvent, lastValueFrom, type Observable, of, take, takeUntil, tap } from "rxjs";
 import { checkpointOf, saveCheckpointIfFit, snapshotBefore } from "../files/checkpoints.ts";
 import { crash, type Tree } from "../tree/tree.ts";
+import { decidedOutcome } from "./decision.ts";
 import { outcomeOf, placeCall } from "./host.ts";
 import { switchMode } from "./switch-mode.ts";
 import { unseenLoss } from "./unseen-loss.ts";
@@ -23,6 +24,8 @@ export async function replyRecorded(tree: Tree, task: TaskState, { call }: CallC
 }
 
 export async function planCall(tree: Tree, task: TaskState, { call }: CallContext): Promise<Plan> {
+  const decided = decidedOutcome(tree, task, call.id);
+  if (decided) return { step: "refuse", outcome: decided };
   const plan = await placeCall(tree, task, call).then(
     (placed) => tree.host.plan(placed),
     (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),
@@ -38,12 +41,15 @@ export async function planCall(tree: Tree, task: TaskState, { call }: CallContex
 export const commandSlot = ({ host, commandSlots, config }: Tree, { call }: CallContext): Observable<unknown> =>
   host.startsProcess(call.name) ? commandSlots.take(config.maxCommands) : of(undefined);
 
-export async function declareIntent(tree: Tree, task: TaskState, { call, plan }: CallContext): Promise<undefined> {
+export async function declareIntent(tree: Tree, task: TaskState, { call, plan }: CallContext) {
   const writes = plan?.step === "run" ? plan.writes : undefined;
   const usesFolder = tree.host.usesFolder(call.name);
   const snapshot = usesFolder ? await snapshotBefore(tree, task.id, writes) : undefined;
+  const refused = decidedOutcome(tree, task, call.id);
+  if (refused) return refused;
   tree.log.record({ type: "call.started", taskId: task.id, callId: call.id, writes, snapshot });
   await tree.log.commit({ sync: true });
+  return undefined;
 }
 
 async function clearedCall(tree: Tree, task: TaskState, { call, approved }: CallContext): Promise<ClearedCall> {
@@ -66,10 +72,12 @@ export async function settleCall(
   tree: Tree,
   task: TaskState,
   context: CallContext,
-  outcome: Outcome,
+  result: Outcome,
   abandoned: AbortSignal,
 ): Promise<void> {
   if (!(await replyRecorded(tree, task, context, abandoned))) return;
+  // A read has no intent, so it can be refused until here. The model then never sees what it found.
+  const outcome = decidedOutcome(tree, task, context.call.id) ?? result;
   const problem = outcome.mode && switchMode(tree, task, outcome.mode);
   const settled = problem ? failed(problem) : outcome;
   // A batch's row may go on elsewhere, with only its snapshots. So none of its results is stored without one.

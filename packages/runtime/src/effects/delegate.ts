@@ -10,6 +10,7 @@ import {
   messageOf,
   type Outcome,
   ordinalOf,
+  parentIdOf,
   spansOf,
   type TaskState,
   taskOf,
@@ -104,10 +105,19 @@ function delegate(tree: Tree, parent: TaskState, callId: string, delegation: Del
   log.record({ type: "message.queued", taskId, text: withPathsIn(root, originals, delegation.message) + moved });
 }
 
-function withPathsIn(root: string, originals: readonly string[], text: string): string {
-  if (originals.length === 0) return text;
-  const names = originals.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
+/** Rewrites the paths under any of the `others` to the same paths under `root`. */
+function withPathsIn(root: string, others: readonly string[], text: string): string {
+  if (others.length === 0) return text;
+  const names = others.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
   return text.replace(new RegExp(`(?<![\\w./-])(?:${names})(?![\\w-]|\\.\\w)`, "g"), () => root);
+}
+
+/** A copy is gone once its task has ended, so a path into it becomes the same path in the folder above. */
+export function inParentPaths({ folders }: Tree, task: TaskState, text: string): string {
+  if (!task.isolation) return text;
+  const parentId = parentIdOf(task.id);
+  const above = parentId === undefined ? task.workspace : folders.of(parentId).root;
+  return withPathsIn(above, [folders.of(task.id).root], text);
 }
 
 /** What the parent is told of a child that has ended. */

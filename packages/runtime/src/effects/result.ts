@@ -3,13 +3,14 @@ import { type CallState, type Mistake, type Outcome, type TaskState, taskOf } fr
 import { dropCopy } from "../files/copies.ts";
 import { land } from "../files/merge.ts";
 import type { Tree } from "../tree/tree.ts";
-import { childOutcome } from "./delegate.ts";
+import { childOutcome, inParentPaths } from "./delegate.ts";
 
 /** How often a child's completion goes back to it before it fails. */
 const MAX_RETURNS = 2;
 
 const MISTAKES: Record<Mistake, string> = {
   no_tool: "called no tool",
+  call_as_text: "wrote a call as text",
   invalid: "made only invalid calls",
   repeat: "repeated a call and got the same result",
   cut_short: "was cut off by the output limit",
@@ -44,7 +45,12 @@ export async function complete(tree: Tree, task: TaskState, { result, callId }: 
   } else {
     answer(tree, task, callId, { status: "ok", text: "Your result was delivered." });
     closeCalls(tree, task, () => ({ status: "interrupted", text: "The task had already completed." }));
-    tree.log.record({ type: "task.ended", taskId: task.id, status: "completed", result });
+    tree.log.record({
+      type: "task.ended",
+      taskId: task.id,
+      status: "completed",
+      result: inParentPaths(tree, task, result),
+    });
   }
   await tree.log.commit();
 }
@@ -66,6 +72,10 @@ export async function end(tree: Tree, task: TaskState, ending: Ending): Promise<
     status: ending.reason === "unmerged" ? "error" : "interrupted",
     text: intent ? `${error} The outcome of this call is unknown.` : error,
   }));
+  if (task.opening && task.queued.length > 0) {
+    const texts = task.queued.map(({ text }) => text).join("\n");
+    tree.feed.warn(task.id, `${task.id} ended before it read this, and gets it if it is continued: ${texts}`);
+  }
   const status = ending.reason === "cancelled" ? "interrupted" : "failed";
   tree.log.record({ type: "task.ended", taskId: task.id, status, error });
   await tree.log.commit();

@@ -2,9 +2,11 @@ import { realpath } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { loadProject, type Project } from "@troupe/project";
 import {
+  awaitsPerson,
   type EventDraft,
   foldTree,
   IMPORTED_MODEL,
+  type InboxEntry,
   type Journal,
   type JournalEvent,
   type Lease,
@@ -23,7 +25,7 @@ import { budgetOf, configOf, type Earlier } from "../options.ts";
 import type { Traces } from "../tracing.ts";
 import { namedRedis } from "../workers/url.ts";
 import { assemble, type Parts } from "./assemble.ts";
-import { objectionTo } from "./inbox.ts";
+import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
 import { Models } from "./models.ts";
 import { modeOf, type Tree } from "./tree.ts";
 
@@ -53,12 +55,18 @@ async function settle(opener: Opener, options: Parts["options"], earlier: Earlie
   return { ...opener, options, project, config, providers, models };
 }
 
-async function begin(parts: Parts & Opener, events: EventDraft[], past: JournalEvent[] = []): Promise<Tree> {
+async function begin(
+  parts: Parts & Opener,
+  events: EventDraft[],
+  past: JournalEvent[] = [],
+  unread: InboxEntry[] = [],
+): Promise<Tree> {
   const tree = await assemble(parts);
   parts.traces?.follow(tree, past);
   const { options, state } = parts;
   const { sandbox, denyCommands } = options;
   tree.log.record({ type: "run.started", taskId: state.rootId, budget: budgetOf(options), sandbox, denyCommands });
+  for (const entry of unread) readCommand(tree, entry);
   for (const event of events) tree.log.record(event);
   await tree.log.commit().catch(async (error) => {
     await tree.close();
@@ -109,8 +117,11 @@ export async function openAgain(opener: Opener, taskId: string, options: ResumeO
     const past = await opener.journal.read(rootId);
     const state = foldTree(rootId, past);
     const root = knownTask(state, rootId);
-    const told = messageEvents(state, knownTask(state, taskId), options);
-    if (root.ending?.status === "completed" && told.length + root.queued.length === 0 && !hasMail(lease, state)) {
+    // What was sent before this resume comes before its message.
+    const unread = await opener.journal.commands(rootId, state.inboxSeq);
+    const expected = unread.length > 0 ? previewCommands(foldTree(rootId, past), unread) : state;
+    const told = messageEvents(expected, knownTask(expected, taskId), options);
+    if (root.ending?.status === "completed" && told.length + root.queued.length + unread.length === 0) {
       const summary = summarise(state, rootId, { held: false });
       await lease.release(summary);
       return summary;
@@ -123,19 +134,8 @@ export async function openAgain(opener: Opener, taskId: string, options: ResumeO
     }
     const alive = [...state.tasks.values()].filter((task) => task === root || !task.ending);
     const switches = alive.flatMap((task) => switchEvents(settled, task));
-    return begin({ ...settled, lease, state }, [...switches, ...told], past);
+    return begin({ ...settled, lease, state }, [...switches, ...told], past, unread);
   });
-}
-
-function hasMail(lease: Lease, { inboxSeq }: TreeState): boolean {
-  let found = false;
-  lease
-    .inbox(inboxSeq)
-    .subscribe(() => {
-      found = true;
-    })
-    .unsubscribe();
-  return found;
 }
 
 async function refuseOtherWorkspace({ id, workspace }: TaskState, named: string | undefined): Promise<void> {
@@ -152,21 +152,14 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
   return same ? [] : [{ type: "task.switched", taskId: task.id, mode, model } satisfies EventDraft];
 }
 
-/** A message answers the task's own question, or the only one below it. Otherwise it joins the task's next turn. */
+/** A message answers the task's own question, if it has one. Otherwise it joins the task's next turn. */
 function messageEvents(state: TreeState, task: TaskState, { message: text, images }: ResumeOptions): EventDraft[] {
   if (text === undefined) return [];
-  const questions = summarise(state, task.id, { held: false }).waiting.filter(({ reason }) => reason === "question");
-  const [question] = questions;
-  if (!question) {
-    const objection = objectionTo({ type: "message", taskId: task.id, text }, state);
-    if (objection) throw new UsageError(objection);
-    return [{ type: "message.queued", taskId: task.id, text, images }];
-  }
-  const { taskId, callId } = question;
-  const askers = new Set(questions.map((open) => open.taskId));
-  if (taskId !== task.id && askers.size > 1) {
-    throw new UsageError(`Several subtasks have a question, so name the one to answer: ${[...askers].join(", ")}.`);
-  }
+  const taskId = task.id;
+  const rejected = whyRejected({ type: "message", taskId, text }, state);
+  if (rejected) throw new UsageError(rejected);
+  const callId = task.reply?.calls.filter(awaitsPerson).find(({ ask }) => ask.reason === "question")?.call.id;
+  if (callId === undefined) return [{ type: "message.queued", taskId, text, images }];
   const answer: EventDraft = { type: "call.decided", taskId, callId, decision: { type: "answer", text } };
   return images?.length ? [answer, { type: "message.queued", taskId, text: "See the images.", images }] : [answer];
 }

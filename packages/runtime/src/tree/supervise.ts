@@ -4,7 +4,7 @@ import { lastValueFrom, Subscription } from "rxjs";
 import { saveCheckpoint } from "../files/checkpoints.ts";
 import { finishMove } from "../files/moves.ts";
 import { outOfTime } from "./budget.ts";
-import { obey } from "./inbox.ts";
+import { readCommand, readLiveCommand } from "./inbox.ts";
 import { crash, type Tree } from "./tree.ts";
 
 /** A longer timer would overflow, and fire at once. */
@@ -38,11 +38,9 @@ function readInbox(tree: Tree): Subscription {
   const { state, log, lease } = tree;
   let isBacklog = true;
   const subscription = lease.inbox(state.inboxSeq).subscribe({
-    next({ seq, command }) {
-      // An interruption was meant for the run that it was sent to.
-      const outdated = isBacklog && command.type === "cancel" && command.taskId === state.rootId;
-      if (!outdated) obey(tree, command);
-      log.record({ type: "inbox.read", taskId: state.rootId, through: seq });
+    next(entry) {
+      // What came before this run finds nothing running. An interruption was meant for the run that it was sent to.
+      (isBacklog ? readCommand : readLiveCommand)(tree, entry);
       void log.commit();
     },
     error: (error) => crash(tree, error),

@@ -9,11 +9,12 @@ const KINDS = {
   attempt_completion: "completion",
 };
 
-function planOf({ taskId, call: { name, args, defect } }, state) {
+function planOf({ taskId, policy, call: { name, args, defect } }, state) {
   if (defect || name === "unknown") return { step: "refuse", outcome: { status: "invalid", text: "Invalid." } };
   if (name === "ask") return { step: "ask", question: { reason: "question", question: "Which?", suggestions: [] } };
   if (name === "attempt_completion") return { step: "complete", result: "Done." };
   if (name === "write") return { step: "run", writes: [{ path: args.mark, before: null, after: args.mark }] };
+  if (name === "command" && policy.allow.includes("command")) return { step: "run" };
   if (name === "command") return { step: "run", approval: { reason: "approval", why: "It is a command." } };
   if (name === "read") return { step: "run" };
   const earlier = args.again ? state.tasks.get(taskId).childIds[0] : undefined;
@@ -21,13 +22,14 @@ function planOf({ taskId, call: { name, args, defect } }, state) {
 }
 
 /** What must already be safe from a power cut when a change takes effect. */
-function assertCleared({ disk }, { taskId, call }) {
+function assertCleared({ disk }, { taskId, call, policy }) {
   const own = disk.events.slice(0, disk.synced).filter((event) => event.taskId === taskId && event.callId === call.id);
   assert.ok(
     own.some(({ type }) => type === "call.started"),
     "no effect precedes its intent",
   );
-  if (call.name !== "command") return;
+  assert.ok(!own.some(({ decision }) => decision?.type === "deny"), "a refused call never runs");
+  if (call.name !== "command" || policy.allow.includes("command")) return;
   assert.ok(
     own.some(({ decision }) => decision?.type === "approve"),
     "no command precedes its approval",

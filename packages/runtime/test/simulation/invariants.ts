@@ -1,11 +1,16 @@
 import assert from "node:assert/strict";
-import { applyEvent, folderOwner, foldTree, parentIdOf } from "@troupe/protocol";
+import { applyEvent, callOf, folderOwner, foldTree, parentIdOf } from "@troupe/protocol";
 import { WORKSPACE } from "./files.ts";
 
 /** The fold itself refuses a second result for a call, and a turn that closes without one. */
 export function checkJournal(events) {
   const state = foldTree("t", []);
   for (const event of events) {
+    const decided = event.callId && callOf(state.tasks.get(event.taskId), event.callId)?.decision;
+    if (decided && event.type === "call.decided") assert.fail("a call is decided once");
+    if (decided?.type === "deny" && event.type !== "actor.moved") {
+      assert.match(event.outcome?.status ?? event.type, /denied|interrupted/, "a refusal is final");
+    }
     applyEvent(state, event);
     const task = state.tasks.get(event.taskId);
     if (event.type === "task.ended") {

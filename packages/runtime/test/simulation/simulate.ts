@@ -144,6 +144,7 @@ export async function simulate(seed, sabotage) {
     assert.ok(run <= MAX_RUNS, "the tree ends");
     world.calm ||= run > STORMY_RUNS;
     options.onAsk = dice.pick(["block", "wait", "wait", "decline"]);
+    options.yes = dice.chance(0.3);
     const summary = await live(world, sabotage);
     const state = checkJournal(disk.events);
     assert.ok(world.requests - world.lostRequests <= sent(), "every request is counted");

@@ -49,6 +49,7 @@ export function withSnapshots(journal: Journal, { push, pull }: Carrier): Journa
     find: (rootId) => journal.find(rootId),
     list: () => journal.list(),
     post: (rootId, command) => journal.post(rootId, command),
+    commands: (rootId, seq) => journal.commands(rootId, seq),
     remove: (rootId) => journal.remove(rootId),
     close: () => journal.close(),
   };
