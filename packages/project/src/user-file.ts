@@ -3,13 +3,13 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "@troupe/protocol";
 import { writeFileAtomic } from "@troupe/workspace";
-import * as commentJson from "comment-json";
-import * as yaml from "yaml";
-import { isRecord, parseDocument } from "./document.ts";
+import { parseDocument } from "./document.ts";
+import { childOf, type Edit, setIn } from "./edit.ts";
+import { editJson } from "./edit-json.ts";
+import { editYaml } from "./edit-yaml.ts";
 import { readVitalText } from "./files.ts";
 
-type Keys = readonly (string | number)[];
-type Edit = { keys: Keys; value: unknown };
+type Keys = Edit["keys"];
 
 /** A JSON or YAML file of the user's, to be edited. All else that it says stays, and so do its comments. */
 export class UserFile {
@@ -54,7 +54,7 @@ export class UserFile {
   /** The new text, proved to say what it should; `undefined` if nothing has changed. */
   async render(): Promise<string | undefined> {
     if (this.#edits.length === 0) return undefined;
-    for (const edited of this.path.endsWith(".json") ? [editedJson, editedYaml] : [editedYaml]) {
+    for (const edited of this.path.endsWith(".json") ? [editJson, editYaml] : [editYaml]) {
       try {
         const text = edited(this.#text, structuredClone(this.#edits));
         if (isDeepStrictEqual((await parseDocument(this.path, text)).data, this.#data)) return text;
@@ -76,32 +76,4 @@ export async function save(path: string, text: string): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFile(path, "", { flag: "a", mode: 0o600 });
   await writeFileAtomic(path, text);
-}
-
-const childOf = (parent: unknown, key: string | number): unknown =>
-  (isRecord(parent) || Array.isArray(parent)) && Object.hasOwn(parent, key) ? Reflect.get(parent, key) : undefined;
-
-function setIn(parent: unknown, { keys: [key = "", ...rest], value }: Edit): void {
-  const child = rest.length > 0 ? (childOf(parent, key) ?? {}) : value;
-  if (child === undefined) Reflect.deleteProperty(Object(parent), key);
-  else Reflect.set(Object(parent), key, child);
-  if (rest.length > 0) setIn(child, { keys: rest, value });
-}
-
-function editedJson(text: string, edits: readonly Edit[]): string {
-  const data = commentJson.parse(text.trim() || "{}");
-  for (const edit of edits) setIn(data, edit);
-  return `${commentJson.stringify(data, null, 2)}\n`;
-}
-
-function editedYaml(text: string, edits: readonly Edit[]): string {
-  const document = yaml.parseDocument(text);
-  for (const { keys, value } of edits) {
-    // A key with nothing after it holds a null, into which nothing can be set.
-    const parentKeys = keys.slice(0, -1);
-    if (keys.length > 1 && document.getIn(parentKeys) == null) document.setIn(parentKeys, document.createNode({}));
-    if (value === undefined) document.deleteIn(keys);
-    else document.setIn(keys, document.createNode(value));
-  }
-  return document.toString({ lineWidth: 0 });
 }
