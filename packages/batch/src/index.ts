@@ -1,9 +1,10 @@
+export { checkColumns } from "./columns.ts";
 export type { BatchMove, Head, Landing, Stop, Terms } from "./head.ts";
 export { Ledger } from "./ledger.ts";
 export { CellError, columnsFor, planRows } from "./plan.ts";
 export { patchPathOf, problemOf, verdictOf } from "./report/words.ts";
 export { writeReports } from "./report/write.ts";
-export { NOT_JUDGED, newRow, Row, type RowSpec, StoredRow, standingOf } from "./row.ts";
+export { NOT_JUDGED, newRow, Row, type RowSpec, StoredRow, standingOf, withTotalUsage } from "./row.ts";
 export { openSqliteStore } from "./sqlite-store.ts";
 export type { BatchStore } from "./store.ts";
 export { type BatchSummary, summariseBatch } from "./summary.ts";

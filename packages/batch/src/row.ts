@@ -1,4 +1,4 @@
-import { NO_USAGE, Status, Usage } from "@troupe/protocol";
+import { addUsage, NO_USAGE, Status, Usage } from "@troupe/protocol";
 import * as z from "zod";
 
 /** A `verify` command with its placeholders, and the cells that they name. */
@@ -27,6 +27,7 @@ export const Row = RowSpec.extend({
   /** Why `verify` failed. */
   verifyOutput: z.string().nullable(),
   attempts: z.int(),
+  /** Of all its tasks, those that a retry has replaced included. */
   usage: Usage,
   durationMs: z.number(),
   /** The size of its patch, if it has one. */
@@ -37,7 +38,9 @@ export const Row = RowSpec.extend({
 });
 export type Row = z.infer<typeof Row>;
 
-export const StoredRow = Row.extend({
+const CurrentRow = Row.extend({
+  /** Of its present task only. */
+  usage: Usage,
   /** Grows with each write, and each write names the version that it replaces. */
   version: z.int(),
   /** False once it has left the table. It is kept, so that it is not merged again if it returns. */
@@ -57,10 +60,35 @@ export const StoredRow = Row.extend({
   ended: z.boolean(),
   /** It met an outage, and so goes last: a row that always does must not hold up the others. */
   outage: z.boolean(),
-  /** What its earlier tasks cost, which counts against the batch's budget. */
-  earlierCostUsd: z.number(),
+  /** What each of its earlier tasks used, and the model that the row named then. */
+  earlier: z.array(z.object({ model: z.string().optional(), usage: Usage })),
 });
+
+/** The first release stored only the cost of a row's earlier tasks. */
+const FirstReleaseRow = CurrentRow.omit({ earlier: true })
+  .extend({ earlierCostUsd: z.number() })
+  .transform(
+    ({ earlierCostUsd: costUsd, ...row }): z.infer<typeof CurrentRow> => ({
+      ...row,
+      earlier: costUsd > 0 ? [{ model: row.model, usage: { ...NO_USAGE, costUsd } }] : [],
+    }),
+  );
+
+export const StoredRow = z.union([CurrentRow, FirstReleaseRow]);
 export type StoredRow = z.infer<typeof StoredRow>;
+
+/** What each of a row's tasks has used, the present one last. */
+export const spendingOf = ({ earlier, model, usage }: StoredRow): StoredRow["earlier"] => [
+  ...earlier,
+  { model, usage },
+];
+
+/** The row as it is shown, with the usage of all its tasks. */
+export const withTotalUsage = (row: StoredRow): StoredRow => ({
+  ...row,
+  usage: spendingOf(row).reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE),
+  earlier: [],
+});
 
 export type Standing = "succeeded" | "failed" | "running" | "waiting";
 
@@ -78,5 +106,5 @@ export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: St
   ...{ taskId, base, result: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
   ...{ changes: null, merge: null, conflicts: [] },
   ...{ version: 0, listed: true, homes: [], ended: false, outage: false },
-  earlierCostUsd: (earlier?.earlierCostUsd ?? 0) + (earlier?.usage.costUsd ?? 0),
+  earlier: earlier ? spendingOf(earlier).filter(({ usage }) => usage.requests > 0 || usage.costUsd) : [],
 });

@@ -12,7 +12,7 @@ export interface BatchSummary extends Figures {
   source: string;
   /** The folder of the results and reports. */
   out: string;
-  /** All that the batch has cost, as far as it is known: `usage` leaves out tasks that later ones replaced. */
+  /** The cost that is known: unlike `usage.costUsd`, it is a number even if some model has no price. */
   spentUsd: number;
   timeLeftMs: number | null;
   /** Its rows are several tries at the same work, so it cannot be applied. */

@@ -1,5 +1,5 @@
 import type { Usage } from "@troupe/protocol";
-import { type Standing, type StoredRow, standingOf } from "./row.ts";
+import { type Standing, type StoredRow, spendingOf, standingOf } from "./row.ts";
 
 /** Sums over a batch's rows, by `measure model`. All are whole numbers, so that they can be kept up by increments. */
 export type Tally = Record<string, number>;
@@ -8,6 +8,7 @@ const NANO = 1e9;
 
 export interface Figures {
   counts: Record<Standing | "total" | "applied" | "conflict" | "unchanged", number>;
+  /** Of every task that has run, over all retries. */
   usage: Usage;
   /** The mean time of a row that has succeeded or failed. */
   meanMs: number | null;
@@ -15,16 +16,23 @@ export interface Figures {
 
 function shareOf(row: StoredRow | undefined): Tally {
   if (!row) return {};
-  const { costUsd, ...counts } = row.usage;
+  const share: Tally = {};
+  function add(model: string | undefined, measures: Record<string, number>): void {
+    for (const [measure, n] of Object.entries(measures)) {
+      const key = `${measure} ${model ?? ""}`;
+      share[key] = (share[key] ?? 0) + Math.round(n);
+    }
+  }
+  // What was spent counts even if its task has been replaced, or its row has left the table.
+  for (const { model, usage } of spendingOf(row)) {
+    const { costUsd, ...counts } = usage;
+    add(model, { ...counts, ...(costUsd === null ? { unpriced: 1 } : { spent: costUsd * NANO }) });
+  }
+  if (!row.listed) return share;
   const standing = standingOf(row);
-  const spent = { spent: (row.earlierCostUsd + (costUsd ?? 0)) * NANO };
-  const listed = {
-    ...{ ...counts, total: 1, [standing]: 1, ...(row.merge && { [row.merge]: 1 }) },
-    ...(costUsd === null ? { unpriced: 1 } : { cost: costUsd * NANO }),
-    ms: standing === "succeeded" || standing === "failed" ? row.durationMs : 0,
-  };
-  const entries = Object.entries(row.listed ? { ...spent, ...listed } : spent);
-  return Object.fromEntries(entries.map(([measure, n]) => [`${measure} ${row.model ?? ""}`, Math.round(n)]));
+  const ms = standing === "succeeded" || standing === "failed" ? row.durationMs : 0;
+  add(row.model, { total: 1, [standing]: 1, ...(row.merge && { [row.merge]: 1 }), ms });
+  return share;
 }
 
 /** What to add to the tally when one version of a row replaces another. */
@@ -37,7 +45,7 @@ export function tallyChange(before: StoredRow | undefined, after: StoredRow): Ta
 const sumOf = (tally: Tally, measure: string): number =>
   Object.entries(tally).reduce((sum, [key, n]) => (key.startsWith(`${measure} `) ? sum + n : sum), 0);
 
-/** All that is known to have been spent, on tasks that were replaced too. */
+/** All that is known to have been spent. */
 export const spentUsd = (tally: Tally): number => sumOf(tally, "spent") / NANO;
 
 /** Of all rows, or of those that name `model`. */
@@ -53,7 +61,7 @@ export function figuresOf(tally: Tally, model?: string): Figures {
     usage: {
       ...{ requests: of("requests"), inputTokens: of("inputTokens"), outputTokens: of("outputTokens") },
       ...{ cacheReadTokens: of("cacheReadTokens"), cacheWriteTokens: of("cacheWriteTokens") },
-      costUsd: of("unpriced") > 0 ? null : of("cost") / NANO,
+      costUsd: of("unpriced") > 0 ? null : of("spent") / NANO,
     },
     meanMs: ended > 0 ? Math.round(of("ms") / ended) : null,
   };

@@ -75,3 +75,36 @@ it("gives a patch that git applies when the workspace is a folder of a repositor
   git(workspace, "apply", join(s.folder, "patch"));
   expect(s.read("my app/c.txt")).toBe("new\n");
 });
+
+it("counts every try in the cost of a row, of its model and of the batch", async () => {
+  const settings = { models: { ...PRICED.models, other: PRICED.models.scripted } };
+  const s = await batchScene(
+    costing(() => finish()),
+    { settings },
+  );
+  const row = (model) => ({ id: "one", prompt: "ROW-one", model });
+  await s.batch([row("scripted"), "gone"], { verify: "test {{id}} = gone" });
+  await (await s.runtime.batches.retry("b")).result;
+  const run = await s.start([row("other")]);
+  const ended = [];
+  run.events$.subscribe((event) => event.type === "row.ended" && ended.push(event.row));
+
+  const usage = (n) => ({ usage: { requests: n, inputTokens: n, costUsd: n } });
+  expect(await run.result).toMatchObject({ ...usage(4), spentUsd: 4, models: [{ model: "other", ...usage(1) }] });
+  expect([...ended, ...(await s.rows()), JSON.parse(s.log("out/results.jsonl")[0])]).toMatchObject(
+    [3, 3, 3].map(usage),
+  );
+  expect(s.log("out/report.html").join("")).toMatch(/\$4\.00.*\$3\.00/);
+});
+
+it("takes a mode in any letter case, and warns of an unused column before a run and in a preview", async () => {
+  const s = await batchScene(() => finish());
+  const warnings = [];
+  const run = await s.start([{ prompt: "ROW-one", mode: "Ask", owner: "me" }]);
+  run.events$.subscribe((event) => event.type === "warning" && warnings.push(event.message));
+  await run.result;
+  const file = join(s.folder, "rows.json");
+  const rows = await s.runtime.batches.preview({ file, workspace: s.workspace }, (message) => warnings.push(message));
+  expect([...rows, ...(await s.runtime.list())]).toMatchObject([{ mode: "ask" }, { mode: "ask" }]);
+  expect(warnings).toEqual(Array(2).fill(`${file}: Nothing uses the column "owner".`));
+});

@@ -54,6 +54,10 @@ it("sends a failed check back to the same task, and keeps what the check wrote o
     { status: "completed", verified: false, attempts: 2, verifyOutput: expect.stringContaining("no bad here") },
   ]);
   expect([s.starts("good"), s.starts("bad")]).toEqual([1, 1]);
+  expect((await s.runtime.list()).sort((a, b) => a.id.localeCompare(b.id))).toMatchObject([
+    { status: "completed", error: null },
+    { status: "failed", error: "The check exited with code 3:\nno bad here" },
+  ]);
 });
 
 it("runs again only what failed or changed, and only checks again when the check has changed", async () => {
@@ -65,7 +69,11 @@ it("runs again only what failed or changed, and only checks again when the check
   const ids = ["added", "failing", "edited", "same"];
   expect([(await s.rows()).map(({ id }) => id), ids.map(s.starts)]).toEqual([ids, [1, 2, 2, 1]]);
 
+  const requests = s.model.requests.length;
   const summary = await s.batch(["added", "failing", edited, "same"], { verify: "true" });
+  const { taskId, result } = (await s.rows())[1];
+  expect(await s.runtime.show(taskId)).toMatchObject({ status: "completed", result, error: null });
+  expect(s.model.requests).toHaveLength(requests);
   expect(summary).toMatchObject({ status: "completed", counts: { total: 4, succeeded: 4 } });
   expect(ids.map(s.starts)).toEqual([1, 2, 2, 1]);
 });

@@ -53,9 +53,10 @@ describeWithRedis("a queued batch", () => {
     const s = await queuedScene(script, { files, settings: { denyCommands: ["rm"] } });
     await Promise.all([s.worker("w1"), s.worker("w2")]);
     const ids = ["one", "two", "three", "four"];
-    const run = await s.start(ids, { concurrency: 2, trust: true, apply: true });
+    const run = await s.start([...ids, "bad"], { concurrency: 2, trust: true, apply: true, verify: "! ls bad.txt" });
 
-    expect(await run.result).toMatchObject({ status: "completed", counts: { applied: 4 } });
+    expect(await run.result).toMatchObject({ status: "failed", counts: { applied: 4, failed: 1 } });
+    expect(await s.caller.show((await s.rows(s.caller))[4].taskId)).toMatchObject({ status: "failed" });
     expect([peak, s.has("a.txt"), ...ids.map((id) => s.read(`${id}.txt`))]).toEqual([
       2,
       true,

@@ -79,7 +79,7 @@ export interface Fleet {
 /** Many tasks from a table. A batch can be read and cancelled whichever process runs it. */
 export interface Batches {
   /** Checks the table and gives its rows. Nothing runs, and nothing is stored. */
-  preview(options: BatchOptions): Promise<RowSpec[]>;
+  preview(options: BatchOptions, onWarning?: (message: string) => void): Promise<RowSpec[]>;
   start(options: BatchOptions): Promise<BatchRun>;
   /** Runs the rows that have not succeeded, without the table. These options go over those that the batch had. */
   retry(id: string, options?: BatchRunOptions): Promise<BatchRun>;

@@ -1,6 +1,7 @@
 import { commandOf, type StoredRow, scriptOf } from "@troupe/batch";
 import { type TreeState, taskOf } from "@troupe/protocol";
 import { Folders } from "../files/folders.ts";
+import { recordFailedCheck } from "./check-result.ts";
 import type { Copy } from "./copy.ts";
 import { runTask, type TaskRun, type Turn } from "./row-task.ts";
 import { ownerOf } from "./site.ts";
@@ -27,7 +28,12 @@ export async function attemptRow(work: Work): Promise<Partial<StoredRow>> {
     if (signal.aborted) return { status: "interrupted" };
     if (!failure) return { status: "completed", ended: true, verified: true };
     const verifyOutput = `The check ${failure}`;
-    if (attempts >= terms.attempts) return { status: "completed", ended: true, verified: false, verifyOutput };
+    // Rejects if another worker has taken the row over, whose task this then is.
+    await claim.save({});
+    if (attempts >= terms.attempts) {
+      await recordFailedCheck(work.opener, claim.row.taskId, verifyOutput);
+      return { status: "completed", ended: true, verified: false, verifyOutput };
+    }
 
     // What the check left behind is no part of the row's work.
     await copy.show(head);

@@ -42,7 +42,7 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
   async function begin(
     id: string,
     terms: Terms,
-    more: Pick<Commission, "specs" | "projectOf" | "detach">,
+    more: Pick<Commission, "specs" | "warning" | "projectOf" | "detach">,
     origin?: Origin,
   ) {
     if (more.detach && !site.remote) throw new UsageError("--detach needs --redis: only workers go on without you.");
@@ -74,7 +74,7 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
     const { id = newId(random), file, glob = [], prompt, verify, models, repeat, detach = false, ...rest } = options;
     const projectOf = projectLoader(opener, options.trust);
     const earlier = await originOf(ledgerOf(id));
-    const { specs, origin } = await rowsOf(options, earlier, { opener, projectOf, runsHere: !site.remote });
+    const { specs, origin, warning } = await rowsOf(options, earlier, { opener, projectOf, runsHere: !site.remote });
     refuseOtherWorkspace(id, earlier, origin);
     // As with a task, a forgotten flag must not make a batch less safe.
     const { sandbox, denyCommands } = (await ledgerOf(id).find())?.terms.run ?? {};
@@ -82,7 +82,7 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
       { ...defaultTerms(home, id, file ?? glob.join(" ")), trials: hasTrials(options), run: { sandbox, denyCommands } },
       rest,
     );
-    return begin(id, terms, { specs, projectOf, detach }, origin);
+    return begin(id, terms, { specs, warning, projectOf, detach }, origin);
   }
 
   async function retry(id: string, input: BatchRunOptions = {}): Promise<BatchRun> {
@@ -114,11 +114,13 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
     start: (options) => tracked(start(options)),
     retry: (id, options) => tracked(retry(id, options)),
 
-    async preview(input) {
+    async preview(input, onWarning) {
       const options = parseBatch(input);
       const earlier = options.id === undefined ? {} : await originOf(ledgerOf(options.id));
       const checking = { opener, projectOf: projectLoader(opener, options.trust), runsHere: false };
-      return (await rowsOf(options, earlier, checking)).specs;
+      const { specs, warning } = await rowsOf(options, earlier, checking);
+      if (warning) onWarning?.(warning);
+      return specs;
     },
 
     async cancel(id) {
@@ -137,7 +139,7 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
       const { offset, limit } = parsePage(page);
       const summary = await currentSummary(site, id);
       const [rows, moves] = await Promise.all([ledgerOf(id).rows("order", offset, limit), ledgerOf(id).moves()]);
-      return { ...summary, rows: rows.map((row) => asItStands(Row.parse(row), summary)), moves };
+      return { ...summary, rows: rows.map((row) => Row.parse(asItStands(row, summary))), moves };
     },
 
     async patch(id, rowId) {

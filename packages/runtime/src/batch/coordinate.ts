@@ -37,6 +37,8 @@ export interface Commission {
   head: Head;
   /** The table, unless this is a retry. */
   specs: RowSpec[] | undefined;
+  /** What the user should know about the table. */
+  warning?: string;
   projectOf: ProjectOf | undefined;
   detach: boolean;
   /** How it stood before this run. */
@@ -77,6 +79,7 @@ export function coordinate(commission: Commission): BatchRun {
   async function run(): Promise<BatchSummary> {
     // The caller subscribes to the run's events as soon as it has the run.
     await new Promise((resolve) => setTimeout(resolve, 0));
+    if (commission.warning) progress.warn(commission.warning);
     const looks = interval(LOOK_MS)
       .pipe(exhaustMap(() => progress.look().catch(warn)))
       .subscribe();

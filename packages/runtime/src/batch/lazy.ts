@@ -19,7 +19,7 @@ export function lazyBatches(
 
   return {
     batches: {
-      preview: async (options) => (await real()).preview(options),
+      preview: async (options, onWarning) => (await real()).preview(options, onWarning),
       start: async (options) => (await real()).start(options),
       retry: async (id, options) => (await real()).retry(id, options),
       cancel: async (id) => (await real()).cancel(id),

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type BatchSummary, type Ledger, Row, type Stop, summariseBatch } from "@troupe/batch";
+import { type BatchSummary, type Ledger, Row, type Stop, summariseBatch, withTotalUsage } from "@troupe/batch";
 import { Subject } from "rxjs";
 import type { BatchEvent } from "./api.ts";
 
@@ -33,7 +33,7 @@ export class Progress {
   async #look(): Promise<void> {
     const ledger = this.#ledger;
     for (let rows = await ledger.rows("ended", this.#ended); rows.length > 0; ) {
-      for (const row of rows) this.events$.next({ type: "row.ended", row: Row.parse(row) });
+      for (const row of rows) this.events$.next({ type: "row.ended", row: Row.parse(withTotalUsage(row)) });
       this.#ended += rows.length;
       rows = await ledger.rows("ended", this.#ended);
     }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type BatchSummary, Ledger, type StoredRow, summariseBatch, writeReports } from "@troupe/batch";
+import { type BatchSummary, Ledger, type StoredRow, summariseBatch, withTotalUsage, writeReports } from "@troupe/batch";
 import { type Lease, UsageError } from "@troupe/protocol";
 import { hashOf } from "@troupe/workspace";
 import type { Site } from "./site.ts";
@@ -41,8 +41,8 @@ export async function summaryOf(ledger: Ledger, live: boolean): Promise<BatchSum
 export const currentSummary = async (site: Site, batchId: string): Promise<BatchSummary> =>
   summaryOf(new Ledger(site.store, batchId), await isLive(site, batchId));
 
-export const asItStands = <Row extends Pick<StoredRow, "status">>(row: Row, { status }: BatchSummary): Row =>
-  row.status === "running" && status !== "running" ? { ...row, status: "interrupted" } : row;
+export const asItStands = (row: StoredRow, { status }: BatchSummary): StoredRow =>
+  withTotalUsage(row.status === "running" && status !== "running" ? { ...row, status: "interrupted" } : row);
 
 export async function patchOf(site: Site, row: StoredRow): Promise<Uint8Array> {
   if (!row.changes || row.head === undefined) return new Uint8Array();

@@ -4,6 +4,7 @@ import type { Project } from "@troupe/project";
 import { foldTree, type Summary, type TreeState } from "@troupe/protocol";
 import { type Opener, openAgain, openNew } from "../tree/open.ts";
 import type { Tree } from "../tree/tree.ts";
+import { clearFailedCheck } from "./check-result.ts";
 import type { Claim } from "./claim.ts";
 import { batchGate, stopOf } from "./limits.ts";
 import { runOptionsOf } from "./options.ts";
@@ -54,9 +55,10 @@ export async function runTask(turn: Turn, message?: string): Promise<TaskRun> {
     commons: { ...turn.opener.commons, rateGate },
     row: { project, workspace, base, homes },
   };
-  const exists = await whenFree(turn);
+  const stored = await whenFree(turn);
+  if (stored?.summary) await clearFailedCheck(turn.opener, stored.summary);
   const run = await turn.open(async () => {
-    const opened = exists
+    const opened = stored
       ? await openAgain(opener, taskId, { ...options, mode: undefined, model, message })
       : await openNew(opener, { ...options, id: taskId, prompt, mode, model });
     tree = "state" in opened ? opened : undefined;
@@ -81,11 +83,11 @@ export async function runTask(turn: Turn, message?: string): Promise<TaskRun> {
   return { summary, state, outage: summary.status === "failed" && pause?.status === "failed" && halted === pause };
 }
 
-/** Waits for an earlier owner of the task to let go. Gives whether there is such a task. */
-async function whenFree({ opener: { journal }, claim, signal }: Turn): Promise<boolean> {
+/** Waits for an earlier owner of the task to let go. Gives the journal's record of it, if there is one. */
+async function whenFree({ opener: { journal }, claim, signal }: Turn) {
   for (let waited = 0; ; waited += LEASE_POLL_MS) {
     const record = await journal.find(claim.row.taskId);
-    if (!record?.held) return record !== undefined;
+    if (!record?.held) return record;
     if (waited >= LEASE_WAIT_MS) throw new Error(`Another process is running the task ${claim.row.taskId}.`);
     await sleep(LEASE_POLL_MS, undefined, { signal });
   }

@@ -1,4 +1,13 @@
-import { CellError, columnsFor, fileTable, globFiles, planRows, type RowSpec, readTable } from "@troupe/batch";
+import {
+  CellError,
+  checkColumns,
+  columnsFor,
+  fileTable,
+  globFiles,
+  planRows,
+  type RowSpec,
+  readTable,
+} from "@troupe/batch";
 import { loadProject, type Project, resolveModel } from "@troupe/project";
 import { type ModelChoice, UsageError } from "@troupe/protocol";
 import { configOf } from "../options.ts";
@@ -34,11 +43,15 @@ export async function rowsOf(options: BatchOptions, earlier: Origin, checking: C
   const table = glob
     ? fileTable(glob.patterns.join(" "), project.root, glob.files)
     : await readTable(file ?? "", columnsFor({ prompt, verify }));
+  const warning = glob ? undefined : checkColumns(table, { prompt, verify });
   const { models = repeat && model ? [model] : undefined } = options;
   const check = rowChecker(options, checking);
   const specs = await planRows(table, { workspace: project.root, prompt, verify, models, repeat, check });
+  for (const spec of specs) {
+    if (spec.mode) spec.mode = modeOf(await checking.projectOf(spec.workspace), spec.mode).slug;
+  }
   const inRoot = table.rows.some(({ cells }) => !cells.get("workspace")?.trim());
-  return { specs, origin: { workspace: inRoot ? project.root : undefined, verify, glob } satisfies Origin };
+  return { specs, warning, origin: { workspace: inRoot ? project.root : undefined, verify, glob } satisfies Origin };
 }
 
 /** Gives the function that finds all that would keep a row's task from starting. */
@@ -51,8 +64,8 @@ export function rowChecker(options: BatchRunOptions & Pick<BatchOptions, "models
     if (passed.has(key)) return;
     const project = await blaming("workspace", () => projectOf(row.workspace));
     const { settings } = project;
-    const mode = row.mode ?? options.mode ?? settings.mode ?? "code";
-    await blaming(row.mode && "mode", () => modeOf(project, mode));
+    const named = row.mode ?? options.mode ?? settings.mode ?? "code";
+    const { slug: mode } = await blaming(row.mode && "mode", () => modeOf(project, named));
     const flags = { ...options, model: row.model ?? options.model };
     const limitsCost = (options.batchMaxCostUsd ?? configOf(options, project, {}).budget.maxCostUsd) !== undefined;
     await blaming(row.model && !options.models ? "model" : undefined, () => {

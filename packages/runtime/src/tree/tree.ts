@@ -63,7 +63,9 @@ export const crash = ({ stops }: Pick<Tree, "stops">, error: unknown): void =>
   stops.halt({ status: "failed", error: messageOf(error) });
 
 export function modeOf({ modes }: Project, slug: string): Mode {
-  const mode = modes.find((candidate) => candidate.slug === slug);
+  const mode =
+    modes.find((candidate) => candidate.slug === slug) ??
+    modes.find((candidate) => candidate.slug.toLowerCase() === slug.toLowerCase());
   if (mode) return mode;
   throw new UsageError(
     `Unknown mode ${JSON.stringify(slug)}. Choose from: ${modes.map(({ slug }) => slug).join(", ")}.`,
