@@ -13,7 +13,7 @@ const [A, B, _] = ['{"path":"a"}', '{"path":"b"}', undefined];
 
 /** What the parser emits for these chunks, so far. */
 function parse(chunks, { clock = new SimulatedClock(), earlierIds = new Set() } = {}) {
-  const source = { chunks$: from(chunks), earlierIds, clock, stallMs: 1000, show() {} };
+  const source = { chunks$: from(chunks), earlierIds, mend: (call) => call, clock, stallMs: 1000, show() {} };
   const machine = streamParserMachine.provide({ actors: { blocks: fromEventObservable(() => readBlocks(source)) } });
   const events = [];
   observe(machine, { input: { taskId: "t", purpose: "turn" } }).subscribe((event) => events.push(event));

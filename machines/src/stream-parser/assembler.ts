@@ -11,6 +11,7 @@ export type Delta =
   | { type: "arguments.delta"; index: number; name: string; text: string };
 
 interface Listener {
+  mend(call: Call): Call;
   boundary(event: Boundary): void;
   delta(delta: Delta): void;
 }
@@ -94,7 +95,7 @@ export class Assembler {
   }
 
   #end(draft: CallDraft, cutOff: boolean): void {
-    const call = draft.toCall(this.#uniqueId(draft.id || "call"), { cutOff });
+    const call = this.#listener.mend(draft.toCall(this.#uniqueId(draft.id || "call"), { cutOff }));
     this.#calls.set(draft, call);
     this.#listener.boundary({ type: "call.ended", call });
   }

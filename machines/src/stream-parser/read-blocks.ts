@@ -1,5 +1,6 @@
 import {
   type Block,
+  type Call,
   type Chunk,
   type Clock,
   type Failure,
@@ -19,6 +20,8 @@ export interface ReplySource {
   chunks$: Observable<Chunk>;
   /** The call ids that the task has used. */
   earlierIds: ReadonlySet<string>;
+  /** Each call passes through this before anything else sees it. */
+  mend(call: Call): Call;
   clock: Clock;
   stallMs: number;
   show(delta: Delta): void;
@@ -39,7 +42,7 @@ export type BlockEvent =
   | { type: "stream.broke"; tokens: Tokens; failure: Failure };
 
 /** Turns chunks into the few events that the stream parser hears. Deltas go past it, to `show`. */
-export const readBlocks = ({ chunks$, earlierIds, clock, stallMs, show }: ReplySource): Observable<BlockEvent> =>
+export const readBlocks = ({ chunks$, earlierIds, mend, clock, stallMs, show }: ReplySource): Observable<BlockEvent> =>
   new Observable((subscriber) => {
     let tokens: Tokens = NO_TOKENS;
     let stop: StopReason | undefined;
@@ -58,6 +61,7 @@ export const readBlocks = ({ chunks$, earlierIds, clock, stallMs, show }: ReplyS
       finishOr(() => end({ type: "stream.stalled", tokens, seconds: stallMs / 1000 })),
     );
     const assembler = new Assembler(earlierIds, {
+      mend,
       boundary(event) {
         watchdog.feed();
         subscriber.next(event);

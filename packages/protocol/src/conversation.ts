@@ -22,6 +22,8 @@ export const Call = z.object({
   args: z.record(z.string(), z.unknown()),
   /** Set when the arguments were no JSON object. Such a call never runs, and its `args` are empty. */
   defect: z.enum(["cut_short", "malformed"]).optional(),
+  /** Set when the call was mended. The provider gets this back, since it may have signed what its model wrote. */
+  written: z.object({ name: z.string(), args: z.record(z.string(), z.unknown()) }).optional(),
   echo: Echo.optional(),
 });
 export type Call = z.infer<typeof Call>;

@@ -1,6 +1,7 @@
 import type { Observable } from "rxjs";
 import type { CallKind, ClearedCall, HostCall, Outcome, Plan } from "./calls.ts";
 import type { Command } from "./commands.ts";
+import type { Call } from "./conversation.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Mode } from "./mode.ts";
 import type { ModelChoice, ToolSpec } from "./model.ts";
@@ -70,6 +71,8 @@ export interface BackgroundCommand {
 export interface ToolHost {
   /** The tools that a mode is offered, in a stable order. The model may prefer one editing tool to another. */
   specs(mode: Mode, model: ModelChoice): ToolSpec[];
+  /** The call with its unambiguous slips put right. A task journals, shows and runs only mended calls. */
+  mend(call: Call): Call;
   /** An unknown tool counts as a read: its refusal changes nothing. */
   kindOf(tool: string): CallKind;
   /** Whether the tool needs the task's files. A child that calls no such tool needs no copy of them. */

@@ -53,6 +53,7 @@ function fitted(message: Message, model: Model, own: boolean): Message {
     return { ...message, parts, results: message.results.map((result) => readable(result, model)) };
   }
   const blocks = message.blocks
+    .map((block): Block => (block.type === "call" ? { ...block, ...block.written } : block))
     .map((block): Block => (own ? block : { ...block, echo: undefined }))
     .filter((block) => block.type === "call" || (block.type === "text" ? hasText(block.text) : block.echo));
   return { ...message, blocks };

@@ -1,50 +1,45 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Call } from "@troupe/protocol";
 import * as z from "zod";
+import { type Mended, mendArguments } from "./mend/arguments.ts";
 import { ToolError } from "./outcome.ts";
+import type { Tool } from "./tool.ts";
 
 const DEFECTS = {
   cut_short: "The arguments were cut off before their end, so nothing ran. Send the call again, in smaller pieces.",
   malformed: "The arguments were not a valid JSON object, so nothing ran. Send the call again.",
 };
 const MAX_ISSUES_SHOWN = 5;
-/** Mending a value can uncover faults inside it. */
-const MENDING_ROUNDS = 3;
 
-export function parseArguments<Args>(parameters: z.ZodType<Args>, call: Call): Args {
+function mendFor(tool: Tool, args: Call["args"]): Mended {
+  const schema = tool.checks?.schema ?? jsonSchemaOf(tool.parameters);
+  const mended = mendArguments(args, schema, { open: tool.checks?.open, exactText: "changes" in tool });
+  return { ...mended, args: tool.mend?.(mended.args) ?? mended.args };
+}
+
+/** The call as the tool would have it written. What the model wrote is kept in `written`, if that differs. */
+export function mendCall(tool: Tool, call: Call): Call {
+  const { args } = mendFor(tool, call.args);
+  if (tool.name === call.name && isDeepStrictEqual(args, call.args)) return call;
+  return { ...call, name: tool.name, args, written: call.written ?? { name: call.name, args: call.args } };
+}
+
+export function parseArguments(tool: Tool, call: Call): unknown {
   if (call.defect) throw new ToolError(DEFECTS[call.defect], "invalid");
-  let args = call.args;
-  for (let round = 0; ; round++) {
-    const { success, data, error } = parameters.safeParse(args, { error: nameMissing });
-    if (success) return data;
-    if (round === MENDING_ROUNDS) throw new ToolError(complaint(call.name, error), "invalid");
-    args = structuredClone(args);
-    for (const issue of error.issues) mend(args, issue);
-  }
+  const { args, unknown } = mendFor(tool, call.args);
+  const { data, error } = tool.parameters.safeParse(args, { error: nameMissing });
+  const issues = (error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`);
+  refuseIfAny(tool.name, unknown, issues);
+  return data;
 }
 
 const nameMissing = ({ input }: { input?: unknown }) => (input === undefined ? "is required" : undefined);
 
-/** Models send null for what they leave out, and put numbers, booleans and lists in quotes. */
-function mend(args: object, issue: z.core.$ZodIssue): void {
-  const key = issue.path.at(-1);
-  const holder: unknown = issue.path.slice(0, -1).reduce((value, step) => value?.[step as keyof object], args);
-  if (key === undefined || typeof holder !== "object" || holder === null) return;
-  const value: unknown = Reflect.get(holder, key);
-  if (value === null) Reflect.deleteProperty(holder, key);
-  else if (typeof value === "string" && issue.code === "invalid_type") Reflect.set(holder, key, unquote(value));
-}
-
-function unquote(value: string): unknown {
-  try {
-    return value === "" ? null : JSON.parse(value.replace(/^(True|False)$/, (word) => word.toLowerCase()));
-  } catch {
-    return value;
-  }
-}
-
-function complaint(name: string, { issues }: z.ZodError): string {
-  const lines = issues.slice(0, MAX_ISSUES_SHOWN).map(({ path, message }) => `- ${path.join(".")}: ${message}`);
-  return [`Invalid arguments for ${name}:`, ...lines].join("\n");
+/** A call that ran without one of its parameters would do something other than what the model asked for. */
+export function refuseIfAny(name: string, unknown: Mended["unknown"], issues: readonly string[] = []): void {
+  const faults = unknown.map(({ path, known }) => `${path}: is unknown. There are: ${known.join(", ") || "none"}`);
+  const lines = [...faults, ...issues].slice(0, MAX_ISSUES_SHOWN).map((fault) => `- ${fault}`);
+  if (lines.length > 0) throw new ToolError([`Invalid arguments for ${name}:`, ...lines].join("\n"), "invalid");
 }
 
 /** A pure function's memory, not state: without it, each new tree would convert every tool again. */

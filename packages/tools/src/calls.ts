@@ -16,7 +16,7 @@ export interface Admitted extends Clearance {
 }
 
 export async function admit(tool: Tool, call: HostCall, territory: Territory): Promise<Admitted> {
-  const args = parseArguments(tool.parameters, call.call);
+  const args = parseArguments(tool, call.call);
   const clearance = await authorise(tool, args, call, territory);
   const place = (path: string) => {
     const found = clearance.places.get(path);

@@ -1,16 +1,11 @@
 import { hashOf } from "@troupe/workspace";
-
-type Json = Record<string, unknown>;
+import { isObject, type Json, listOr, objectOr } from "./mend/schema.ts";
 
 const LEGAL_KEY = /^[\w.-]{1,64}$/;
 const COMBINATORS = ["allOf", "anyOf", "oneOf"];
 const HOLDS_SCHEMAS = [...COMBINATORS, "items", "prefixItems", "additionalProperties", "not", "if", "then", "else"];
 const HOLDS_SCHEMAS_BY_NAME = ["$defs", "definitions", "patternProperties"];
 
-const isObject = (value: unknown): value is Json =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const objectOr = (value: unknown): Json => (isObject(value) ? value : {});
-const listOr = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const mapEntries = (value: unknown, change: (key: string, value: unknown) => [string, unknown]): Json =>
   Object.fromEntries(Object.entries(objectOr(value)).map(([key, inner]) => change(key, inner)));
 

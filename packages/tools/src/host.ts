@@ -4,6 +4,7 @@ import { join, resolve } from "node:path";
 import { type ClearedCall, clip, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
 import { type Environment, hashOf } from "@troupe/workspace";
 import { Observable } from "rxjs";
+import { mendCall } from "./arguments.ts";
 import { admit, planCall, runCall } from "./calls.ts";
 import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
@@ -59,6 +60,10 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
   return {
     scratchDir,
     specs: (mode, model) => toolbox.specs(mode, model),
+    mend(call) {
+      const tool = toolbox.find(call.name);
+      return tool ? mendCall(tool, call) : call;
+    },
     kindOf: (name) => toolbox.find(name)?.kind ?? "read",
     usesFolder: (name) => toolbox.find(name) !== undefined && toolbox.find(name)?.usesFolder !== false,
     startsProcess: (name) => toolbox.find(name)?.startsProcess ?? false,

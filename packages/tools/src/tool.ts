@@ -1,4 +1,4 @@
-import type { CallKind, HostCall, Mode, ModelChoice, Outcome, Plan, ToolGroup } from "@troupe/protocol";
+import type { Call, CallKind, HostCall, Mode, ModelChoice, Outcome, Plan, ToolGroup } from "@troupe/protocol";
 import type * as z from "zod";
 import type { Commands } from "./commands/commands.ts";
 import type { Place } from "./files/places.ts";
@@ -48,10 +48,17 @@ interface Description<Args> {
   /** Other names that run it. They are never offered. */
   aliases?: readonly string[];
   description: string;
-  /** Parses the arguments. Nulls for absent parameters, and numbers or booleans in quotes, are forgiven. */
+  /** Parses the arguments. They are mended to fit it first, and one that it does not know is refused. */
   parameters: z.ZodType<Args>;
   /** What the model is shown, if not `parameters`. */
   jsonSchema?: Record<string, unknown>;
+  /**
+   * For a tool that validates its own arguments: the schema to mend them by, in place of `parameters`. With `open`, it
+   * takes parameters that the schema does not forbid.
+   */
+  checks?: { schema: Record<string, unknown>; open: boolean };
+  /** Mends what the schema alone cannot tell. The arguments are not yet validated. */
+  mend?(args: Call["args"]): Call["args"];
   kind: CallKind;
   /** Without a group, a tool is in every mode and needs no approval. */
   group?: ToolGroup;

@@ -1,6 +1,7 @@
 import type { Mode, ModelChoice, ToolSpec } from "@troupe/protocol";
 import { jsonSchemaOf } from "./arguments.ts";
 import { BUILT_IN_TOOLS } from "./built-in.ts";
+import { namesMeantBy } from "./mend/name.ts";
 import { isInMode } from "./policy/authorise.ts";
 import type { EditTool, Tool } from "./tool.ts";
 
@@ -25,7 +26,8 @@ const specOf = ({ name, description, jsonSchema, parameters }: Tool): ToolSpec =
 /** The tools of one host: which exist, and which a model is offered. */
 export class Toolbox {
   readonly #tools: Tool[];
-  readonly #byName = new Map<string, Tool>();
+  /** A disabled name leads to `undefined`, so that it is not taken for a slip of another. */
+  readonly #byName = new Map<string, Tool | undefined>();
   readonly #editTool: EditTool | undefined;
 
   constructor({ tools = [], editTool, disabledTools = [] }: ToolboxOptions) {
@@ -34,11 +36,12 @@ export class Toolbox {
     this.#editTool = editTool;
     for (const tool of this.#tools) for (const alias of tool.aliases ?? []) this.#byName.set(alias, tool);
     for (const tool of this.#tools) this.#byName.set(tool.name, tool);
-    for (const name of disabledTools) this.#byName.delete(name);
+    for (const name of disabledTools) this.#byName.set(name, undefined);
   }
 
   find(name: string): Tool | undefined {
-    return this.#byName.get(name);
+    const meant = this.#byName.has(name) ? name : namesMeantBy(name).find((one) => this.#byName.has(one));
+    return this.#byName.get(meant ?? name);
   }
 
   specs(mode: Mode, model: ModelChoice | undefined): ToolSpec[] {

@@ -26,7 +26,7 @@ async function serving(listener: RequestListener): Promise<string> {
 
 describe("MCP tools", () => {
   it("get legal, distinct names in a stable order, and each reaches its own tool", async () => {
-    const server = { ...ODD, disabledTools: ["die", "hang", "refuse", "fail", "pid", "keys"] };
+    const server = { ...ODD, disabledTools: ["die", "hang", "refuse", "fail", "pid", "keys", "typed"] };
     const one = await projectWith({ "my-long-server-name": server, "acme/docs": server });
     const other = await projectWith({ "acme/docs": server, "my-long-server-name": server });
     const names = mcpOnly(one.offered());
@@ -52,6 +52,13 @@ describe("MCP tools", () => {
     expect((await call("use_mcp_tool", legacy)).text).toBe('doc.get {"a":1}');
     expect(await call("mcp--odd--fail")).toEqual({ status: "error", text: "it broke" });
     expect(await call("mcp--odd--refuse")).toEqual({ status: "error", text: expect.stringMatching(/not today$/) });
+
+    const indirectly = (args) => call("use_mcp_tool", { server_name: "odd", tool_name: "typed", arguments: args });
+    for (const send of [(args) => call("functions_mcp__odd__typed", args), indirectly]) {
+      expect((await send({ n: "7" })).text).toBe('typed {"n":7}');
+      expect(await send({ m: 7 })).toEqual({ status: "invalid", text: expect.stringContaining("m: is unknown") });
+    }
+    expect((await call("mcp--odd--doc_get", { any: "1" })).text).toBe('doc_get {"any":"1"}');
   });
 
   it("need the mode's group, and approval unless always allowed", async () => {

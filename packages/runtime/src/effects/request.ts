@@ -30,6 +30,7 @@ export function request(tree: Tree, task: TaskState, purpose: Purpose): ReturnTy
   return {
     chunks$: providers.stream({ model: modelFor(tree, task, purpose), ...prefixOf(tree, task), messages }),
     earlierIds: task.callIds,
+    mend: (call) => tree.host.mend(call),
     clock,
     stallMs: config.stallMs,
     show: (delta) => purpose === "turn" && feed.delta({ taskId: task.id, ...delta }),

@@ -63,6 +63,7 @@ export function simulatedHost(world, process, state) {
     scratchDir: () => "/scratch",
     kindOf: (name) => KINDS[name] ?? "read",
     usesFolder: (name) => ["read", "write", "command"].includes(name),
+    mend: (call) => call,
     startsProcess: (name) => name === "command",
     plan: (call) => process.after(dice.below(10), () => planOf(call, state)),
     run: (call, signal) => from(run(call, signal)).pipe(map((outcome) => ({ type: "outcome", outcome }))),

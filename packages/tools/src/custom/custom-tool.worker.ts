@@ -37,18 +37,10 @@ function describe({ name, description, parameters = z.object({}) }: Definition) 
 async function call(tools: readonly Definition[], { name, args, context }: CustomCall): Promise<Answer> {
   const tool = tools.findLast((candidate) => candidate.name === name);
   if (!tool) throw new Error("its file no longer exports it");
-  const parsed = await parse(tool.parameters ?? z.unknown(), args);
+  const parsed = await (tool.parameters ?? z.unknown()).safeParseAsync(args);
   if (parsed.error) return { outcome: { status: "invalid", text: z.prettifyError(parsed.error) } };
   const result = await tool.execute(parsed.data, context);
   return { outcome: { status: "ok", text: typeof result === "string" ? result : (JSON.stringify(result) ?? "") } };
-}
-
-/** Models send null for a parameter that they mean to leave out. */
-async function parse(schema: ZodType, args: CustomCall["args"]) {
-  const first = await schema.safeParseAsync(args);
-  if (first.success) return first;
-  const isRefusedNull = (key: string) => args[key] === null && first.error.issues.some(({ path }) => path[0] === key);
-  return schema.safeParseAsync(Object.fromEntries(Object.entries(args).filter(([key]) => !isRefusedNull(key))));
 }
 
 async function answer(order: Order): Promise<Answer> {

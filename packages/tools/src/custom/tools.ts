@@ -65,6 +65,7 @@ function customTool(spec: ToolSpec, { code, ...source }: Source, { env }: Surrou
     description,
     parameters: z.looseObject({}),
     jsonSchema,
+    checks: { schema: jsonSchema, open: false },
     kind: "change",
     startsProcess: true,
 

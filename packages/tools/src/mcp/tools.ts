@@ -1,6 +1,9 @@
 import { clip } from "@troupe/protocol";
 import * as z from "zod";
+import { refuseIfAny } from "../arguments.ts";
 import { repairSchema } from "../foreign-schema.ts";
+import { mendArguments } from "../mend/arguments.ts";
+import { isObject, type Json, objectOr } from "../mend/schema.ts";
 import { ToolError } from "../outcome.ts";
 import type { ProjectTools, Surroundings } from "../surroundings.ts";
 import { type Tool, tool } from "../tool.ts";
@@ -57,6 +60,7 @@ function directTools(surveyed: readonly Surveyed[]): Tool[] {
       description: clip(remote.description || remote.name, MAX_DESCRIPTION_CHARS),
       parameters: z.looseObject({}),
       jsonSchema,
+      checks: { schema: jsonSchema, open: true },
       kind: "change",
       group: "mcp",
       offered: () => index < MAX_OFFERED,
@@ -98,6 +102,11 @@ function useTool(servers: readonly Surveyed[]): Tool {
     named(tools, tool_name, `tool of ${server_name}`);
     return server;
   }
+  function mendInner(args: Json) {
+    const tools = servers.find(({ name }) => name === args.server_name)?.tools;
+    const schema = objectOr(tools?.find(({ name }) => name === args.tool_name)?.inputSchema);
+    return mendArguments(objectOr(args.arguments), schema, { open: true });
+  }
   return tool({
     name: "use_mcp_tool",
     description: "Call a tool of an MCP server.",
@@ -105,7 +114,11 @@ function useTool(servers: readonly Surveyed[]): Tool {
     kind: "change",
     group: "mcp",
     offered: () => false,
-    needs: (args) => ({ preapproved: isAllowed(serverFor(args), args.tool_name) }),
+    mend: (args) => (isObject(args.arguments) ? { ...args, arguments: mendInner(args).args } : args),
+    needs(args) {
+      refuseIfAny(args.tool_name, mendInner(args).unknown);
+      return { preapproved: isAllowed(serverFor(args), args.tool_name) };
+    },
     run: (args, { signal }) => serverFor(args).callTool(args.tool_name, args.arguments, signal),
   });
 }

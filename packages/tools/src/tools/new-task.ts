@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { assertMode } from "../modes.ts";
-import { Checklist } from "../todos.ts";
+import { Checklist, mendTodos } from "../todos.ts";
 import { tool } from "../tool.ts";
 
 export const newTask = tool({
@@ -12,6 +12,7 @@ export const newTask = tool({
     todos: Checklist.optional().describe('Its todo list, one "[ ] step" a line'),
     task_id: z.string().optional().describe("To continue an earlier subtask of yours, which keeps what it knows"),
   }),
+  mend: mendTodos,
   kind: "subtask",
   usesFolder: false,
 

@@ -11,6 +11,11 @@ export const writeToFile = tool({
     path: z.string().refine((path) => !/(^|\/)$/.test(path), "must name a file"),
     content: z.string().describe("The whole content, exactly as it is to be stored"),
   }),
+  // Some servers parse any argument that looks like JSON.
+  mend: (args) =>
+    args.content && typeof args.content === "object" && /\.json$/i.test(`${args.path}`)
+      ? { ...args, content: `${JSON.stringify(args.content, null, 2)}\n` }
+      : args,
   kind: "change",
   group: "edit",
   needs: ({ path }) => ({ writes: [path] }),
