@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildSync } from "esbuild";
 import { expect, test, vi } from "vitest";
-import { runCommand } from "../src/index.ts";
+import { Excerpt, runCommand } from "../src/index.ts";
 import { folderWith } from "./folder.ts";
 
 const env = { PATH: process.env.PATH };
@@ -29,7 +29,12 @@ test.each([
   ["writes to both streams", "echo 1; echo 2 >&2; echo 3 > /dev/stderr; printf 4; exit 7", 7, "1\n2\n3\n4"],
   ["leaves a child on the pipe", "sleep 600 & echo up", 0, "up\n"],
   ["draws in colour", String.raw`printf '10%%\r\033[32m100%%\033[0m\r\n'`, 0, "100%\n"],
-  ["ends on a NUL", String.raw`printf 'a\0'`, 0, "a\0"],
+  ["ends on a NUL", String.raw`printf 'a\0'`, 0, "a␀"],
+  ["separates names with NULs", String.raw`printf 'a\0b\0'`, 0, "a␀b␀"],
+  ["prints Latin-1", String.raw`printf 'caf\351 au lait\n'`, 0, "caf\ufffd au lait\n"],
+  ["ends in the middle of a character", String.raw`printf 'a\347\212'`, 0, "a"],
+  ["looks for a process by a word of its own", `exec pgrep -f only-in-this-command-${process.pid}`, 1, ""],
+  ["looks for the variable that it came in", "printenv TROUPE_COMMAND", 1, ""],
   ["kills its own group", "kill -KILL 0", 137, ""],
 ])("a command that %s returns", async (_, command, exit, output) => {
   expect(await run(command)).toEqual({ exit, output });
@@ -37,6 +42,38 @@ test.each([
 
 test("a pager is never started", async () => {
   expect((await run("git -c core.pager='sleep 600' var GIT_PAGER")).output).toBe("cat\n");
+});
+
+test("git never waits for an editor, and takes the message that it proposes", async () => {
+  const script = `git init -q -b main . && git config user.name t && git config user.email t@example.com
+    git add . && git commit -qm base && git checkout -qb topic && echo topic > a.txt && git commit -qam topic
+    git checkout -q main && echo main > a.txt && git commit -qam main
+    { git rebase -i main topic; echo both > a.txt; git add .; git rebase --continue; git commit --allow-empty; } &> /dev/null
+    git log --format=%s`;
+  const editors = { EDITOR: "false", GIT_EDITOR: "false", GIT_SEQUENCE_EDITOR: "false" };
+  expect((await run(script, { env: { ...env, ...editors } })).output).toBe("topic\nmain\nbase\n");
+});
+
+test.each(["head -c 3000 /dev/zero", "seq 1 3000 | gzip -n", "head -c 3000 /bin/sh"])(
+  "the output of %s is left out, and the text around it stays",
+  async (command) => {
+    const { output } = await run(`echo before; ${command}; echo; echo after`);
+    expect(output).toMatch(/^before\n\[binary output left out.*\nafter\n$/s);
+    expect(output).not.toMatch(/[\0\ufffd]/);
+    expect(output.length).toBeLessThan(500);
+  },
+);
+
+test("an excerpt is cut between characters, and counts what it leaves out", () => {
+  const bytes = Buffer.from("aé状😀".repeat(10));
+  for (let size = 8; size < 40; size++) {
+    const excerpt = new Excerpt(size);
+    for (const byte of bytes) excerpt.add(Buffer.of(byte));
+    const [head, gap, tail] = excerpt.text().split("\n");
+    const [omitted, from] = gap.match(/\d+/g).map(Number);
+    expect(head + tail).not.toContain("\ufffd");
+    expect(head + bytes.toString("utf8", from, from + omitted) + tail).toBe(bytes.toString());
+  }
 });
 
 test("long output keeps its start and its end", async () => {

@@ -22,15 +22,25 @@ export interface RunningCommand extends ProcessGroup {
   exited: Promise<number>;
 }
 
-const UNATTENDED = { PAGER: "cat", GIT_PAGER: "cat", MANPAGER: "cat", GIT_EDITOR: "false", GIT_TERMINAL_PROMPT: "0" };
+/** Nobody is there to page or to edit. `true` accepts the text that git proposes, as `git rebase --continue` needs. */
+const UNATTENDED = {
+  PAGER: "cat",
+  GIT_PAGER: "cat",
+  MANPAGER: "cat",
+  GIT_EDITOR: "true",
+  GIT_SEQUENCE_EDITOR: undefined,
+  GIT_TERMINAL_PROMPT: "0",
+};
 const KILLED = 137;
 
 /**
  * The exit code follows the output down the same pipe, so that we know when we have it all even though a background
  * child still holds the pipe. `cat` makes that a real pipe: ours is a socket, which `> /dev/stderr` cannot open.
  * The traps let both outlast a SIGTERM, to pass on the command's last words. The mark comes once the group is guarded.
+ * The command comes in a variable: as an argument, it would make the supervisor a match for the command's `pkill -f`.
  */
 const SUPERVISOR = `read -r troupe_mark <&3 || exit; exec 3<&-; trap : TERM
+set -- "$@" "$TROUPE_COMMAND"; unset TROUPE_COMMAND
 { trap : TERM; "$@"; printf '\\0%s%03d' "$troupe_mark" $?; } 2>&1 | { trap '' TERM; command -p cat; }`;
 
 export const findProgram = (name: string, env: Environment): string | undefined =>
@@ -46,9 +56,10 @@ export async function startCommand(command: string, options: StartOptions): Prom
   const mark = randomBytes(8).toString("hex");
   // The supervisor runs outside a sandbox, so it must not come from a PATH that a confined command can write to.
   const supervisor = launcher.length > 0 ? "/bin/sh" : shell;
-  const child = spawn(supervisor, ["-c", SUPERVISOR, "troupe", ...launcher, shell, "-c", command], {
+  const child = spawn(supervisor, ["-c", SUPERVISOR, "troupe", ...launcher, shell, "-c"], {
     cwd,
-    env: { ...env, ...UNATTENDED, PWD: cwd },
+    // CDPATH would take `cd sub` to another folder than the one that the command rules judged.
+    env: { ...env, ...UNATTENDED, CDPATH: undefined, PWD: cwd, TROUPE_COMMAND: command },
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
