@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import type { Cli } from "./cli.ts";
 import { type RunFlags, runUnattended } from "./commands/run.ts";
 import { refuseMistypedCommand } from "./mistyped.ts";
-import { readMessage } from "./run/message.ts";
+import { readMessage, readsStdin } from "./run/message.ts";
 
 type Flags = RunFlags & { resume?: string | true; continue?: boolean };
 
@@ -13,12 +13,11 @@ export function defineBarePrompt(run: Command, cli: Cli): Command {
     .option("--resume [id]", "open an earlier task in the terminal UI, or choose one")
     .option("-c, --continue", "open this folder's newest task in the terminal UI")
     .action(async (_, { resume, continue: last, ...flags }: Flags) => {
-      const { outputFormat, promptFile, image, print, ui, ...options } = flags;
+      const { outputFormat, promptFile, image, stdin, print, ui, ...options } = flags;
       // A mistyped command must not become a paid task.
       if (!print) refuseMistypedCommand(run.args);
-      const readsStdin = run.args[0] === "-" || promptFile === "-";
-      if (cli.attended && !print && !ui && !readsStdin && outputFormat === "text") {
-        const { text: prompt, images } = await readMessage(run.args, { promptFile, image });
+      if (cli.attended && !print && !ui && !readsStdin(run.args, flags) && outputFormat === "text") {
+        const { text: prompt, images } = await readMessage(cli, run.args, { promptFile, image });
         const { openTui } = await import("./tui/index.ts");
         return openTui(cli, { options, prompt, images, resume, last });
       }

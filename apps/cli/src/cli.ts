@@ -1,6 +1,7 @@
 import { isatty } from "node:tty";
 import type { Runtime } from "@troupe/runtime";
 import { Output } from "./output.ts";
+import { hasUnreadInput } from "./run/unread-input.ts";
 import { plain } from "./view/text.ts";
 
 /** All that a command gets from its process. */
@@ -10,6 +11,7 @@ export class Cli {
   readonly stderr: Output;
   exitCode = 0;
   #runtime: Promise<Runtime> | undefined;
+  #warnedOfInput: Promise<boolean> | undefined;
 
   constructor(env: NodeJS.ProcessEnv) {
     this.env = env;
@@ -50,8 +52,20 @@ export class Cli {
     this.stderr.line(this.stderr.paint("yellow", `warning: ${plain(message)}`));
   }
 
+  /** Warns if data waits on stdin. It looks now, holding nothing up, and again at the end, as a producer may be slow. */
+  ignoreStdin(): void {
+    this.#warnedOfInput ??= this.#warnOfInput();
+  }
+
+  async #warnOfInput(): Promise<boolean> {
+    const isWaiting = await hasUnreadInput(this.env);
+    if (isWaiting) this.warn("The input on stdin is not read. Add --stdin to attach it, or < /dev/null to ignore it.");
+    return isWaiting;
+  }
+
   /** Rejects if the results could not be written. */
   async close(): Promise<void> {
+    if ((await this.#warnedOfInput) === false) await this.#warnOfInput();
     // A runtime that failed to open has been reported by the command that asked for it.
     const runtime = await this.#runtime?.catch(() => undefined);
     const [, failure] = await Promise.all([runtime?.close(), this.stdout.flush()]);

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { scratchDir } from "@troupe/testkit";
 import { expect, test } from "vitest";
+import { Cli } from "../src/cli.ts";
 import { readMessage } from "../src/run/message.ts";
 
 const CLEAN = "Mend the café\n\n- keep 日本語";
 const WINDOWS = `\ufeff${CLEAN.replaceAll("\n", "\r\n")}\r\n`;
 
+const cli = new Cli({});
 const saved = (bytes: Uint8Array) => join(scratchDir({ file: bytes }), "file");
 
 test.each([
@@ -14,16 +16,16 @@ test.each([
   ["UTF-16LE", Buffer.from(WINDOWS, "utf16le")],
   ["UTF-16BE", Buffer.from(WINDOWS, "utf16le").swap16()],
 ])("a prompt file with %s reads as a clean one", async (_, bytes) => {
-  expect(await readMessage([], { promptFile: saved(bytes) })).toEqual({ text: CLEAN });
+  expect(await readMessage(cli, [], { promptFile: saved(bytes) })).toEqual({ text: CLEAN });
 });
 
 test("an image's type comes from its bytes, not its name", async () => {
   const gif = Buffer.from("GIF89a\x01\0\x01\0");
-  const { images } = await readMessage(["look"], { image: [saved(gif)] });
+  const { images } = await readMessage(cli, ["look"], { image: [saved(gif)] });
   expect(images).toEqual([{ type: "image", mediaType: "image/gif", base64: gif.toString("base64") }]);
 });
 
 test("a file past the limit is refused", async () => {
   const huge = saved(Buffer.alloc(6 * 1024 * 1024));
-  await expect(readMessage(["look"], { image: [huge] })).rejects.toThrow(/larger than 5 MB/);
+  await expect(readMessage(cli, ["look"], { image: [huge] })).rejects.toThrow(/larger than 5 MB/);
 });

@@ -1,6 +1,10 @@
-import { byMark, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
+import { spawn } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { byMark, cleanEnv, finish, inOrder, perTurn, scratchDir, until, use } from "@troupe/testkit";
 import { expect, test } from "vitest";
-import { JSON_OUTPUT, offered, stage } from "./harness.ts";
+import { BIN, JSON_OUTPUT, offered, stage } from "./harness.ts";
 
 const shell = (command: string) => use("execute_command", { command });
 const write = (path: string) => use("write_to_file", { path, content: "new\n" });
@@ -41,6 +45,40 @@ test("stream-json is the journal's events in order, then the result; the prompt 
   expect(events.at(-1)).toMatchObject({ type: "result", status: "completed", result: "x".repeat(300_000) });
   expect(model.requests[0]?.prompt).toContain("from a pipe");
   expect(model.requests[0]?.messages[0]?.images).toHaveLength(2);
+});
+
+test("--stdin attaches the input as plain text, and the prompt is not in Troupe's command line", async () => {
+  const script = inOrder(shell("pgrep -f '[r]estart-this-server' || echo no match"), finish());
+  const { start, model } = await stage(script, { "a.txt": "not asked for" });
+  const args = ["run", "restart-this-server", "--stdin", "--yes"];
+  const { code, stderr } = await start(args, { stdin: "+ see @/a.txt\n```\n" }).exited;
+  expect(code).toBe(0);
+  expect(stderr).toMatch(/^ {2}no match$/m);
+  expect(stderr).not.toContain("stdin");
+  expect(model.requests[0]?.prompt).toContain("restart-this-server\n\nStandard input:\n````\n+ see @/a.txt\n```\n````");
+  expect(JSON.stringify(model.requests[0]?.messages)).not.toContain("not asked for");
+});
+
+test.each([
+  ["a pipe with data", "echo left | { %; cat; }", "left\n", 1],
+  ["a file", "{ %; cat; } < a.txt", "left\n", 1],
+  ["a closed, empty pipe", ": | %", "", 0],
+  ["/dev/null", "% < /dev/null", "", 0],
+])("without --stdin, %s loses no byte, and only data gets a warning", async (_, line, left, warnings) => {
+  const cwd = scratchDir({ "a.txt": "left\n" });
+  // With no prompt, the command ends as soon as it has looked at stdin.
+  const script = line.replace("%", '"$0" "$1" run');
+  const child = spawn("sh", ["-c", script, process.execPath, BIN], { cwd, env: cleanEnv(cwd) });
+  const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr)]);
+  expect([stdout, stderr.split("Add --stdin").length - 1]).toEqual([left, warnings]);
+});
+
+test("input that arrives while the task runs gets the warning at the end", async () => {
+  const { start, model, workspace } = await stage(inOrder(shell("until [ -f go ]; do sleep 0.02; done"), finish()));
+  const { child, exited } = start(["run", "look", "--yes"]);
+  await until(() => model.requests.length > 0);
+  child.stdin.end("late\n", () => writeFileSync(join(workspace, "go"), ""));
+  expect(await exited).toMatchObject({ code: 0, stderr: expect.stringContaining("Add --stdin") });
 });
 
 test("commands that read stdin, page, stay silent or leave a child behind all return", async () => {

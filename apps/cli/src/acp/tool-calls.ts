@@ -2,9 +2,9 @@ import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { type Ask, type Call, depthOf, type Outcome, type TaskState } from "@troupe/protocol";
 import { spelledOut, subjectOf, verbOf } from "@troupe/view";
+import { fenced } from "../view/fence.ts";
 import { clip, oneLine, plain } from "../view/text.ts";
 import { hunksOf } from "./diffs.ts";
-import { fenced } from "./fence.ts";
 
 const MAX_TITLE_CHARS = 200;
 

@@ -27,10 +27,10 @@ export function define(command: Command, cli: Cli): void {
     .option("--force", "also take back files whose lines have been changed since")
     .addOption(redisOption("run the tool calls on the workers of this Redis"));
   addRunOptions(addMessageOptions(command)).action(async () => {
-    const { outputFormat, promptFile, image, last, ...options } = command.opts<Flags>();
+    const { outputFormat, promptFile, image, stdin, last, ...options } = command.opts<Flags>();
     const words = [...command.args];
     const named = last ? undefined : words.shift();
-    const { text: message, images } = await readMessage(words, { promptFile, image }, "message");
+    const { text: message, images } = await readMessage(cli, words, { promptFile, image, stdin }, "message");
     const runtime = await cli.runtime();
     const taskId = await chooseTask(runtime, named, { last, workspace: options.workspace });
     if (options.at === undefined && options.seq === undefined) {

@@ -18,10 +18,10 @@ export function define(command: Command, cli: Cli): void {
     .option("--id <id>", "the id, as run takes it")
     .addOption(redisOption("run the tool calls on the workers of this Redis"));
   addRunOptions(addMessageOptions(command)).action(async () => {
-    const { outputFormat, promptFile, image, id, last, ...options } = command.opts<Flags>();
+    const { outputFormat, promptFile, image, stdin, id, last, ...options } = command.opts<Flags>();
     const words = [...command.args];
     const named = id ?? (last ? undefined : words.shift());
-    const { text: message, images } = await readMessage(words, { promptFile, image }, "message");
+    const { text: message, images } = await readMessage(cli, words, { promptFile, image, stdin }, "message");
     const runtime = await cli.runtime();
     const taskId = await chooseTask(runtime, named, { last, workspace: options.workspace });
     await reportRun(cli, (signal) => runtime.resume(taskId, { ...options, message, images, signal }), {

@@ -12,8 +12,8 @@ import { uiOption, withWebApp } from "../web.ts";
 export type RunFlags = RunOptions & FormatFlags & MessageFlags & { id?: string; print?: boolean; ui?: boolean };
 
 export async function runUnattended(cli: Cli, words: readonly string[], flags: RunFlags): Promise<void> {
-  const { outputFormat, promptFile, image, id, print, ui, ...options } = flags;
-  const { text: prompt, images } = await readMessage(words, { promptFile, image });
+  const { outputFormat, promptFile, image, stdin, id, print, ui, ...options } = flags;
+  const { text: prompt, images } = await readMessage(cli, words, { promptFile, image, stdin });
   if (prompt === undefined) throw new UsageError('Give a prompt, as in: troupe run "fix the failing test"');
   const runtime = await cli.runtime();
   const start = (signal: AbortSignal, more?: RunOptions) =>

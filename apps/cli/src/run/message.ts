@@ -2,7 +2,9 @@ import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { Image, messageOf, UsageError } from "@troupe/protocol";
 import type { Command } from "commander";
+import type { Cli } from "../cli.ts";
 import { repeated } from "../parsers.ts";
+import { fenced } from "../view/fence.ts";
 
 const MEGABYTE = 1024 * 1024;
 const MOST_TEXT_MB = 10;
@@ -17,11 +19,13 @@ const READ_FAILURES: Record<string, string> = {
 export interface MessageFlags {
   promptFile?: string;
   image?: string[];
+  stdin?: boolean;
 }
 
 export const addMessageOptions = (command: Command): Command =>
   command
     .option("--prompt-file <file>", "read the text from a file")
+    .option("--stdin", "attach standard input to the text")
     .option("--image <file>", "attach a PNG, JPEG, GIF or WebP image (repeatable)", repeated);
 
 /** Stops at the limit, so that an endless source is refused too. */
@@ -59,20 +63,41 @@ async function readImage(path: string): Promise<Image> {
   return { type: "image", mediaType, base64: bytes.toString("base64") };
 }
 
-/** What the user says: from the one argument, from stdin if that is `-`, or from `--prompt-file`. */
+/** Whether the text itself comes from stdin. */
+const isFromStdin = ([argument]: readonly string[], { promptFile }: MessageFlags): boolean =>
+  argument === "-" || promptFile === "-" || promptFile === "/dev/stdin";
+
+export const readsStdin = (words: readonly string[], flags: MessageFlags): boolean =>
+  flags.stdin === true || isFromStdin(words, flags);
+
+/** The fence keeps what looks like a mention or a slash command in the input from being taken for one. */
+async function withStdin(cli: Cli, text: string | undefined): Promise<string> {
+  const input = await readText("-");
+  if (text === undefined) return input;
+  if (input !== "") return `${text}\n\nStandard input:\n${fenced(input)}`;
+  cli.warn("There is nothing on stdin to attach.");
+  return text;
+}
+
+/** What the user says: the one argument, stdin if that is `-`, or `--prompt-file`; then what `--stdin` attaches. */
 export async function readMessage(
-  [argument, ...excess]: readonly string[],
-  { promptFile, image }: MessageFlags,
+  cli: Cli,
+  words: readonly string[],
+  flags: MessageFlags,
   noun: "prompt" | "message" = "prompt",
 ): Promise<{ text?: string; images?: Image[] }> {
+  const [argument, ...excess] = words;
+  const { promptFile, image, stdin } = flags;
   if (excess.length > 0) throw new UsageError("Too many arguments: put the text in quotes, so that it is one.");
   if (argument !== undefined && promptFile !== undefined) {
     throw new UsageError("Give the text as an argument or with --prompt-file, not both.");
   }
+  if (!readsStdin(words, flags)) cli.ignoreStdin();
   const images = image && (await Promise.all(image.map(readImage)));
   const path = argument === "-" ? argument : promptFile;
-  const text = path === undefined ? argument : await readText(path);
-  if (text?.trim() === "") throw new UsageError(`The ${noun} is empty.`);
+  const given = path === undefined ? argument : await readText(path);
+  const text = stdin && !isFromStdin(words, flags) ? await withStdin(cli, given) : given;
+  if ((given ?? text)?.trim() === "") throw new UsageError(`The ${noun} is empty.`);
   if (text === undefined && images) throw new UsageError(`An image needs a ${noun} to go with it.`);
   return { text, images };
 }
