@@ -7,7 +7,8 @@ import { inProject } from "./in-project.ts";
 const SERVER = createRequire(import.meta.url).resolve("@modelcontextprotocol/server-everything/dist/index.js");
 const ON_LOOPBACK = new URL("./fixtures/on-loopback.mjs", import.meta.url).href;
 
-const projectWith = (ref: object) => inProject({ ".roo/mcp.json": JSON.stringify({ mcpServers: { ref } }) });
+const projectWith = (ref: object, options = {}) =>
+  inProject({ ".roo/mcp.json": JSON.stringify({ mcpServers: { ref } }) }, options);
 
 async function listening(transport: string) {
   const child = fork(SERVER, [transport], { execArgv: ["--import", ON_LOOPBACK], env: {}, stdio: "ignore" });
@@ -19,14 +20,16 @@ async function listening(transport: string) {
 describe("the MCP project's reference server", () => {
   it("gives tools, pictures and resources over stdio", async () => {
     const env = { GIVEN: "yes" };
-    const { call, offered, warnings } = await projectWith({ command: process.execPath, args: [SERVER], env });
+    const network = { HTTPS_PROXY: "http://127.0.0.1:9", no_proxy: "localhost", SSL_CERT_FILE: "/dev/null" };
+    const own = { env: { ...network, TROUPE_HOME: "/home" } };
+    const { call, offered, warnings } = await projectWith({ command: process.execPath, args: [SERVER], env }, own);
     expect(offered()).toEqual(expect.arrayContaining(["mcp--ref--echo", "access_mcp_resource"]));
     expect(await call("mcp--ref--get-sum", { a: 2, b: 3 })).toEqual({ status: "ok", text: "The sum of 2 and 3 is 5." });
     expect(await call("mcp--ref--get-sum", { a: "two" })).toMatchObject({ status: "error" });
     expect((await call("mcp--ref--get-tiny-image")).images).toMatchObject([{ mediaType: "image/png" }]);
 
     const variables = JSON.parse((await call("mcp--ref--get-env")).text);
-    expect(variables).toMatchObject(env);
+    expect(variables).toMatchObject({ ...env, ...network });
     expect(variables).not.toHaveProperty("TROUPE_HOME");
 
     const { text: list } = await call("access_mcp_resource", { server_name: "ref" });

@@ -8,7 +8,23 @@ import type { Env, McpServer } from "@troupe/project";
 import { lastChars, messageOf } from "@troupe/protocol";
 import { type ProcessGroup, superviseGroup } from "@troupe/workspace";
 
-const INHERITED = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
+const BASICS = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
+const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"];
+const CERTIFICATES = [
+  "SSL_CERT_FILE",
+  "SSL_CERT_DIR",
+  "NODE_EXTRA_CA_CERTS",
+  "NODE_USE_SYSTEM_CA",
+  "REQUESTS_CA_BUNDLE",
+  "CURL_CA_BUNDLE",
+  "GIT_SSL_CAINFO",
+  "AWS_CA_BUNDLE",
+  "PIP_CERT",
+  "UV_NATIVE_TLS",
+  "DENO_CERT",
+];
+/** Enough to start, and to reach the network from behind a company's proxy. */
+const INHERITED = [...BASICS, ...PROXIES, ...PROXIES.map((name) => name.toLowerCase()), ...CERTIFICATES];
 const LAST_WORDS_CHARS = 300;
 /** How long a server gets to end by itself once its input is closed. */
 const GRACE_MS = 500;
