@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { finish, perTurn, until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
@@ -28,6 +29,7 @@ it("waits in the web app for an approval with --ui, stays open after the run, an
 
   expect((await s.troupe("export", "t")).stdout).toMatch(/^# Write\n.*```diff\n.*\+B\n.*Wrote it\./s);
   await s.troupe("export", "--last", "-o", "t.html");
+  expect(statSync(join(s.workspace, "t.html")).mode & 0o777).toBe(0o600);
   expect(s.read("t.html")).toMatch(/^<!doctype html>.*Wrote it\./s);
   expect(await s.troupe("export", "t", "-o", join("no", "such.md"))).toMatchObject({ code: 2 });
 });

@@ -1,4 +1,4 @@
-import { writeFile } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { exportTask } from "@troupe/server";
 import type { Command } from "commander";
@@ -31,9 +31,20 @@ export function define(command: Command, cli: Cli): void {
       const exported = await exportTask(runtime, await chooseTask(runtime, id, which), { format });
       const text = format === "html" ? exported : plain(exported);
       if (out === undefined) return cli.stdout.write(text);
-      await writeFile(out, text).catch((error) => {
+      await writePrivate(out, text).catch((error) => {
         throw new UsageError(`Cannot write ${out}: ${messageOf(error)}`);
       });
       cli.stderr.line(`Wrote ${out}. It holds what the task read and ran, so look through it before you share it.`);
     });
+}
+
+/** Only the user may read the file, also if it was there before. A device, such as `/dev/stdout`, keeps its mode. */
+async function writePrivate(path: string, text: string): Promise<void> {
+  const file = await open(path, "w", 0o600);
+  try {
+    if ((await file.stat()).isFile()) await file.chmod(0o600);
+    await file.writeFile(text);
+  } finally {
+    await file.close();
+  }
 }

@@ -1,5 +1,5 @@
 import { createWriteStream } from "node:fs";
-import { mkdir, readFile, rename, rm, writeFile } from "node:fs/promises";
+import { mkdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Row } from "../row.ts";
@@ -15,13 +15,16 @@ interface Sources<Stored extends Row> {
   patchOf(row: Stored): Promise<Uint8Array>;
 }
 
-/** Writes `results.jsonl`, `patches/`, `junit.xml` and `report.html`, each whole or not at all. */
+/** Writes `results.jsonl`, `patches/`, `junit.xml` and `report.html`, each whole or not at all, and private. */
 export async function writeReports<Stored extends Row>(out: string, { summary, rows, patchOf }: Sources<Stored>) {
-  await mkdir(join(out, "patches"), { recursive: true });
+  await mkdir(join(out, "patches"), { recursive: true, mode: 0o700 });
   await writeWhole(join(out, "results.jsonl"), async function* () {
     for await (const row of rows) {
       const patch = patchPathOf(row);
-      if (patch) await writeFile(join(out, patch), await patchOf(row));
+      if (patch)
+        await writeWhole(join(out, patch), async function* () {
+          yield await patchOf(row);
+        });
       yield `${JSON.stringify(resultOf(row))}\n`;
     }
   });
@@ -38,10 +41,10 @@ function resultOf(row: Row) {
   return { id, taskId, status, result, verified, patch: patchPathOf(row), usage, ...more };
 }
 
-async function writeWhole(path: string, content: () => AsyncIterable<string>): Promise<void> {
+async function writeWhole(path: string, content: () => AsyncIterable<string | Uint8Array>): Promise<void> {
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    await pipeline(content, createWriteStream(draft));
+    await pipeline(content, createWriteStream(draft, { mode: 0o600 }));
     await rename(draft, path);
   } finally {
     await rm(draft, { force: true });
