@@ -1,4 +1,4 @@
-export { loadEnv } from "./env.ts";
+export { loadEnv, withoutSaved } from "./env.ts";
 export { type Env, locations } from "./locations.ts";
 export type { McpServer } from "./mcp-servers.ts";
 export { resolveModel } from "./model-settings.ts";

@@ -1,12 +1,12 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Mode, UsageError } from "@troupe/protocol";
+import { type FolderRules, type Mode, UsageError } from "@troupe/protocol";
 import { findCustomTools } from "./custom-tools.ts";
-import { loadIgnore } from "./ignore-file.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
 import { loadServers, type McpServer, readServerFile } from "./mcp-servers.ts";
 import { loadModes } from "./modes.ts";
-import { protectedPatterns } from "./protect.ts";
+import { loadPathRules } from "./path-rules.ts";
+import { patternsFor } from "./protect.ts";
 import { loadRules, type Rule } from "./rules.ts";
 import { mergeSettings, readSettings } from "./settings.ts";
 import type { Settings } from "./settings-schema.ts";
@@ -35,6 +35,8 @@ export interface Project {
   protect: string;
   /** In gitignore syntax: paths that no tool may read or write. */
   ignore: string;
+  /** The rules for the rest of the repository, if the workspace is a subfolder of one. */
+  above: FolderRules[];
   /** One line each, for the user. */
   warnings: string[];
   /** What was loaded, from where, and what was skipped and why. */
@@ -83,7 +85,7 @@ function realWorkspace(workspace = "."): string {
 async function read(survey: Survey, env: Env): Promise<Omit<Project, "warnings">> {
   const { root, sources } = survey;
   const { home, configDir } = locations(env);
-  const ignore = await loadIgnore(survey);
+  const { ignore, protect, above } = await loadPathRules(survey);
   const config = new Shelf(survey, realOrSame(configDir));
   const user = new Shelf(survey, realOrSame(userFolder(env)));
   const project = new ProjectShelf(survey, ignore);
@@ -105,13 +107,14 @@ async function read(survey: Survey, env: Env): Promise<Omit<Project, "warnings">
     trusted: survey.trusted,
     settings: mergeSettings(survey, userFile?.settings ?? {}, projectFile),
     modes,
-    rules: await loadRules(shelves, project, modes),
+    rules: await loadRules(shelves, project, modes, above[0]?.ignore && ignore),
     commands: await loadCommands(shelves, modes),
     skills: await loadSkills(shelves),
     mcpServers: await loadServers(serverFiles, env),
     customToolFiles: await findCustomTools(shelves),
     ignore,
-    protect: protectedPatterns(root, [realOrSame(home), config.folder, ...project.linkTargets]),
+    protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...project.linkTargets])].join("\n"),
+    above,
     sources,
   };
 }

@@ -1,7 +1,7 @@
 import { pathWithin } from "@troupe/workspace";
 
 /** Whatever starts a program or instructs a later task. With no slash, each matches a file or folder at any depth. */
-const PROTECTED = [
+export const PROTECTED = [
   ".git",
   ".troupe",
   ".roo",
@@ -18,10 +18,8 @@ const PROTECTED = [
   "AGENTS.local.md",
 ];
 
-/** In gitignore syntax: the fixed list, and those of `paths` that lie in the workspace. */
-export function protectedPatterns(root: string, paths: Iterable<string>): string {
+/** In gitignore syntax: those of `paths` that lie in the workspace. */
+export function patternsFor(root: string, paths: Iterable<string>): string[] {
   const inside = [...new Set(paths)].flatMap((path) => pathWithin(root, path) || []);
-  return [...PROTECTED, ...inside.map((path) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/\n/g, "?")}`)].join(
-    "\n",
-  );
+  return inside.map((path) => `/${path.replace(/[\\*?[\] ]/g, "\\$&").replace(/\n/g, "?")}`);
 }

@@ -27,15 +27,25 @@ interface Found {
   text: string;
 }
 
-/** In the order in which Roo Code shows them. `shelves` ends with the project's. */
-export async function loadRules(shelves: readonly Shelf[], project: Shelf, modes: readonly Mode[]): Promise<Rule[]> {
+/**
+ * In the order in which Roo Code shows them. `shelves` ends with the project's.
+ * `ignore`, if the folders above have added to them, is all the ignore rules, and is shown in place of the file.
+ */
+export async function loadRules(
+  shelves: readonly Shelf[],
+  project: Shelf,
+  modes: readonly Mode[],
+  ignore?: string,
+): Promise<Rule[]> {
   const rules: Rule[] = [];
   for (const { slug } of modes) {
     const own = await foldersOrFile(shelves, project, `-${slug}`);
     rules.push(...withinLimit(own).map((rule) => ({ ...rule, mode: slug })));
   }
   const shared = [
-    ...(await firstOf(project, [".rooignore"])),
+    ...(ignore
+      ? [{ shelf: project, path: project.path(".rooignore"), text: ignore }]
+      : await firstOf(project, [".rooignore"])),
     ...(await firstOf(project, ["AGENTS.md", "AGENT.md"])),
     ...(await firstOf(project, ["AGENTS.local.md"])),
     ...(await foldersOrFile(shelves, project, "")),

@@ -1,6 +1,6 @@
 import { UsageError } from "@troupe/protocol";
 import { describe, expect, it } from "vitest";
-import { loadEnv, loadProject, locations, resolveModel, type Settings } from "../src/index.ts";
+import { loadEnv, loadProject, locations, resolveModel, type Settings, withoutSaved } from "../src/index.ts";
 import { load, scene } from "./scene.ts";
 
 const USER = "~/config/config.json";
@@ -110,7 +110,8 @@ describe("the model", () => {
 it("reads the user's .env under the environment, and never the project's", async () => {
   const files = { "~/config/.env": "\uFEFFA=saved\r\nB=saved\r\nTROUPE_HOME=/elsewhere", ".env": "C=project" };
   const { env } = scene(files, { B: "set" });
-  expect(await loadEnv(env)).toEqual({ ...env, A: "saved" });
+  expect(await loadEnv(env)).toMatchObject({ ...env, A: "saved" });
+  expect(withoutSaved(await loadEnv(await loadEnv(env)))).toEqual(env);
 });
 
 it.each([

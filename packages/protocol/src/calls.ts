@@ -96,6 +96,13 @@ export type Plan =
 export const ApprovalGroup = z.enum(["edit", "command", "mcp"]);
 export type ApprovalGroup = z.infer<typeof ApprovalGroup>;
 
+/** The ignore and protect rules for paths relative to one folder. */
+export interface FolderRules {
+  folder: string;
+  ignore: string;
+  protect: string;
+}
+
 /** The rules of one run. They travel with each call, so that any host can enforce them. */
 export interface Policy {
   /** Groups that need no approval; `--yes` is all three. */
@@ -106,6 +113,8 @@ export interface Policy {
   ignore: string;
   /** In gitignore syntax: paths whose writes always ask. */
   protect: string;
+  /** For paths outside the workspace: the folders above it, nearest first, up to the top of its repository. */
+  above?: readonly FolderRules[];
   /** Confine commands to the workspace, without network. */
   sandbox: boolean;
 }

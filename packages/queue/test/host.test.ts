@@ -1,18 +1,18 @@
 import { cleanEnv, describeWithRedis, scratchDir, startRedis } from "@troupe/testkit";
-import { openStore } from "@troupe/workspace";
+import { Masker, openStore } from "@troupe/workspace";
 import { onTestFinished } from "vitest";
 import { toolHostContract } from "../../tools/test/contract.ts";
 import { localHost } from "../../tools/test/rig.ts";
 import { createRemoteHost, startWorker, toolCalls } from "../src/index.ts";
 import { connect } from "./connect.ts";
 
-const redact = (value) => value;
+const masker = new Masker([]);
 
 describeWithRedis("the remote tool host", () => {
   toolHostContract(async () => {
     const { url } = await startRedis();
     const [theirs, ours] = [scratchDir(), scratchDir()];
-    const kinds = [toolCalls({ home: theirs, env: cleanEnv(theirs), redact })];
+    const kinds = [toolCalls({ home: theirs, env: cleanEnv(theirs), masker })];
     const worker = await startWorker(await connect(url), { concurrency: 2, kinds });
     onTestFinished(() => worker.abort());
 
@@ -20,11 +20,17 @@ describeWithRedis("the remote tool host", () => {
     const host = await createRemoteHost(await connect(url), {
       tree: "tree",
       project: "project",
-      home: { store, owner: "t", include: () => [], receive: (_, merge) => merge(store.apply) },
+      home: {
+        store,
+        owner: "t",
+        include: () => [],
+        hidden: { workspace: ours, ignore: "" },
+        receive: (_, merge) => merge(store.apply),
+      },
       confinement: { sandbox: false, protect: "" },
       local: localHost(),
       ownTools: [],
-      redact,
+      masker,
       during: (_, work) => work(new AbortController().signal),
     });
     onTestFinished(() => host.close());

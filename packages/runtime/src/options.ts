@@ -81,7 +81,8 @@ export interface RunConfig {
 /** What a tree's earlier runs named and still holds. A forgotten flag must never make a task less safe. */
 export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyCommands">>;
 
-export function configOf(options: RunOptions, { settings, ignore, protect }: Project, earlier: Earlier): RunConfig {
+export function configOf(options: RunOptions, project: Project, earlier: Earlier): RunConfig {
+  const { settings, ignore, protect, above } = project;
   return {
     policy: {
       allow: options.yes ? ApprovalGroup.options : (options.allow ?? settings.allow ?? []),
@@ -90,6 +91,7 @@ export function configOf(options: RunOptions, { settings, ignore, protect }: Pro
       denyCommands: [settings, earlier, options].flatMap(({ denyCommands = [] }) => denyCommands),
       ignore,
       protect,
+      above,
       sandbox: options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false,
     },
     budget: { ...budgetOf(settings), ...earlier.budget, ...budgetOf(options) },

@@ -35,6 +35,15 @@ async function queuedScene(script, options) {
 }
 
 describeWithRedis("a queued batch", () => {
+  it("sends a worker no hidden, untracked file, and does not delete it when rows are applied", async () => {
+    const script = perTurn(shell('find "$TROUPE_HOME" -name "*.pem" -exec cat {} + | sort -u > seen.txt'));
+    const s = await queuedScene(script, { files: { ".rooignore": "*.pem\n", "tracked.pem": "TRACKED\n" } });
+    s.write("private.pem", "PRIVATE\n");
+    await s.worker("w1");
+    expect(await (await s.start(["one"], { apply: true })).result).toMatchObject({ counts: { applied: 1 } });
+    expect([s.read("seen.txt"), s.read("private.pem")]).toEqual(["TRACKED\n", "PRIVATE\n"]);
+  });
+
   it("keeps to its limits across workers, which follow the caller's settings and trust", async () => {
     let [running, peak] = [0, 0];
     const script = perTurn(

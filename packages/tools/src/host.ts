@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type ClearedCall, clip, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
-import { type Environment, hashOf } from "@troupe/workspace";
+import { type Environment, hashOf, type Masker } from "@troupe/workspace";
 import { Observable } from "rxjs";
 import { mendCall } from "./arguments.ts";
 import { admit, planCall, runCall } from "./calls.ts";
@@ -18,6 +18,8 @@ export interface ToolHostOptions extends ToolboxOptions {
   stateDir: string;
   /** What commands inherit. It must already lack provider keys. */
   env: Environment;
+  /** Masks the output of commands before it is cut, shown or saved. */
+  masker?: Masker;
   /** How long a command may run when the model names no timeout; ten minutes by default. */
   commandLimitSeconds?: number;
 }
@@ -33,10 +35,10 @@ const INTERRUPTED: Outcome = { status: "interrupted", text: "Interrupted. It may
 
 /** Runs the calls of one tree in this process. */
 export function createToolHost(options: ToolHostOptions): LocalToolHost {
-  const { stateDir, env, commandLimitSeconds: limitSeconds = 600 } = options;
+  const { stateDir, env, masker, commandLimitSeconds: limitSeconds = 600 } = options;
   const toolbox = new Toolbox(options);
   const scratch = resolve(stateDir, "scratch");
-  const commands = new Commands({ outputDir: resolve(stateDir, "output"), scratchDir, env, limitSeconds });
+  const commands = new Commands({ outputDir: resolve(stateDir, "output"), scratchDir, env, masker, limitSeconds });
 
   function scratchDir(taskId: string): string {
     mkdirSync(join(scratch, taskId), { recursive: true, mode: 0o700 });

@@ -1,8 +1,10 @@
 export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
 export { type Listing, listFiles } from "./list.ts";
+export { Masker } from "./masker.ts";
 export { ifMissing, pathMatcher, pathWithin, resolveLinks } from "./paths.ts";
 export { removeFolder } from "./remove.ts";
 export { ripgrep } from "./ripgrep.ts";
+export { rulesForSubfolder } from "./rules.ts";
 export { type ProcessGroup, superviseGroup } from "./shell/group.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { type CommandResult, runCommand, waitForExit } from "./shell/run.ts";

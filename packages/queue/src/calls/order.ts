@@ -14,6 +14,10 @@ const Policy = z.strictObject({
   denyCommands: words,
   ignore: z.string(),
   protect: z.string(),
+  above: z
+    .array(z.object({ folder: z.string(), ignore: z.string(), protect: z.string() }))
+    .readonly()
+    .optional(),
   sandbox: z.boolean(),
 });
 
@@ -86,6 +90,8 @@ export const Report = z
     head: z.string(),
     background: z.array(z.object({ taskId: z.string(), artifactId: z.string(), command: z.string() })),
     warnings: z.array(z.string()),
+    /** The masks in this report that stand for secrets of the worker's. */
+    masks: z.array(z.string()),
   })
   .partial();
 export type Report = z.infer<typeof Report>;

@@ -16,7 +16,7 @@ export interface Work extends Turn {
 export async function attemptRow(work: Work): Promise<Partial<StoredRow>> {
   const { claim, copy, terms, signal } = work;
   for (let message: string | undefined; ; ) {
-    const run = await runTask(work, message);
+    const run = await runTask(work, message, copy.masksIn(message));
     const head = await recordWork(work, run);
     const { verify, attempts } = claim.row;
     if (run.summary.status !== "completed") return unfinished(work, run);

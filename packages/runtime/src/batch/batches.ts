@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
-import { type Head, Ledger, Row, type RowSpec, type Terms } from "@troupe/batch";
+import { type Head, Ledger, Row, type Terms } from "@troupe/batch";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
 import { newId } from "../tree/open.ts";
@@ -30,11 +30,20 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
   const runs = new Set<Promise<BatchRun>>();
   const ledgerOf = (id: string) => new Ledger(site.store, id);
 
-  async function basesFor(id: string, specs: readonly RowSpec[], bases: Head["bases"] = {}) {
+  async function basesFor(
+    id: string,
+    { specs = [], projectOf }: Pick<Commission, "specs" | "projectOf">,
+    bases: Head["bases"] = {},
+  ) {
     const taken = { ...bases };
+    const owner = ownerOf(id);
     for (const workspace of new Set(specs.map((spec) => spec.workspace))) {
+      if (taken[workspace]) continue;
       const store = openStore({ home, workspace, env: opener.env });
-      taken[workspace] ??= await store.snapshot(workspace, { owner: ownerOf(id) });
+      const whole = await store.snapshot(workspace, { owner });
+      // Left out of the base itself, so that no row's patch or merge takes a hidden file for deleted.
+      const ignore = site.remote ? (await projectOf?.(workspace))?.ignore : undefined;
+      taken[workspace] = ignore ? await store.withoutHidden(whole, { owner, workspace, ignore }) : whole;
     }
     return taken;
   }
@@ -53,8 +62,8 @@ export function openBatches(engine: Engine, site = localSite(engine)): Batches &
     const lock = await lockBatch(site, id);
     try {
       const earlier = await ledger.find();
-      const bases = await basesFor(id, more.specs ?? [], earlier?.bases);
-      await mkdir(terms.out, { recursive: true }).catch((error) => {
+      const bases = await basesFor(id, more, earlier?.bases);
+      await mkdir(terms.out, { recursive: true, mode: 0o700 }).catch((error) => {
         throw new UsageError(`Cannot use ${terms.out} for the results: ${messageOf(error)}`);
       });
       const createdAt = earlier?.createdAt ?? clock.now();

@@ -27,7 +27,7 @@ export class Copy {
   constructor(folder: string, owner: string, surroundings: Surroundings) {
     const { project, home, env, options } = surroundings;
     this.#secrets = secretsOf(env, project.settings, [options.apiKeyEnv]);
-    this.store = openStore({ home, workspace: project.root, env: this.#secrets.envWithoutKeys });
+    this.store = openStore({ home, workspace: project.root, env: this.#secrets.commandEnv });
     this.#folder = folder;
     this.#owner = owner;
     this.#surroundings = surroundings;
@@ -59,15 +59,21 @@ export class Copy {
     const { project, options, signal } = this.#surroundings;
     const folder = { root: this.#folder, originals: [project.root] };
     const { policy } = configOf(options, project, {});
+    const { commandEnv, masker } = this.#secrets;
     const scratch = await mkdtemp(`${this.#folder}.scratch-`);
-    const { exit, output } = await commandSetting(folder, policy, scratch, this.#secrets.envWithoutKeys)
+    const { exit, output } = await commandSetting(folder, policy, scratch, commandEnv)
       .then(({ env, launcher }) =>
-        runCommand(command, { cwd: this.#folder, env: { ...env, ...variables }, launcher, signal }),
+        runCommand(command, { cwd: this.#folder, env: { ...env, ...variables }, launcher, masker, signal }),
       )
       .finally(() => rm(scratch, { recursive: true, force: true }));
     if (exit === 0) return undefined;
     const ending = typeof exit === "number" ? `exited with code ${exit}` : `was stopped (${exit})`;
-    return this.#secrets.redact(output.trim() ? `${ending}:\n${output.trimEnd()}` : `${ending}.`);
+    return masker.redact(output.trim() ? `${ending}:\n${output.trimEnd()}` : `${ending}.`);
+  }
+
+  /** The masks in the output of a command that ran here. */
+  masksIn(output: string | undefined): string[] {
+    return this.#secrets.masker.masksIn(output);
   }
 
   remove(): Promise<void> {

@@ -33,7 +33,7 @@ export interface TaskRun {
 }
 
 /** Starts the row's task or resumes it, with `message` if there is one, and runs it until it stops. */
-export async function runTask(turn: Turn, message?: string): Promise<TaskRun> {
+export async function runTask(turn: Turn, message?: string, masks?: readonly string[]): Promise<TaskRun> {
   const { claim, terms, project, signal, warn } = turn;
   const { taskId, prompt, base, workspace, homes } = claim.row;
   const options = runOptionsOf(terms);
@@ -53,7 +53,7 @@ export async function runTask(turn: Turn, message?: string): Promise<TaskRun> {
   const opener: Opener = {
     ...turn.opener,
     commons: { ...turn.opener.commons, rateGate },
-    row: { project, workspace, base, homes },
+    row: { project, workspace, base, homes, masks },
   };
   const stored = await whenFree(turn);
   if (stored?.summary) await clearFailedCheck(turn.opener, stored.summary);

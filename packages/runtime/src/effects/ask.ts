@@ -10,7 +10,7 @@ export async function askPerson(tree: Tree, task: TaskState, context: CallContex
   if (!(await replyRecorded(tree, task, context, abandoned))) return;
   const callId = context.call.id;
   const { ask: asked, decision } = callOf(task, callId) ?? {};
-  const now = tree.redact(ask);
+  const now = tree.masker.redact(ask);
   // An earlier run may have asked already. An approval holds for as long as the change is the one that was shown.
   const stands = decision ? decision.type !== "approve" || diffIn(asked) === diffIn(now) : sameAsk(asked, now);
   if (stands) return;

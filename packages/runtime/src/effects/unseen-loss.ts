@@ -16,12 +16,12 @@ export async function unseenLoss(tree: Tree, task: TaskState, call: Call, plan: 
 }
 
 /** The model reads a key as `[ITS_VARIABLE]`, and would write that back in the key's place. */
-async function keyAtRisk({ folders, redact }: Tree, task: TaskState, call: Call, writes: readonly PlannedWrite[]) {
+async function keyAtRisk({ folders, masker }: Tree, task: TaskState, call: Call, writes: readonly PlannedWrite[]) {
   const standIns = JSON.stringify(call.args).match(/\[[A-Z]\w{2,}\]/g);
   if (!standIns) return undefined;
   for (const { path } of writes) {
     const text = await readFile(resolve(folders.of(task.id).root, path), "utf8").catch(() => "");
-    const shown = redact(text);
+    const shown = masker.redact(text);
     const standIn = shown !== text && standIns.find((name) => shown.split(name).length > text.split(name).length);
     if (standIn) return `${path} holds a key, which you see as ${standIn}. Edit around it, so that it stays as it is.`;
   }

@@ -20,7 +20,7 @@ async function runHere(tree: Tree, taskId: string, command: string, signal: Abor
   const { root } = tree.folders.of(taskId);
   const scratch = tree.host.scratchDir(taskId);
   const setting = await commandSetting({ root, originals: [tree.project.root] }, tree.config.policy, scratch, tree.env);
-  return runCommand(command, { ...setting, cwd: root, signal });
+  return runCommand(command, { ...setting, cwd: root, masker: tree.masker, signal });
 }
 
 /** A failed setup leaves a folder that may still serve, so it is a warning. */

@@ -1,4 +1,5 @@
 import { foldTree, type JournalEvent, type Lease, type PastEvent, summarise } from "@troupe/protocol";
+import { Masker } from "@troupe/workspace";
 import { Folders } from "../files/folders.ts";
 import { TreeLog } from "../tree/log.ts";
 import { knownTask, type Opener } from "../tree/open.ts";
@@ -14,7 +15,7 @@ type Writer = Pick<Lease, "append">;
 export function idleTreeOf(opener: Opener, rootId: string, events: JournalEvent[], writer: Writer): IdleTree {
   const { home, clock } = opener.commons;
   const state = foldTree(rootId, events);
-  const log = new TreeLog(state, writer, clock, (value) => value);
+  const log = new TreeLog(state, writer, clock, new Masker([]));
   log.recorded$.subscribe((event) => events.push(event));
   const { workspace } = knownTask(state, rootId);
   return { state, events, log, folders: new Folders(state, { home, workspace, env: opener.env }) };

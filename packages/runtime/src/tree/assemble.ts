@@ -28,7 +28,14 @@ export interface Parts {
   state: TreeState;
   lease: Lease;
   /** For a batch's row. On a worker, `project` is read from a checkout that stands in for `workspace`. */
-  row?: { project: Project; workspace: string; base: string; homes: readonly string[] };
+  row?: {
+    project: Project;
+    workspace: string;
+    base: string;
+    homes: readonly string[];
+    /** Those that were applied to the output of its check. */
+    masks?: readonly string[];
+  };
 }
 
 /** Joins the ports of one run to their adapters. */
@@ -36,9 +43,11 @@ export async function assemble(parts: Parts): Promise<Tree> {
   const { commons, options, project, config, providers, models, state, lease } = parts;
   const { home, clock } = commons;
   const keyNames = [options, ...[...state.tasks.values()].map(({ model }) => model)].map(({ apiKeyEnv }) => apiKeyEnv);
-  const { envWithoutKeys: env, redact } = secretsOf(parts.env, project.settings, keyNames);
+  const { envWithoutKeys, commandEnv: env, masker } = secretsOf(parts.env, project.settings, keyNames);
+  const { redact } = masker;
+  masker.learn(parts.row?.masks ?? []);
 
-  const log = new TreeLog(state, lease, clock, redact);
+  const log = new TreeLog(state, lease, clock, masker);
   const feed = new Feed(clock, redact);
   const stops = new Stops(state);
   log.stored$.subscribe((event) => feed.stored(event));
@@ -54,12 +63,15 @@ export async function assemble(parts: Parts): Promise<Tree> {
   signal?.addEventListener("abort", interrupt);
   feed.events$.subscribe({ complete: () => signal?.removeEventListener("abort", interrupt) });
   const equipped = withServers(project, options.mcpServers);
-  const { tools, close } = await projectToolsOf({ project: equipped, home, env, warn, signal }, providers);
-  const host = createToolHost({ stateDir, env, tools: [...tools, ...parts.tools], editTool, disabledTools });
+  const { tools, close } = await projectToolsOf(
+    { project: equipped, home, env: envWithoutKeys, warn, signal },
+    providers,
+  );
+  const host = createToolHost({ stateDir, env, masker, tools: [...tools, ...parts.tools], editTool, disabledTools });
 
   const tree: Tree = {
     ...commons,
-    ...{ state, log, feed, stops, config, project, env, redact, providers, models, host, lease },
+    ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
     requestSlots: new Slots(),
     folders: new Folders(state, { home, workspace: project.root, env, homes: parts.row?.homes }),
     bases: new WeakMap(),

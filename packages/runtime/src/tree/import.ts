@@ -8,9 +8,8 @@ export async function importTree(
   rootId: string,
   past: readonly PastEvent[],
 ): Promise<Summary> {
-  // The project may be gone, and its settings with it, so keys are known by their names.
-  const keyVariables = Object.keys(env).filter((name) => name.endsWith("_API_KEY"));
-  const { redact } = secretsOf(env, {}, keyVariables);
+  // The project may be gone, and its settings with it, so keys are known only by their names.
+  const { redact } = secretsOf(env, {}, []).masker;
   const events = past.map((event, index) => parsed(JournalEvent, { ...redact(event), seq: index + 1 }));
   // Folded first: a tree that cannot be would break every later listing.
   const summary = summarise(foldTree(rootId, events), rootId, { held: false });

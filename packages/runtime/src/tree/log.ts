@@ -7,6 +7,7 @@ import {
   messageOf,
   type TreeState,
 } from "@troupe/protocol";
+import type { Masker } from "@troupe/workspace";
 import { Subject } from "rxjs";
 
 /** The longest that an event waits to be written if nothing depends on it. */
@@ -22,21 +23,21 @@ export class TreeLog {
   readonly failed$ = new Subject<Error>();
   readonly #lease: Pick<Lease, "append">;
   readonly #clock: Clock;
-  readonly #redact: <Value>(value: Value) => Value;
+  readonly #masker: Masker;
   #unwritten: JournalEvent[] = [];
   #writing: Promise<void> = Promise.resolve();
   #timer: unknown;
 
-  constructor(state: TreeState, lease: Pick<Lease, "append">, clock: Clock, redact: <Value>(value: Value) => Value) {
+  constructor(state: TreeState, lease: Pick<Lease, "append">, clock: Clock, masker: Masker) {
     this.state = state;
     this.#lease = lease;
     this.#clock = clock;
-    this.#redact = redact;
+    this.#masker = masker;
   }
 
   record(draft: EventDraft): void {
     // A reply must go back to its provider unchanged, and the model has never seen a key.
-    const safe = draft.type === "reply.received" || draft.type === "actor.moved" ? draft : this.#redact(draft);
+    const safe = draft.type === "reply.received" || draft.type === "actor.moved" ? draft : this.#masker.redact(draft);
     const event = { seq: this.state.seq + 1, at: this.#clock.now(), ...safe };
     applyEvent(this.state, event);
     this.#unwritten.push(event);

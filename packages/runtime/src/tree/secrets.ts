@@ -1,17 +1,21 @@
-import type { Env, Settings } from "@troupe/project";
+import { type Env, type Settings, withoutSaved } from "@troupe/project";
 import { keyVariables } from "@troupe/providers";
+import { Masker } from "@troupe/workspace";
+import { tokensIn } from "./tokens.ts";
 
 /** Local servers take placeholders such as `not-needed`, which must not be cut out of ordinary text. */
-const SHORTEST_KEY = 12;
+const SHORTEST_SECRET = 12;
 
 /** It may hold a password, and whoever has it can run commands on the workers. */
 const REDIS_VARIABLE = "TROUPE_REDIS_URL";
 
 export interface Secrets {
-  /** The environment for every program that a task starts. */
+  /** For the user's own extensions: custom tools and MCP servers. */
   envWithoutKeys: Env;
-  /** A copy of plain data in which each key has given way to its variable's name. */
-  redact<Value>(value: Value): Value;
+  /** For commands. It also lacks the variables of Troupe's own `.env`. */
+  commandEnv: Env;
+  /** Masks provider keys, and the tokens that commands may use. */
+  masker: Masker;
 }
 
 /** `named` are further variables that hold keys. */
@@ -30,20 +34,16 @@ export function secretsOf(env: Env, settings: Settings, named: readonly (string 
     ...configured.map((profile) => (typeof profile === "object" ? profile.apiKeyEnv : undefined)),
   ]);
   const entries = Object.entries(env);
-  const keys = entries
-    .map(([name, value = ""]) => ({ name, key: value.trim() }))
-    .filter(({ name, key }) => variables.has(name) && key.length >= SHORTEST_KEY);
-
-  function scrub(value: unknown): unknown {
-    if (typeof value === "string")
-      return keys.reduce((text, { name, key }) => text.replaceAll(key, `[${name}]`), value);
-    if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value)) return value.map(scrub);
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, scrub(inner)]));
-  }
-
-  return {
-    envWithoutKeys: Object.fromEntries(entries.filter(([name]) => !variables.has(name) && name !== REDIS_VARIABLE)),
-    redact: <Value>(value: Value) => (keys.length === 0 ? value : (scrub(value) as Value)),
-  };
+  const secrets = entries
+    // Where two variables hold the same value, the provider's names it.
+    .toSorted(([a], [b]) => Number(variables.has(b)) - Number(variables.has(a)))
+    .flatMap(([name, value = ""]) => {
+      const values = variables.has(name) ? [value.trim()] : tokensIn(name, value.trim());
+      return [...new Set(values)].map((secret) => ({ name, value: secret }));
+    })
+    .filter(({ value }) => value.length >= SHORTEST_SECRET);
+  const envWithoutKeys = Object.fromEntries(
+    entries.filter(([name]) => !variables.has(name) && name !== REDIS_VARIABLE),
+  );
+  return { envWithoutKeys, commandEnv: withoutSaved(envWithoutKeys), masker: new Masker(secrets) };
 }

@@ -12,6 +12,7 @@ import {
 } from "@troupe/protocol";
 import type { Providers, RateGate } from "@troupe/providers";
 import type { RemoteToolHost } from "@troupe/queue";
+import type { Masker } from "@troupe/workspace";
 import type { Folders } from "../files/folders.ts";
 import type { RunConfig } from "../options.ts";
 import type { Together } from "../together.ts";
@@ -41,7 +42,7 @@ export interface Tree extends Commons {
   stops: Stops;
   config: RunConfig;
   project: Project;
-  /** Without provider keys. */
+  /** What commands inherit. */
   env: Env;
   providers: Providers;
   models: Models;
@@ -51,7 +52,7 @@ export interface Tree extends Commons {
   workers?: Pick<RemoteToolHost, "runCommand">;
   folders: Folders;
   lease: Lease;
-  redact<Value>(value: Value): Value;
+  masker: Masker;
   /** By reply: the snapshot that its children start from. */
   bases: WeakMap<object, Promise<string>>;
   /** Ends what was started for the whole tree, such as MCP servers. */

@@ -29,7 +29,7 @@ export async function onWorkers(tree: Tree, { url, ownTools, ...options }: Optio
       confinement: tree.config.policy,
       local: tree.host,
       ownTools,
-      redact: tree.redact,
+      masker: tree.masker,
       during: (taskId, work) => stops.during(taskId, work),
     });
     const close = async () => void (await Promise.all([tree.close(), host.close().finally(() => broker.close())]));
@@ -56,11 +56,12 @@ async function identityOf({ home, state }: Tree): Promise<string> {
 
 /** A worker's changes arrive as a child's do: one merge at a time, each journalled before it touches the folder. */
 function homeOf(tree: Tree): Home {
-  const { state, folders } = tree;
+  const { state, folders, project } = tree;
   return {
     store: folders.store,
     owner: state.rootId,
     include: () => [...state.written],
+    hidden: { workspace: project.root, ignore: project.ignore },
     receive(taskId, merge) {
       const task = taskOf(state, taskId);
       const label = task.unsaved?.label ?? "a command on a worker";

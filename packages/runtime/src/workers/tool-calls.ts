@@ -7,6 +7,6 @@ export async function toolCallsOf({ env, home }: { env: Env; home: string }): Pr
   await mkdir(home, { recursive: true, mode: 0o700 });
   // Only the worker's own settings can say which of its variables hold keys.
   const { settings } = await loadProject({ workspace: home, env });
-  const { envWithoutKeys, redact } = secretsOf(env, settings, []);
-  return toolCalls({ home, env: envWithoutKeys, redact });
+  const { commandEnv, masker } = secretsOf(env, settings, []);
+  return toolCalls({ home, env: commandEnv, masker });
 }

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises";
 import { wire } from "@troupe/machines";
 import { foldTree, summarise } from "@troupe/protocol";
 import { createProviders, createRateGate } from "@troupe/providers";
+import { Masker } from "@troupe/workspace";
 import { effectsOf } from "../../src/effects/index.ts";
 import { configOf } from "../../src/options.ts";
 import { Feed } from "../../src/tree/feed.ts";
@@ -33,12 +34,12 @@ function treeIn(world, process) {
   const { clock } = process;
   const state = foldTree("t", structuredClone(disk.events));
   const lease = disk.leaseFor(process, dice, () => maybeKill(world, process, 0.015));
-  const same = (value) => value;
+  const masker = new Masker([]);
   return {
-    ...{ state, lease, clock, random: dice.random, redact: same, project: PROJECT, env: {} },
+    ...{ state, lease, clock, random: dice.random, masker, project: PROJECT, env: {} },
     config: configOf(options, PROJECT, {}),
-    log: new TreeLog(state, lease, clock, same),
-    feed: new Feed(clock, same),
+    log: new TreeLog(state, lease, clock, masker),
+    feed: new Feed(clock, masker.redact),
     stops: new Stops(state),
     providers: createProviders({ env: {}, custom: { simulated: simulatedProvider(world, process) } }),
     models: { forMode: () => MODEL, forSummary: () => MODEL },

@@ -1,7 +1,7 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { BackgroundCommand, HostCall } from "@troupe/protocol";
-import { type Environment, hashOf, OutputLog, type RunningCommand, startCommand } from "@troupe/workspace";
+import { type Environment, hashOf, type Masker, OutputLog, type RunningCommand, startCommand } from "@troupe/workspace";
 import { commandSetting } from "./setting.ts";
 
 export interface Job extends RunningCommand, BackgroundCommand {
@@ -16,6 +16,7 @@ export interface CommandsOptions {
   outputDir: string;
   scratchDir(taskId: string): string;
   env: Environment;
+  masker?: Masker;
   /** How long a command may run when the model names no timeout. */
   limitSeconds: number;
 }

@@ -1,3 +1,4 @@
+import type { Masker } from "../masker.ts";
 import { Excerpt } from "./output.ts";
 import { type Environment, type RunningCommand, startCommand } from "./start.ts";
 
@@ -10,6 +11,7 @@ export interface RunOptions extends Partial<WaitOptions> {
   cwd: string;
   env: Environment;
   launcher?: readonly string[];
+  masker?: Masker;
   /** Longer output loses its middle. */
   maxOutputBytes?: number;
 }

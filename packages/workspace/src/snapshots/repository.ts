@@ -24,7 +24,8 @@ function repositoryAt(db: Database, top: string, folder: string): Repository {
 export const ownRepository = (db: Database, folder: string): Repository | undefined =>
   statOf(join(folder, ".git")) && repositoryAt(db, folder, folder);
 
-function topAbove(folder: string): string | undefined {
+/** The nearest folder that has a `.git`, from this one upwards. */
+export function topAbove(folder: string): string | undefined {
   if (statOf(join(folder, ".git"))) return folder;
   return folder === dirname(folder) ? undefined : topAbove(dirname(folder));
 }

@@ -9,6 +9,7 @@ import { strandedRefs } from "./copy/stranded.ts";
 import { Database } from "./database.ts";
 import type { FileChange } from "./file-change.ts";
 import { type ExportOptions, exportFiles } from "./files.ts";
+import { type WithoutHiddenOptions, withoutHidden } from "./hidden.ts";
 import { type WithIgnoredOptions, withIgnored } from "./ignored.ts";
 import { filesWithMarkers, type Merged, type MergeOptions, merge } from "./merge.ts";
 import { type PickOptions, pick } from "./pick.ts";
@@ -21,6 +22,8 @@ export interface SnapshotStore {
   snapshot(folder: string, options: SnapshotOptions): Promise<string>;
   /** What to restore in place of an old snapshot, so that files which it merely ignored are not deleted. */
   withIgnored(snapshot: string, options: WithIgnoredOptions): Promise<string>;
+  /** What may leave this machine: the snapshot less the files that are hidden and that git does not track. */
+  withoutHidden(snapshot: string, options: WithoutHiddenOptions): Promise<string>;
 
   /** Makes a working folder, whole or not at all. A copy that is already there is left as it is. */
   createCopy(options: CopyOptions): Promise<void>;
@@ -95,6 +98,7 @@ export function openStore({ home, workspace, env, ...settings }: StoreOptions): 
   return {
     snapshot: using((db, folder, options) => snapshot(db, folder, options, limits)),
     withIgnored: using(withIgnored),
+    withoutHidden: using(withoutHidden),
     createCopy: using(createOnce),
     removeCopy: using(removeCopy),
     strandedRefs: using(strandedRefs),

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { type ClearedCall, type Folder, type HostCall, messageOf, type Policy } from "@troupe/protocol";
+import type { Masker } from "@troupe/workspace";
 import type { Broker } from "../../redis/broker.ts";
 import type { Files, Report, Step } from "../order.ts";
 import { Courier, type Fate, type Watch } from "./courier.ts";
@@ -20,7 +21,7 @@ export interface ErrandOptions {
   setup?: string;
   confinement: Pick<Policy, "sandbox" | "protect">;
   /** Takes provider keys out of all that is sent. */
-  redact<Value>(value: Value): Value;
+  masker: Masker;
 }
 
 export interface Errand extends Watch {
@@ -72,13 +73,13 @@ export class Errands {
 
   /** Sends one order to one worker. Without `files`, it finds the folder as the worker has it. */
   async send(seat: Seat, { step, once, ...watch }: Omit<Errand, "folder">, files?: Files): Promise<Fate> {
-    const { setup, redact } = this.#options;
+    const { setup, masker } = this.#options;
     const { sandbox, protect } = this.#options.confinement;
     const attempt = randomUUID();
     const record = once ? this.#recordOf(once) : attempt;
     const place = { ...this.#names, folder: seat.folder, seat: seat.id, files };
     const order = { ...place, record, attempt, setup, confinement: { sandbox, protect }, step };
-    const fate = await this.#courier.send(seat.worker, redact(order), watch);
+    const fate = await this.#courier.send(seat.worker, masker.redact(order), watch);
     const { records } = this.#courier;
     // Nobody need wait for this: a record expires in any case.
     (once ? records.heard(record) : records.remove(record)).catch(() => {});
@@ -143,7 +144,8 @@ export class Errands {
 
   #take(fate: Fate, seat: Seat | undefined): void {
     if (typeof fate === "string") return;
-    const { warnings = [], background }: Report = fate;
+    const { warnings = [], masks = [], background }: Report = fate;
+    this.#options.masker.learn(masks);
     for (const warning of warnings) this.#broker.warn(warning);
     seat?.notes.push(...warnings);
     if (seat && background) seat.background = background;

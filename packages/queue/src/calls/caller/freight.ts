@@ -18,6 +18,8 @@ export interface Home {
   owner: string;
   /** Files that travel even if git ignores them. */
   include(): readonly string[];
+  /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
+  hidden: { workspace: string; ignore: string };
   /** Runs a merge into the task's folder when no other is under way, and lends it a way to apply the result. */
   receive<Result>(
     taskId: string,
@@ -43,13 +45,15 @@ export class Freight {
     this.#names = names;
   }
 
-  /** The folder as it is now. */
+  /** The folder as it is now, as far as a worker may see it. */
   async look({ root }: Seat, written: readonly string[] = []): Promise<Files> {
-    const { store, owner, include } = this.#home;
+    const { store, owner, include, hidden } = this.#home;
     const look = ++this.#looks;
     const latest = this.#latest.get(root);
     const options = { owner, include: [...include(), ...written], alongside: latest ? [latest] : [] };
-    return { snapshot: await store.snapshot(root, options), run: this.#run, look };
+    const whole = await store.snapshot(root, options);
+    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest });
+    return { snapshot, run: this.#run, look };
   }
 
   /** Puts the files where the worker can fetch them. */

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, mkdtemp, readdir, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { type Environment, openStore, type SnapshotStore } from "@troupe/workspace";
+import { type Environment, type Masker, openStore, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../../exchange.ts";
 import type { WorkerInfo } from "../../worker/presence.ts";
 import type { WorkerContext } from "../../worker/worker.ts";
@@ -17,6 +17,8 @@ export interface OfficeOptions {
   home: string;
   /** What commands inherit. It must already lack provider keys. */
   env: Environment;
+  /** Takes this worker's secrets out of all that it sends. */
+  masker: Masker;
 }
 
 /** A desk and its last user. Without a stay it is free. */
@@ -29,7 +31,7 @@ interface Booking extends Pick<Order, "tree" | "folder" | "seat"> {
 /** All that a worker keeps on disk for tool calls. It goes when the worker does. */
 export class Office {
   readonly #worker: WorkerContext;
-  readonly #env: Environment;
+  readonly #options: OfficeOptions;
   readonly #exchange: SnapshotExchange;
   readonly #dir: string;
   /** For scratch folders, whose path is put into commands, and so should need no quoting. */
@@ -39,17 +41,17 @@ export class Office {
   readonly #bookings = new Set<Booking>();
   #turn: Promise<unknown> = Promise.resolve();
 
-  static async open(worker: WorkerContext, { home, env }: OfficeOptions): Promise<Office> {
-    const dir = join(home, "workers", worker.id);
+  static async open(worker: WorkerContext, options: OfficeOptions): Promise<Office> {
+    const dir = join(options.home, "workers", worker.id);
     await mkdir(dir, { recursive: true, mode: 0o700 });
-    const office = new Office(worker, env, dir, await mkdtemp(join(tmpdir(), "troupe-worker-")));
+    const office = new Office(worker, options, dir, await mkdtemp(join(tmpdir(), "troupe-worker-")));
     await office.tidy();
     return office;
   }
 
-  private constructor(worker: WorkerContext, env: Environment, dir: string, temp: string) {
+  private constructor(worker: WorkerContext, options: OfficeOptions, dir: string, temp: string) {
     this.#worker = worker;
-    this.#env = env;
+    this.#options = options;
     this.#exchange = new SnapshotExchange(worker.broker);
     this.#dir = dir;
     this.#temp = temp;
@@ -103,7 +105,8 @@ export class Office {
     const free = [...this.#bookings].filter(({ stay, desk }) => !stay && desk.project === project);
     const old = free.find((one) => one.folder === folder) ?? free.at(-1);
     const desk = old?.desk ?? this.#newDesk(project);
-    const stay = new Stay({ desk, stateDir: join(this.#temp, tree), env: this.#env, exchange: this.#exchange });
+    const { env, masker } = this.#options;
+    const stay = new Stay({ desk, stateDir: join(this.#temp, tree), env, masker, exchange: this.#exchange });
     const booking = { tree, folder, seat, desk, stay, orders: 1 };
     this.#bookings.add(booking);
     if (old) await this.#forget(old);
@@ -111,7 +114,7 @@ export class Office {
   }
 
   #newDesk(project: string): Desk {
-    const [env, home] = [this.#env, this.#dir];
+    const [env, home] = [this.#options.env, this.#dir];
     const store = this.#stores.get(project) ?? openStore({ home, workspace: join(home, project), env });
     this.#stores.set(project, store);
     const root = join(home, "desks", randomBytes(4).toString("hex"));

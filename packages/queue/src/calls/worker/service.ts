@@ -10,16 +10,12 @@ const POLL_MS = 1000;
 const TIDY_MS = 3_600_000;
 const NOT_UNDERSTOOD = "The worker does not understand this call. Run the same version of Troupe everywhere.";
 
-export interface ToolCallOptions extends OfficeOptions {
-  /** Takes this worker's provider keys out of all that it sends. */
-  redact<Value>(value: Value): Value;
-}
-
 /** Makes a worker take tool calls. */
 export const toolCalls =
-  ({ redact, ...options }: ToolCallOptions): JobKind =>
+  (options: OfficeOptions): JobKind =>
   async (worker) => {
     const { broker, id } = worker;
+    const { masker } = options;
     const office = await Office.open(worker, options);
     const records = new Records(broker);
     const running = new Map<AbortController, Envelope>();
@@ -27,10 +23,15 @@ export const toolCalls =
     const tell = ({ tree, attempt }: Envelope, news: Omit<News, "attempt">) =>
       broker.publish(newsChannel(tree), JSON.stringify({ attempt, ...news }));
 
+    function masked(report: Report): Report {
+      const safe = masker.redact(report);
+      return { ...safe, masks: masker.masksIn(safe) };
+    }
+
     async function carryOut(envelope: Envelope, data: unknown, signal: AbortSignal): Promise<Report | undefined> {
       let claimed: Promise<boolean> | undefined;
       const claim = () => (claimed ??= records.claim(envelope));
-      const output = (text: string) => tell(envelope, { output: redact(text) });
+      const output = (text: string) => tell(envelope, { output: masker.redact(text) });
       try {
         const order = Order.safeParse(data).data;
         if (!order) throw new Error(NOT_UNDERSTOOD);
@@ -47,7 +48,7 @@ export const toolCalls =
       const abort = () => stop.abort();
       aborted.addEventListener("abort", abort);
       const report = await carryOut(envelope, data, stop.signal)
-        .then(redact)
+        .then((done) => done && masked(done))
         .finally(() => {
           running.delete(stop);
           aborted.removeEventListener("abort", abort);

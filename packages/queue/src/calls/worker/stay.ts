@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { type ClearedCall, messageOf, type Outcome } from "@troupe/protocol";
 import { commandSetting, createToolHost, type LocalToolHost } from "@troupe/tools";
-import { type Environment, runCommand } from "@troupe/workspace";
+import { type Environment, type Masker, runCommand } from "@troupe/workspace";
 import type { SnapshotExchange } from "../../exchange.ts";
 import type { Order, Report, Scratch, Step } from "../order.ts";
 import type { Desk, Visit } from "./desk.ts";
@@ -21,6 +21,7 @@ export interface StayOptions {
   desk: Desk;
   stateDir: string;
   env: Environment;
+  masker: Masker;
   exchange: SnapshotExchange;
 }
 
@@ -33,7 +34,7 @@ export class Stay {
 
   constructor(options: StayOptions) {
     this.#options = options;
-    this.#host = createToolHost({ stateDir: options.stateDir, env: options.env });
+    this.#host = createToolHost({ stateDir: options.stateDir, env: options.env, masker: options.masker });
   }
 
   /** Gives nothing if the order was withdrawn. All that comes before the claim is safe to do for nothing. */
@@ -42,10 +43,10 @@ export class Stay {
     const warnings: string[] = [];
     const scratch = this.#host.scratchDir(OWN_SCRATCH);
     const warn = (message: string) => void warnings.push(message);
-    const { desk, env } = this.#options;
+    const { desk, env, masker } = this.#options;
     const run = async (command: string) => {
       const setting = await commandSetting({ root: desk.root, originals: [] }, order.confinement, scratch, env);
-      return runCommand(command, { ...setting, cwd: desk.root, signal });
+      return runCommand(command, { ...setting, cwd: desk.root, masker, signal });
     };
     const visit = { signal, output, scratch, warn, run };
     const base = await desk.prepare(order, visit);

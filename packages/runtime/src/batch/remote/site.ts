@@ -21,9 +21,11 @@ export function redisSite({ opener: { journal, env, commons } }: Engine, broker:
       const store = storeOf(workspace);
       await exchange.pull(store, base, { owner });
       await exchange.push(store, base, { owner });
-      const snapshot = await store.snapshot(workspace, { owner });
+      const project = await projectOf(workspace);
+      const whole = await store.snapshot(workspace, { owner });
+      const snapshot = await store.withoutHidden(whole, { owner, workspace, ignore: project.ignore });
       await exchange.push(store, snapshot, { owner, known: [base] });
-      await ledger.attach(standInName(workspace), standInFor(await projectOf(workspace), snapshot, env));
+      await ledger.attach(standInName(workspace), standInFor(project, snapshot, env));
     }
   }
 

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import ignore from "ignore";
+import { rulesInside } from "../../rules.ts";
 import { unlessMissing } from "../paths.ts";
 import type { Repository } from "../repository.ts";
 
@@ -17,18 +17,8 @@ export async function inheritedRules({ top, prefix }: Repository, excludeFiles: 
   const rules = await Promise.all(
     sources.map(async ({ file, below }) => {
       const text = new TextDecoder().decode(await unlessMissing(readFile(file)));
-      return below.reduce((lines, step) => lines.flatMap((rule) => descend(rule, step)), text.split(/\r?\n/));
+      return below.reduce((lines, step) => rulesInside(lines, step, { ignorecase: false }), text.split(/\r?\n/));
     }),
   );
   return rules.flat();
-}
-
-/** What a rule means inside the subfolder `name`. */
-function descend(rule: string, name: string): string[] {
-  const [, negation, first, rest] = /^(!?)\/?([^/]+)\/(.+)$/.exec(rule.trimEnd()) ?? [];
-  if (rule.startsWith("#")) return [];
-  if (!first) return /^!?\//.test(rule) ? [] : [rule];
-  if (first === "**") return [rule, ...descend(`${negation}/${rest}`, name)];
-  const matches = ignore({ ignorecase: false, allowRelativePaths: true }).add(`/${first}`).ignores(name);
-  return matches ? [`${negation}/${rest}`] : [];
 }

@@ -18,10 +18,14 @@ const LIST = ["ls-files", "-z", "-t", "--stage", "--others", "--exclude-standard
 
 /** What git tracks or would track in a folder, nested repositories included. Tracked files may be gone from the disk. */
 export async function listFolder(db: Database, folder: string): Promise<RawPath[]> {
-  const paths = await list(db, folder, await findRepository(db, folder));
+  const paths = await list(db, folder, await findRepository(db, folder), { untracked: true });
   const home = pathWithin(folder, db.home);
   return home ? outside([`${toRaw(home)}/`], paths) : paths;
 }
+
+/** What git tracks in a folder, nested repositories included. */
+export const listTracked = async (db: Database, folder: string): Promise<RawPath[]> =>
+  list(db, folder, await findRepository(db, folder), { untracked: false });
 
 /** Asks git only if the folder's layout has changed since it last did. */
 export async function listSmallFolder(db: Database, folder: string): Promise<RawPath[]> {
@@ -32,8 +36,13 @@ export async function listSmallFolder(db: Database, folder: string): Promise<Raw
   return paths;
 }
 
-async function list(db: Database, folder: string, repository: Repository | undefined): Promise<RawPath[]> {
-  const { files, nested } = parse(await askGit(db, folder, repository, LIST));
+async function list(
+  db: Database,
+  folder: string,
+  repository: Repository | undefined,
+  wanted: { untracked: boolean },
+): Promise<RawPath[]> {
+  const { tracked, untracked, nested } = parse(await askGit(db, folder, repository, LIST));
   const look = lookAt(folder);
   const inner = await Promise.all(
     nested.map(async (path) => {
@@ -41,13 +50,13 @@ async function list(db: Database, folder: string, repository: Repository | undef
       // A program cannot be started in such a folder.
       if (toRaw(fromRaw(path)) !== path) refuse(folder, `the name of the repository ${fromRaw(path)} is not UTF-8`);
       const root = join(folder, fromRaw(path));
-      return (await list(db, root, ownRepository(db, root))).map((file) => `${path}/${file}`);
+      return (await list(db, root, ownRepository(db, root), wanted)).map((file) => `${path}/${file}`);
     }),
   );
-  return files.concat(inner.flat());
+  return tracked.concat(wanted.untracked ? untracked : [], inner.flat());
 }
 
-function parse(output: Buffer): { files: RawPath[]; nested: RawPath[] } {
+function parse(output: Buffer): { tracked: RawPath[]; untracked: RawPath[]; nested: RawPath[] } {
   const tracked: RawPath[] = [];
   const untracked: RawPath[] = [];
   const nested: RawPath[] = [];
@@ -58,7 +67,7 @@ function parse(output: Buffer): { files: RawPath[]; nested: RawPath[] } {
     else untracked.push(record.slice(2));
   }
   const virtualEnvs = untracked.flatMap((path) => /^(.+\/)pyvenv\.cfg$/s.exec(path)?.[1] ?? []);
-  return { files: tracked.concat(outside(virtualEnvs, untracked)), nested };
+  return { tracked, untracked: outside(virtualEnvs, untracked), nested };
 }
 
 const outside = (folders: RawPath[], paths: RawPath[]): RawPath[] =>

@@ -1,0 +1,83 @@
+/** A value that nobody should be shown, and the name of the variable that holds it. */
+export interface Secret {
+  name: string;
+  value: string;
+}
+
+export interface MaskedStream {
+  write(bytes: Buffer): void;
+  /** Passes on what was held back because it might have been the start of a secret. */
+  flush(): void;
+}
+
+const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
+
+/** Replaces each secret with a mask, which is its variable's name in brackets. */
+export class Masker {
+  /** The longest first, as one secret may contain another. */
+  readonly #secrets: readonly Secret[];
+  readonly #used = new Set<string>();
+
+  constructor(secrets: readonly Secret[]) {
+    this.#secrets = secrets.toSorted((a, b) => b.value.length - a.value.length);
+  }
+
+  /** A copy of plain data with every string masked. */
+  readonly redact = <Value>(value: Value): Value =>
+    this.#secrets.length === 0 ? value : (this.#redactAny(value) as Value);
+
+  /** The masks in plain data that have stood for a secret. Other words in brackets are ordinary text. */
+  masksIn(value: unknown): string[] {
+    if (this.#used.size === 0) return [];
+    const text = JSON.stringify(value ?? null);
+    return [...this.#used].filter((mask) => text.includes(mask));
+  }
+
+  /** Takes note of masks that were applied elsewhere, such as on a worker. */
+  learn(masks: Iterable<string>): void {
+    for (const mask of masks) this.#used.add(mask);
+  }
+
+  /** Masks bytes wherever their chunks end. Latin-1 maps bytes to characters one to one, so all else passes unchanged. */
+  stream(output: (bytes: Buffer) => void): MaskedStream {
+    const secrets = this.#secrets.map(({ name, value }) => ({ name, value: asBytes(value) }));
+    if (secrets.length === 0) return { write: output, flush() {} };
+    let held = "";
+    const pass = (text: string, end: number) => {
+      held = text.slice(end);
+      if (end > 0) output(Buffer.from(this.#replace(text.slice(0, end), secrets), "latin1"));
+    };
+    return {
+      write(bytes) {
+        const text = held + bytes.toString("latin1");
+        pass(text, safeEnd(text, secrets));
+      },
+      flush: () => pass(held, held.length),
+    };
+  }
+
+  #redactAny(value: unknown): unknown {
+    if (typeof value === "string") return this.#replace(value, this.#secrets);
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map((inner) => this.#redactAny(inner));
+    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.#redactAny(inner)]));
+  }
+
+  #replace(text: string, secrets: readonly Secret[]): string {
+    return secrets.reduce((rest, { name, value }) => {
+      if (!rest.includes(value)) return rest;
+      this.#used.add(`[${name}]`);
+      return rest.replaceAll(value, () => `[${name}]`);
+    }, text);
+  }
+}
+
+/** The last place at which the text can be cut without splitting a secret, whatever follows it. */
+function safeEnd(text: string, secrets: readonly Secret[], end = text.length): number {
+  for (const { value } of secrets) {
+    for (let start = Math.max(0, end - value.length + 1); start < end; start++) {
+      if (value.startsWith(text.slice(start, start + value.length))) return safeEnd(text, secrets, start);
+    }
+  }
+  return end;
+}
