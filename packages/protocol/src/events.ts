@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
+import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Image, Part, Todo } from "./conversation.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { Move } from "./move.ts";
@@ -31,6 +31,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     budget: Budget,
     sandbox: z.boolean().optional(),
     denyCommands: z.array(z.string()).optional(),
+    /** The groups that this run approves without asking. It is a record only: no later run inherits them. */
+    allow: z.array(ApprovalGroup).optional(),
   }),
   event("run.ended", { status: EndStatus, error: z.string().optional() }),
   /** Commands up to this one have been read. `rejected` says why this one had no effect. */

@@ -1,4 +1,4 @@
-import type { Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
+import type { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
 import type { Call, Image, Message, Todo } from "../conversation.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
@@ -120,6 +120,8 @@ export interface TreeState {
   budget: Budget;
   sandbox?: boolean;
   denyCommands: string[];
+  /** The groups that the latest run approved without asking, if it recorded them. */
+  allow?: ApprovalGroup[];
   inboxSeq: number;
   /** Time spent in runs, up to the last event. */
   runningMs: number;

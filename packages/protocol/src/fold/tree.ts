@@ -38,6 +38,7 @@ export function applyEvent(tree: TreeState, event: JournalEvent): void {
       tree.inRun = true;
       tree.lastEnd = undefined;
       tree.budget = { ...tree.budget, ...event.budget };
+      tree.allow = event.allow;
       tree.sandbox = event.sandbox ?? tree.sandbox;
       tree.denyCommands = [...new Set([...tree.denyCommands, ...(event.denyCommands ?? [])])];
       break;

@@ -65,7 +65,8 @@ async function begin(
   parts.traces?.follow(tree, past);
   const { options, state } = parts;
   const { sandbox, denyCommands } = options;
-  tree.log.record({ type: "run.started", taskId: state.rootId, budget: budgetOf(options), sandbox, denyCommands });
+  const limits = { budget: budgetOf(options), sandbox, denyCommands };
+  tree.log.record({ type: "run.started", taskId: state.rootId, ...limits, allow: [...parts.config.policy.allow] });
   for (const entry of unread) readCommand(tree, entry);
   for (const event of events) tree.log.record(event);
   await tree.log.commit().catch(async (error) => {
