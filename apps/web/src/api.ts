@@ -15,7 +15,6 @@ export const path = (parts: TemplateStringsArray, ...values: (string | number)[]
 export class Api {
   readonly #headers: Record<string, string>;
 
-  /** Without a token, the cookie that it once set has to do. */
   constructor(token: string | null) {
     this.#headers = token ? { authorization: `Bearer ${token}` } : {};
   }

@@ -16,16 +16,14 @@ import { Api } from "./api.ts";
 import { App } from "./app.tsx";
 import { joinEditor } from "./editor.ts";
 import { storedPreferences } from "./preferences.ts";
+import { takeToken } from "./token.ts";
 
 const query = new URLSearchParams(location.search);
 const exported = document.getElementById("replay")?.textContent;
 const replay: Replay | undefined = exported ? JSON.parse(exported) : undefined;
 const preferences = storedPreferences(query);
 
-// The token should not be in a screenshot or a bookmark. A frame keeps it, as it may get no cookie to reload with.
-if (query.has("token") && window.self === window.top) history.replaceState(null, "", location.pathname + location.hash);
-
 if (window.self !== window.top && !replay) joinEditor();
 
 const container = document.getElementById("app");
-if (container) createRoot(container).render(<App api={new Api(query.get("token"))} {...{ replay, preferences }} />);
+if (container) createRoot(container).render(<App api={new Api(takeToken(query))} {...{ replay, preferences }} />);

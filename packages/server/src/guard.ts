@@ -1,14 +1,10 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
-import type { Context, MiddlewareHandler } from "hono";
-import { getCookie, setCookie } from "hono/cookie";
+import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
 const isToken = (offered: string | undefined, token: string) => timingSafeEqual(digest(offered ?? ""), digest(token));
-
-/** Browsers share cookies between ports, so each server has a name of its own. */
-const cookieName = ({ req }: Context) => `troupe-${new URL(req.url).port}`;
 
 /**
  * Refuses a name that another site may have pointed at this machine, and a request that another site's page made.
@@ -35,23 +31,14 @@ export function ownNames(host: string, more: readonly string[]): (hostname: stri
   return (hostname) => names.has(hostname) || (everywhere && isIP(hostname) !== 0);
 }
 
+/** A cookie will not do: browsers send it to every port of a host, and so to any other local server. */
 export const needsToken =
   (token: string): MiddlewareHandler =>
   async (c, next) => {
     const bearer = /^Bearer (.+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
-    if (isToken(bearer ?? getCookie(c, cookieName(c)), token)) return next();
+    if (isToken(bearer, token)) return next();
     const error = "This needs the token. Open the URL that Troupe printed.";
     return c.json({ error }, 401, { "www-authenticate": "Bearer" });
-  };
-
-/** Lets the page be reloaded once the token has left its address. */
-export const tokenToCookie =
-  (token: string): MiddlewareHandler =>
-  (c, next) => {
-    if (isToken(c.req.query("token"), token)) {
-      setCookie(c, cookieName(c), token, { httpOnly: true, sameSite: "Strict", path: "/api" });
-    }
-    return next();
   };
 
 export const strictHeaders = (frameAncestors: readonly string[]): MiddlewareHandler =>

@@ -8,7 +8,7 @@ import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Backend } from "./context.ts";
 import { Deltas } from "./deltas.ts";
-import { needsToken, ownHostAndOrigin, ownNames, strictHeaders, tokenToCookie } from "./guard.ts";
+import { needsToken, ownHostAndOrigin, ownNames, strictHeaders } from "./guard.ts";
 import { ASSET_TYPES, BUNDLED_ASSETS, page, readAsset } from "./page.ts";
 import { batchRoutes } from "./routes/batches.ts";
 import { projectRoutes } from "./routes/project.ts";
@@ -61,7 +61,7 @@ function appOf(backend: Backend, deltas: Deltas, token: string, options: ServerO
   if (options.routes) app.route("/api", options.routes);
 
   const shell = page('<link rel="stylesheet" href="app.css">', '<script type="module" src="app.js"></script>');
-  app.get("/", tokenToCookie(token), (c) => c.html(shell));
+  app.get("/", (c) => c.html(shell));
   for (const name of ["app.js", "app.css"] as const) {
     const headers = { "content-type": `${ASSET_TYPES[name]}; charset=utf-8` };
     app.get(`/${name}`, async (c) => c.body(await readAsset(backend.assets, name), 200, headers));

@@ -45,15 +45,14 @@ async function scene(script = () => finish(), options = {}) {
 }
 
 describe("who is let in", () => {
-  it("needs the token, as a header or as the cookie that the page's address sets", async () => {
+  it("needs the token as a header, and neither sets nor takes a cookie", async () => {
     const { ask, url } = await scene();
-    for (const headers of [{}, { authorization: "Bearer wrong" }, { cookie: `troupe-${url.port}=wrong` }]) {
+    const cookie = `troupe-${url.port}=${url.searchParams.get("token")}`;
+    for (const headers of [{}, { authorization: "Bearer wrong" }, { cookie }]) {
       expect((await ask(`/api/tasks${url.search}`, { headers })).status).toBe(401);
     }
-    expect((await ask("/?token=wrong", { headers: {} })).headers["set-cookie"]).toBeUndefined();
-    const [cookie] = (await ask(url.href, { headers: {} })).headers["set-cookie"];
-    expect(cookie).toMatch(/HttpOnly; SameSite=Strict/);
-    expect(await ask("/api/tasks", { headers: { cookie: cookie.split(";")[0] } })).toMatchObject({ status: 200 });
+    expect((await ask(url.href, { headers: {} })).headers["set-cookie"]).toBeUndefined();
+    expect((await ask("/api/tasks")).status).toBe(200);
   });
 
   it("answers only to its own names, and only its own page", async () => {
