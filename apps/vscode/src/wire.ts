@@ -31,6 +31,7 @@ export type Status = z.infer<typeof Status>;
 
 export interface ProposedFile {
   path: string;
+  action: "create" | "change" | "delete";
   before: string;
   after: string;
   /** If not, both sides hold only the lines around each change. */

@@ -55,7 +55,9 @@ it("proposes a subtask's edit against that subtask's own copy", async () => {
   await approve(first);
   const second = await until(() => statuses.at(-1).waiting.find(({ callId }) => callId !== first.callId));
   expect(second.isEdit).toBe(true);
-  expect(await proposal(second)).toEqual([{ path: "a.txt", before: "1\ntwo\n", after: "1\n2\n", whole: true }]);
+  expect(await proposal(second)).toEqual([
+    { path: "a.txt", action: "change", before: "1\ntwo\n", after: "1\n2\n", whole: true },
+  ]);
   await expect(proposal({ ...second, callId: "none" })).rejects.toThrow("proposes no edit");
 });
 

@@ -15,6 +15,7 @@ it("gives back both sides of any edit, but for the last line break", async () =>
     const [file, ...rest] = await sides([change("a b.txt", before, after)], { "a b.txt": before });
     expect({ ...file, after: file.after.trimEnd() }).toEqual({
       path: "a b.txt",
+      action: "change",
       before,
       after: after.trimEnd(),
       whole: true,
@@ -32,20 +33,20 @@ it("shows new, deleted and Windows files", async () => {
     change("w", windows, windows.replace("two", "2")),
   ];
   expect(await sides(changes, { old: "y\n", w: windows })).toEqual([
-    { path: "new", before: "", after: "x\n", whole: true },
-    { path: "old", before: "y\n", after: "", whole: true },
-    { path: "w", before: "one\ntwo\n", after: "one\n2\n", whole: true },
+    { path: "new", action: "create", before: "", after: "x\n", whole: true },
+    { path: "old", action: "delete", before: "y\n", after: "", whole: true },
+    { path: "w", action: "change", before: "one\ntwo\n", after: "one\n2\n", whole: true },
   ]);
 });
 
 it("shows only the diff's own lines of a file that has changed since", async () => {
   expect(await sides([change("a", "one\n", "two\n")], { a: "other\n" })).toEqual([
-    { path: "a", before: "@@ 1\none", after: "@@ 1\ntwo", whole: false },
+    { path: "a", action: "change", before: "@@ 1\none", after: "@@ 1\ntwo", whole: false },
   ]);
 });
 
 it("never passes off a cut diff as the whole file", async () => {
-  const [file] = await sides([change("big", null, "a long line\n".repeat(30_000))], {});
+  const [file] = await sides([change("big", null, `${"long ".repeat(200)}\n`.repeat(3000))], {});
   expect(file.whole).toBe(false);
   expect(file.after).toMatch(/\[the diff is cut here\]$/);
 });

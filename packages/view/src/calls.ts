@@ -27,21 +27,22 @@ export const spelledOut = (text: string): string =>
 
 export const verbOf = (tool: string): string => TOOLS.get(tool)?.[0] ?? tool;
 
+const PATCHED_PATH = /^\*\*\* (?:(?:Add|Delete|Update) File|Move to): (.+)$/gm;
+
 export function subjectOf({ name, args }: Pick<Call, "name" | "args">): string {
+  if (name === "apply_patch" && typeof args.patch === "string") {
+    return [...new Set(Array.from(args.patch.matchAll(PATCHED_PATH), ([, path]) => path))].join(", ");
+  }
   const keys = TOOLS.get(name)?.slice(1);
   if (!keys) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
   return keys.flatMap((key) => (typeof args[key] === "string" && args[key] !== "" ? [args[key]] : [])).join(" in ");
 }
 
-/** A diff's lines without its file headers, which only a diff of several files needs. */
-export function diffBody(diff: string): string[] {
-  const lines = diff.trimEnd().split("\n");
-  const opensFile = (at: number) =>
-    lines[at]?.startsWith("--- ") && lines[at + 1]?.startsWith("+++ ") && lines[at + 2]?.startsWith("@@");
-  const several = lines.filter((_, at) => opensFile(at)).length > 1;
-  return lines.flatMap((line, at) => {
-    if (opensFile(at - 1))
-      return several ? [`@@ ${(line.endsWith("/dev/null") ? lines[at - 1] : line)?.slice(4)}`] : [];
-    return opensFile(at) || !/^[-+ @]/.test(line) ? [] : [line];
-  });
+/** The arguments that the subject leaves out. */
+export function otherArguments({ name, args }: Pick<Call, "name" | "args">): [name: string, value: unknown][] {
+  const keys = TOOLS.get(name)?.slice(1);
+  if (!keys) return [];
+  return Object.entries(args).filter(
+    ([key, value]) => value !== null && !(keys.includes(key) && typeof value === "string"),
+  );
 }

@@ -1,6 +1,6 @@
 import { tasks } from "@troupe/i18n/tasks";
 import type { Ask, Call, Outcome, Todo } from "@troupe/protocol";
-import { diffBody, spelledOut, subjectOf, verbOf } from "@troupe/view";
+import { diffBody, type FileDiff, linesOfFile, proposalOf, subjectOf, verbOf } from "@troupe/view";
 import type { Paint, Style } from "../output.ts";
 import { clip, oneLine, plain, wrap } from "./text.ts";
 
@@ -58,11 +58,15 @@ export const linesOf = (text: string): string[] =>
     .map((line) => plain(line.trimEnd().split("\r").at(-1) ?? ""))
     .filter((line) => line.trim() !== "");
 
-/** Every line, uncut. */
-const wholeDiff = (diff: string, { paint }: Canvas): string[] =>
-  diffBody(spelledOut(diff.replaceAll("\r\n", "\n"))).map(
-    (line) => `  ${paint(diffStyle(line), line.replaceAll("\t", "  "))}`,
-  );
+/** What happens to the file, and then every line, uncut. */
+function fileLines(file: FileDiff, canvas: Canvas): string[] {
+  const { paint } = canvas;
+  const title = `${wordsOf(canvas).fileActions[file.action]} ${file.path}`;
+  return [
+    `  ${paint(file.action === "delete" ? ["bold", "red"] : "bold", title)}`,
+    ...linesOfFile(file).map((line) => `  ${paint(diffStyle(line), line.replaceAll("\t", "  "))}`),
+  ];
+}
 
 function diffLines(body: readonly string[], canvas: Canvas): string[] {
   const shown = body.slice(0, MOST_DIFF_LINES).map((line) => indented(line, diffStyle(line), canvas));
@@ -124,11 +128,13 @@ export function askedLines(call: Call, ask: Ask, canvas: Canvas): string[] {
     const suggestions = ask.suggestions.flatMap(({ text }) => paragraph(`- ${oneLine(text)}`, "dim", canvas));
     return [`${mark} ${paint("bold", "ask")}`, ...paragraph(plain(ask.question), "yellow", canvas), ...suggestions];
   }
-  const [first = "", ...more] = spelledOut(subjectOf(call)).split("\n");
+  const { verb, subject, details, files } = proposalOf(call, ask);
+  const [first = "", ...more] = subject.split("\n");
   return [
-    `${mark} ${paint("bold", shortVerb(call.name))} ${first}`,
+    `${mark} ${paint("bold", verb)} ${first}`,
     ...more.map((line) => `  ${line}`),
+    ...details.map((line) => `  ${paint("yellow", line)}`),
     ...(ask.why ? paragraph(plain(ask.why), "yellow", canvas) : []),
-    ...wholeDiff(ask.diff ?? "", canvas),
+    ...files.flatMap((file) => fileLines(file, canvas)),
   ];
 }

@@ -8,6 +8,10 @@ import { EDIT_SCHEME } from "../manifest.ts";
 import { CallRef, type ProposedFile } from "../wire.ts";
 import { isOn, words } from "./settings.ts";
 
+/** The longest double-click. An approval that comes sooner after an edit has closed was aimed at that edit. */
+const GUARD_MS = 500;
+
+const uriPathOf = (path: string) => posix.join("/", path);
 const keyOf = ({ taskId, callId }: CallRef) => String(new URLSearchParams({ taskId, callId }));
 const callOf = (key: string) => CallRef.parse(Object.fromEntries(new URLSearchParams(key)));
 
@@ -26,6 +30,7 @@ export class Edits {
   readonly #connection: Connection;
   readonly #disposables: vscode.Disposable[];
   #known: string[] = [];
+  #closedAt = 0;
 
   constructor(connection: Connection) {
     this.#connection = connection;
@@ -35,7 +40,7 @@ export class Edits {
       new vscode.Disposable(() => subscription.unsubscribe()),
       vscode.workspace.registerTextDocumentContentProvider(EDIT_SCHEME, {
         provideTextDocumentContent: async ({ path, query, fragment }) => {
-          const file = (await filesOf(await connection.client(), query)).find((one) => `/${one.path}` === path);
+          const file = (await filesOf(await connection.client(), query)).find((one) => uriPathOf(one.path) === path);
           return fragment === "before" ? file?.before : file?.after;
         },
       }),
@@ -49,8 +54,9 @@ export class Edits {
     for (const key of keys) await show(client, key);
   }
 
-  approve(given: unknown): Promise<void> {
-    return this.#decide(shownEdit(given), { type: "approve" });
+  async approve(given: unknown): Promise<void> {
+    if (Date.now() - this.#closedAt < GUARD_MS) return;
+    await this.#decide(shownEdit(given), { type: "approve" });
   }
 
   async deny(given: unknown): Promise<void> {
@@ -65,6 +71,7 @@ export class Edits {
   }
 
   async #decide(call: CallRef, decision: Decision): Promise<void> {
+    this.#closedAt = Date.now();
     await (await this.#connection.client()).ask("POST", "commands", { type: "decide", ...call, decision });
   }
 
@@ -74,10 +81,9 @@ export class Edits {
     const fresh = waiting.filter((key) => !this.#known.includes(key));
     this.#known = waiting;
     const isOver = (uri?: vscode.Uri) => uri && !waiting.includes(uri.query);
-    await close(
-      all.flatMap(({ tabs }) => tabs.filter((tab) => isOver(editIn(tab)))),
-      true,
-    );
+    const over = all.flatMap(({ tabs }) => tabs.filter((tab) => isOver(editIn(tab))));
+    if (over.length > 0) this.#closedAt = Date.now();
+    await close(over, true);
     if (state.type === "ready" && isOn("showEdits")) for (const key of fresh) await show(state.client, key);
   }
 }
@@ -95,10 +101,13 @@ async function show(client: Client, key: string): Promise<void> {
   const files = await filesOf(client, key);
   // One that is being read stays in front, or its buttons would approve what the person has not seen.
   const background = editIn(vscode.window.tabGroups.activeTabGroup.activeTab) !== undefined;
-  for (const [index, { path, whole }] of files.entries()) {
-    const side = (fragment: string) => vscode.Uri.from({ scheme: EDIT_SCHEME, path: `/${path}`, query: key, fragment });
+  for (const [index, { path, action, whole }] of files.entries()) {
+    const side = (fragment: string) =>
+      vscode.Uri.from({ scheme: EDIT_SCHEME, path: uriPathOf(path), query: key, fragment });
     const title = [
-      say.title(posix.basename(path)),
+      // A file outside the workspace is named in full.
+      say.title(posix.isAbsolute(path) ? path : posix.basename(path)),
+      action === "delete" && say.deletes,
       parentIdOf(taskId) && taskId,
       files.length > 1 && say.part(index + 1, files.length),
       !whole && say.excerpt,

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { resolve } from "node:path";
 import { callOf, folderOwner, foldTree, rootIdOf, UsageError } from "@troupe/protocol";
 import type { Runtime } from "@troupe/runtime";
 import { copyFolder } from "@troupe/runtime/folders";
@@ -14,5 +14,5 @@ export async function proposalOf(runtime: Runtime, home: string, { taskId, callI
   if (ask?.reason !== "approval" || !ask.diff) throw new UsageError(`${taskId} proposes no edit ${callId}.`);
   const { id, isolation, workspace } = folderOwner(tree, taskId);
   const folder = isolation ? copyFolder(home, id) : workspace;
-  return sidesOf(ask.diff, (path) => readFile(join(folder, path), "utf8").catch(() => undefined));
+  return sidesOf(ask.diff, (path) => readFile(resolve(folder, path), "utf8").catch(() => undefined));
 }

@@ -61,6 +61,7 @@ export const en = {
   edits: {
     title: (name: string) => `${name} (proposed)`,
     part: (n: number, of: number) => `file ${n} of ${of}`,
+    deletes: "deletes the file",
     excerpt: "changed lines only",
     none: "No edit is waiting for approval.",
     reason: "Why not? The model reads your reason. Press Enter to give none.",

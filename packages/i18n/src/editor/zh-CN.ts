@@ -61,6 +61,7 @@ export const zhCN: typeof en = {
   edits: {
     title: (name) => `${name}（待批准）`,
     part: (n, of) => `第 ${n} 个文件，共 ${of} 个`,
+    deletes: "删除此文件",
     excerpt: "仅显示改动的行",
     none: "没有待批准的修改。",
     reason: "为什么拒绝？模型会读到你的理由。直接按回车则不给理由。",

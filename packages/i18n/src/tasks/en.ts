@@ -19,6 +19,7 @@ export const en = {
     declined: "declined",
     interrupted: "interrupted",
   },
+  fileActions: { create: "Creates", change: "Changes", delete: "Deletes" },
   doing: {
     working: "Working",
     model: "Asking the model",

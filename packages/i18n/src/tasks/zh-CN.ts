@@ -19,6 +19,7 @@ export const zhCN: typeof en = {
     declined: "无人批准",
     interrupted: "已中断",
   },
+  fileActions: { create: "新建", change: "修改", delete: "删除" },
   doing: {
     working: "处理中",
     model: "正在请求模型",

@@ -28,6 +28,12 @@ export const en = {
   images: (n: number) => count(n, "image"),
   subtask: (path: string) => `Subtask ${path}`,
   rootTask: "Main task",
+  notSent: {
+    task: (id: string, now: string) =>
+      `Not sent: this was written for ${id}, which is no longer in view. Enter sends it to ${now}.`,
+    call: (id: string) =>
+      `Not sent: this was written for a call of ${id}, which no longer waits. Enter sends it as a message.`,
+  },
   cutOff: "Its process ended before it did. Nothing is lost: Enter goes on from there.",
   quitAgain: "Press Ctrl+C again to quit",
   resumeWith: "To continue:",

@@ -28,6 +28,10 @@ export const zhCN: typeof en = {
   images: (n) => `${n} 张图片`,
   subtask: (path) => `子任务 ${path}`,
   rootTask: "主任务",
+  notSent: {
+    task: (id, now) => `未发送：这条消息是写给 ${id} 的，但它已不在当前视图中。按 Enter 改为发给 ${now}。`,
+    call: (id) => `未发送：这段话是写给 ${id} 的一个调用的，但它已不再等待。按 Enter 将其作为消息发送。`,
+  },
   cutOff: "进程在任务完成前已退出。内容没有丢失：按 Enter 从中断处继续。",
   quitAgain: "再按一次 Ctrl+C 退出",
   resumeWith: "继续此任务：",

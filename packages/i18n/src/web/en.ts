@@ -47,6 +47,7 @@ export const en = {
     badImage: (name: string, mb: number) => `${name} is not a PNG, JPEG, GIF or WebP image of at most ${mb} MB.`,
     allow: "Allow",
     allowHint: "Allowed without asking",
+    allowLocked: "Allowed without asking in this run. Stop the task to change it.",
     groups: { edit: "Edits", command: "Commands", mcp: "MCP" },
     anyProvider: "No provider",
     profile: (name: string) => `Profile: ${name}`,
@@ -65,6 +66,9 @@ export const en = {
   chat: {
     message: (id: string) => `Send a message to ${id}`,
     send: "Send",
+    addressee: (id: string) => `This message is for ${id}.`,
+    addresseeEnded: (id: string) => `This message is for ${id}, which has ended and cannot get it.`,
+    readdress: (id: string) => `Address it to ${id}`,
     cancel: (id: string) => `Cancel ${id}`,
     earlier: (n: number) => `Show earlier (${n})`,
     todos: (done: number, all: number) => `${done} of ${all} done`,
@@ -85,6 +89,9 @@ export const en = {
     answer: "Answer",
     yourAnswer: "Your answer",
     skip: "Skip",
+    recorded: (reason: string) => `Your decision is recorded, and takes effect when the task goes on. ${reason}`,
+    recordedForBatch:
+      "Your decision is recorded, and takes effect when the batch goes on. To start it, press “Retry the rest” on the batch's page.",
     none: "Nothing waits for you",
     noneHint: "Approvals and questions from every task of this tree arrive here.",
   },

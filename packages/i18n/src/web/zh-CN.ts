@@ -46,6 +46,7 @@ export const zhCN: typeof en = {
     badImage: (name, mb) => `${name} 不是 ${mb} MB 以内的 PNG、JPEG、GIF 或 WebP 图片。`,
     allow: "允许",
     allowHint: "无需询问即可执行",
+    allowLocked: "本次运行中无需询问即可执行。停止任务后才能更改。",
     groups: { edit: "编辑", command: "命令", mcp: "MCP" },
     anyProvider: "未选提供商",
     profile: (name) => `配置：${name}`,
@@ -75,6 +76,9 @@ export const zhCN: typeof en = {
     retry: (wait) => `${wait} 后重试：`,
     condensed: "上下文已压缩",
     notMerged: "未合并",
+    addressee: (id) => `这条消息是写给 ${id} 的。`,
+    addresseeEnded: (id) => `这条消息是写给 ${id} 的，但它已结束，无法收到。`,
+    readdress: (id) => `改为发给 ${id}`,
   },
   ask: {
     approve: "批准",
@@ -85,6 +89,8 @@ export const zhCN: typeof en = {
     yourAnswer: "你的回答",
     skip: "跳过",
     none: "没有待处理的事项",
+    recorded: (reason) => `你的决定已记录，将在任务继续时生效。${reason}`,
+    recordedForBatch: "你的决定已记录，将在批处理继续时生效。可在批处理页面点击“重试未成功的行”。",
     noneHint: "此任务树中所有任务的批准请求和提问都会出现在这里。",
   },
   request: {

@@ -4,7 +4,7 @@ import type { HostCall, Outcome, PlannedWrite } from "@troupe/protocol";
 import { discardDrafts, hashFile, hashOf, type StagedWrite, stageWrite } from "@troupe/workspace";
 import { ok, ToolError } from "../outcome.ts";
 import type { FileChange } from "../tool.ts";
-import { diffOf } from "./diff.ts";
+import { diffOf, MAX_DIFF_CHARS } from "./diff.ts";
 
 type Seen = HostCall["seen"];
 
@@ -36,7 +36,7 @@ export async function applyChanges(
   const writes = plannedWrites(changes, seen);
   const unplanned = intent && writes.find((write) => !intent.some((other) => isSameWrite(write, other)));
   if (unplanned) throw changedMeanwhile(unplanned.path);
-  const diff = await diffOf(changes);
+  const diff = await diffOf(changes, MAX_DIFF_CHARS.result);
 
   const staged: StagedWrite[] = [];
   try {

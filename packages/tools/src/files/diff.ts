@@ -2,19 +2,19 @@ import { clip } from "@troupe/protocol";
 import type { FileChange } from "../tool.ts";
 import { TextFile } from "./text-file.ts";
 
-const MAX_DIFF_CHARS = 200_000;
+/** For each file: in a result, and in an approval, where it is well above what a model can write in one reply. */
+export const MAX_DIFF_CHARS = { result: 200_000, approval: 2_000_000 };
 /** The search for a diff takes time in the square of its length. */
 const MAX_CHANGED_LINES = 1000;
 
-/** A unified diff for people to read. It shows text, not bytes. */
-export async function diffOf(changes: readonly FileChange[]): Promise<string> {
+/** A unified diff for people to read. It shows text, not bytes. However much is cut, every file is named. */
+export async function diffOf(changes: readonly FileChange[], most = MAX_DIFF_CHARS.approval): Promise<string> {
   const diffs = await Promise.all(changes.map(fileDiff));
-  return clip(diffs.join(""), MAX_DIFF_CHARS, "\n[the diff is cut here]\n");
+  return diffs.map((diff) => clip(diff, most, "\n[the diff is cut here]\n")).join("");
 }
 
 async function fileDiff({ place, before, after }: FileChange): Promise<string> {
-  const label = (side: string, bytes: Buffer | null) =>
-    bytes ? `${side}/${place.path.replace(/^\//, "")}` : "/dev/null";
+  const label = (side: string, bytes: Buffer | null) => (bytes ? `${side}/${place.path}` : "/dev/null");
   const header = `--- ${label("a", before)}\n+++ ${label("b", after)}\n`;
   const [old, next] = [before, after].map((bytes) => (bytes ? TextFile.from(bytes)?.text : ""));
   if (old === undefined || next === undefined) return `${header}Binary files differ\n`;
