@@ -1,4 +1,3 @@
-import type { ApprovalGroup } from "@troupe/protocol";
 import { rootIdOf } from "@troupe/protocol";
 import type { ProjectView, Replay } from "@troupe/server";
 import { useEffect, useMemo, useState } from "react";
@@ -25,7 +24,6 @@ function Page({ replay }: { replay?: Replay }) {
 
 export function App({ api, replay, ...initial }: { api: Api; replay?: Replay; preferences: Preferences }) {
   const [preferences, setPreferences] = useState(initial.preferences);
-  const [allow, setAllow] = useState<readonly ApprovalGroup[]>();
   const [notice, setNotice] = useState<Notice>();
   const { data: project, reload: reloadProject } = useResource<ProjectView>(api, replay ? undefined : "project");
 
@@ -37,7 +35,7 @@ export function App({ api, replay, ...initial }: { api: Api; replay?: Replay; pr
   const state = useMemo((): AppState => {
     const t = wordsIn(preferences.language);
     return {
-      ...{ api, t, project, reloadProject, preferences, allow, setAllow },
+      ...{ api, t, project, reloadProject, preferences },
       readOnly: replay !== undefined,
       prefer(changes) {
         storePreferences(changes);
@@ -54,7 +52,7 @@ export function App({ api, replay, ...initial }: { api: Api; replay?: Replay; pr
         }
       },
     };
-  }, [api, replay, project, reloadProject, preferences, allow]);
+  }, [api, replay, project, reloadProject, preferences]);
 
   return (
     <AppContext value={state}>

@@ -1,7 +1,6 @@
 import type { Language } from "@troupe/i18n";
 import { tasks } from "@troupe/i18n/tasks";
 import { web } from "@troupe/i18n/web";
-import type { ApprovalGroup } from "@troupe/protocol";
 import type { ProjectView } from "@troupe/server";
 import { createContext, useContext } from "react";
 import type { Api } from "./api.ts";
@@ -19,9 +18,6 @@ export interface AppState {
   reloadProject(): void;
   preferences: Preferences;
   prefer(changes: Partial<Preferences>): void;
-  /** The groups that runs started from this page approve, once a person has chosen any. */
-  allow?: readonly ApprovalGroup[];
-  setAllow(groups: readonly ApprovalGroup[]): void;
   /** Does something that a person asked for, and tells them if it fails. Gives whether it worked. */
   attempt(work: () => Promise<unknown>, confirmation?: string): Promise<boolean>;
 }

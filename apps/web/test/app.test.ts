@@ -7,18 +7,9 @@ import { serve } from "@troupe/runtime/workers";
 import { exportTask, startServer } from "@troupe/server";
 import { byMark, call, describeWithRedis, finish, perTurn, startRedis, until, use } from "@troupe/testkit";
 import { expect, it, onTestFinished } from "vitest";
-import { assets, describeInChromium, write } from "./scene.ts";
+import { assets, describeInChromium, held, write } from "./scene.ts";
 
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
-
-/** A reply that the model holds back until it is let go. */
-function held(reply) {
-  let release = () => {};
-  const released = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  return { release, step: () => released.then(() => reply) };
-}
 
 describeInChromium("the web app", (stage) => {
   it("starts a task, approves a child's write, moves the chart, scrubs back, restores and forks", async () => {

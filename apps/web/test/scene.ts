@@ -13,6 +13,15 @@ export const assets = fileURLToPath(new URL("../../../dist/web", import.meta.url
 
 export const write = (path, content) => use("write_to_file", { path, content });
 
+/** A reply that the model holds back until it is let go. */
+export function held(reply) {
+  let release = () => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  return { release, step: () => released.then(() => reply) };
+}
+
 /** `describe` for tests in the Chromium on the PATH. Without it they are skipped, loudly; in CI they fail. */
 export function describeInChromium(name: string, tests: (stage: ReturnType<typeof stageIn>) => void): void {
   const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout.trim();
@@ -45,12 +54,13 @@ const stageIn =
     const runtime = await openRuntime();
     const server = await startServer({ runtime, env, defaults, assets });
     const viewport = { width: 1440, height: 900 };
-    const page = await browser().newPage({ viewport, locale: "en", reducedMotion: "reduce", ...view });
+    const context = await browser().newContext({ viewport, locale: "en", reducedMotion: "reduce", ...view });
+    const page = await context.newPage();
     const faults: string[] = [];
     page.on("pageerror", ({ message }) => faults.push(message));
     page.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && faults.push(line.text()));
     onTestFinished(async () => {
-      await page.close();
+      await context.close();
       await server.close();
       expect(faults).toEqual([]);
     });

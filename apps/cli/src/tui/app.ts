@@ -14,6 +14,17 @@ import { isSlash, nextMode, SLASH } from "./slash.ts";
 import { statusOf } from "./status.ts";
 import { activityRows, startingRows } from "./transcript/activity.ts";
 
+/** Longer than the pause before a held key starts to repeat, which is 660 ms on X11. */
+const REPEAT_MS = 700;
+
+/** Whom the text in the prompt was begun for: a task, and perhaps a call that waits. */
+interface Addressee {
+  subtaskId: string | undefined;
+  asking?: Asking;
+  /** The text was kept back, and the person was told whom it would reach now. */
+  wasKept?: boolean;
+}
+
 /** Says what each key means, and what the screen shows. */
 export class App implements View {
   readonly #desk: Desk;
@@ -21,6 +32,9 @@ export class App implements View {
   readonly #prompt: Prompt;
   #asking: Asking | undefined;
   #mayQuit = false;
+  #addressee: Addressee = { subtaskId: undefined };
+  /** When Enter was pressed, if it was the last key. */
+  #enteredAt = 0;
 
   constructor(desk: Desk, history: History) {
     this.#desk = desk;
@@ -67,15 +81,18 @@ export class App implements View {
     const mayQuit = this.#mayQuit;
     const prompt = this.#prompt;
     this.#mayQuit = false;
+    const isRepeat = Date.now() - this.#enteredAt < REPEAT_MS;
+    this.#enteredAt = key.name === "enter" ? Date.now() : 0;
+    if (!prompt.text) this.#addressee = { subtaskId: desk.subtaskId, asking: this.#asking };
     if (desk.dialog) desk.dialog.press(key, look);
     else if (key.name === "ctrl+c") this.#cancel(mayQuit);
     else if (key.name === "ctrl+d" && !prompt.text) desk.quit();
     else if (key.name === "escape" && !prompt.completing) this.#escape();
     else if (key.name === "shift+tab") this.attempt(() => nextMode(desk));
-    else if (key.name === "ctrl+t") this.attempt(() => SLASH.tasks(desk, ""));
+    else if (key.name === "ctrl+t") this.attempt(() => this.#chooseTask());
     else if (key.name === "ctrl+r") this.attempt(() => this.#searchHistory());
     else if (!prompt.text && this.#asking?.press(key, look)) return;
-    else if (prompt.press(key, look)) this.#enter(look);
+    else if (prompt.press(key, look)) this.#enter(look, isRepeat);
     if (this.#asking && !prompt.text) this.#asking.behindMessage = false;
   }
 
@@ -96,8 +113,25 @@ export class App implements View {
 
   #escape(): void {
     const { session, subtaskId } = this.#desk;
-    if (subtaskId && session.root) this.#desk.stepInto(session.root.id);
-    else if (session.busy) session.interrupt();
+    if (subtaskId && session.root) {
+      this.#desk.stepInto(session.root.id);
+      this.#addressee.subtaskId = undefined;
+    } else if (session.busy) session.interrupt();
+  }
+
+  async #chooseTask(): Promise<void> {
+    const before = this.#desk.subtaskId;
+    await SLASH.tasks(this.#desk, "");
+    if (this.#desk.subtaskId !== before) this.#addressee.subtaskId = this.#desk.subtaskId;
+  }
+
+  /** Why the text in the prompt would now reach another than the one it was begun for, if it would. */
+  #misdirection(): string | undefined {
+    const { says, subtaskId, session } = this.#desk;
+    const { asking, subtaskId: meant } = this.#addressee;
+    if (asking) return asking === this.#asking ? undefined : says.notSent.call(asking.wait.taskId);
+    const rootId = session.root?.id ?? "";
+    return meant === subtaskId ? undefined : says.notSent.task(meant ?? rootId, subtaskId ?? rootId);
   }
 
   async #searchHistory(): Promise<void> {
@@ -107,12 +141,20 @@ export class App implements View {
     if (chosen) this.#prompt.set(chosen);
   }
 
-  #enter(look: Look): void {
+  #enter(look: Look, isRepeat: boolean): void {
     const desk = this.#desk;
     const { session } = desk;
     const text = this.#prompt.text.trim();
     const [, name = "", argument = ""] = /^\/([\w.-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
     const asking = this.#asking;
+    // A second press, or a key that is held, neither decides what came next nor sends what was just kept back.
+    if (isRepeat && (text ? this.#addressee.wasKept : asking)) return;
+    const misdirection = text && !isSlash(name) && this.#misdirection();
+    if (misdirection) {
+      this.#addressee = { subtaskId: desk.subtaskId, wasKept: true };
+      desk.complain(misdirection);
+      return;
+    }
     this.#prompt.set("");
     if (isSlash(name)) this.attempt(async () => this.#offer(await SLASH[name](desk, argument)));
     else if (asking && !asking.behindMessage) {

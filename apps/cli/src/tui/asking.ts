@@ -8,7 +8,7 @@ import { type Block, type Look, note, truncate } from "./screen/look.ts";
 import { pathOf } from "./transcript/entries.ts";
 
 /** An Enter that comes sooner was not meant for what has only just appeared. */
-const UNSEEN_MS = 300;
+const UNSEEN_MS = 500;
 
 /** The choices below say as much, in the person's language. */
 const OBVIOUS = /^(Edits|Commands|MCP calls) need approval\.$/;

@@ -1,5 +1,6 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { byMark, call, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { JSON_OUTPUT, KEY, stage } from "../harness.ts";
@@ -117,6 +118,44 @@ it("takes no decision from a message that was under way, and interrupts, goes on
   await again.sees("Its process ended before it did");
   again.type(KEYS.enter);
   await again.hears("Whole.");
+});
+
+it("lets a held Enter approve one call, and keeps text whose addressee has gone", async () => {
+  const subtask = call("new_task", { mode: "code", message: "CHILD" });
+  let typed = false;
+  const child = () => until(() => typed).then(() => finish());
+  const root = perTurn(write("one", "1"), write("two", "2"), { calls: [subtask] }, shell("sleep 600"));
+  const s = await stage(byMark({ ROOT: root, CHILD: child }));
+  const t = seat(s, ["ROOT task"]);
+  await t.sees("Allow “write one”?");
+  t.say("y");
+  const held = setInterval(() => t.type(KEYS.enter), 30);
+  await t
+    .sees("Allow “write two”?")
+    .then(() => setTimeout(1000))
+    .finally(() => clearInterval(held));
+  expect([s.has("one"), s.has("two")]).toEqual([true, false]);
+  t.say("y");
+
+  await until(() => s.model.requests.some(({ prompt }) => prompt.includes("CHILD")));
+  t.type(ctrl("t"), KEYS.up, KEYS.enter);
+  await t.sees("A message for this subtask");
+  t.type("for the child");
+  await t.sees("❯ for the child");
+  typed = true;
+  await t.sees("Send or clear your message");
+  t.type(KEYS.enter);
+  await t.sees("has ended");
+  await t.sees("❯ for the child");
+
+  // The end of the run takes the view back to the root.
+  const [id] = JSON.parse((await s.troupe("list", ...JSON_OUTPUT)).stdout).map((task) => task.id);
+  await s.troupe("cancel", id);
+  await t.sees("Interrupted");
+  t.type(ctrl("e"), KEYS.enter, KEYS.enter);
+  await t.sees("Not sent: this was written for");
+  await t.sees("❯ for the child");
+  expect(t.all()).not.toContain("queued: for the child");
 });
 
 it("steps into a live subtask, in Chinese and without colour, and follows the window's size", async () => {

@@ -6,6 +6,7 @@ import { drawingOf, Statechart } from "../chart/statechart.tsx";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { costOf, Figure, NONE, Status, tokensOf } from "../parts/status.tsx";
 import { Tabs } from "../parts/tabs.tsx";
@@ -70,12 +71,12 @@ export function BatchPage({ id }: { id: string }) {
         {batch && <Status status={batch.status} />}
         <span className="spacer" />
         {batch?.status === "running" && (
-          <Button icon="stop" onClick={() => order("cancel")}>
+          <Button ref={clickGuard} icon="stop" onClick={() => order("cancel")}>
             {t.batch.cancel}
           </Button>
         )}
         {batch && !["running", "completed"].includes(batch.status) && (
-          <Button icon="play" onClick={() => order("retry")}>
+          <Button ref={clickGuard} icon="play" onClick={() => order("retry")}>
             {t.batch.retry}
           </Button>
         )}

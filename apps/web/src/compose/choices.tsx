@@ -4,11 +4,22 @@ import { useApp } from "../context.ts";
 
 const GROUPS = ["edit", "command", "mcp"] as const satisfies ApprovalGroup[];
 
-export function GroupToggles(props: { value: readonly ApprovalGroup[]; onChange(groups: ApprovalGroup[]): void }) {
+export interface Groups {
+  value: readonly ApprovalGroup[];
+  onChange(groups: ApprovalGroup[]): void;
+  /** They are those of a run under way, which cannot change. */
+  locked?: boolean;
+}
+
+export function GroupToggles({ value, onChange, locked }: Groups) {
   const { t } = useApp();
-  const { value, onChange } = props;
   return (
-    <fieldset className="toggles" aria-label={t.compose.allowHint} title={t.compose.allowHint}>
+    <fieldset
+      className="toggles"
+      disabled={locked}
+      aria-label={t.compose.allowHint}
+      title={locked ? t.compose.allowLocked : t.compose.allowHint}
+    >
       {GROUPS.map((group) => (
         <button
           key={group}
@@ -23,13 +34,13 @@ export function GroupToggles(props: { value: readonly ApprovalGroup[]; onChange(
   );
 }
 
-/** What the next run that this page starts may do without asking. */
-export function Allow() {
-  const { t, project, allow = project?.defaults.allow ?? [], setAllow } = useApp();
+/** What a task may do without asking. */
+export function Allow(groups: Groups) {
+  const { t } = useApp();
   return (
     <span className="allow">
       {t.compose.allow}
-      <GroupToggles value={allow} onChange={setAllow} />
+      <GroupToggles {...groups} />
     </span>
   );
 }

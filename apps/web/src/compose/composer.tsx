@@ -1,5 +1,5 @@
 import type { Image } from "@troupe/protocol";
-import { type KeyboardEvent, type ReactNode, useId, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
@@ -15,10 +15,12 @@ interface Props {
   autoFocus?: boolean;
   /** What was written stays if this rejects. */
   onSubmit(text: string, images: Image[]): Promise<unknown>;
+  /** Told when a draft is begun, and when it is sent or cleared. */
+  onDraft?(exists: boolean): void;
   children?: ReactNode;
 }
 
-export function Composer({ label, action, taskId = "", autoFocus, onSubmit, children }: Props) {
+export function Composer({ label, action, taskId = "", autoFocus, onSubmit, onDraft, children }: Props) {
   const { t, api, project, attempt } = useApp();
   const [text, setText] = useState("");
   const [images, setImages] = useState<Image[]>([]);
@@ -30,6 +32,8 @@ export function Composer({ label, action, taskId = "", autoFocus, onSubmit, chil
   const listId = useId();
   const files = useResource<string[]>(api, word?.startsWith("@") ? path`files?task=${taskId}` : undefined);
   const suggestions = word ? suggestionsFor(word, project?.commands ?? [], files.data ?? []) : [];
+  const hasDraft = text !== "" || images.length > 0;
+  useEffect(() => onDraft?.(hasDraft), [hasDraft, onDraft]);
 
   function edited({ value, selectionStart }: HTMLTextAreaElement) {
     setText(value);

@@ -1,4 +1,4 @@
-import type { Image, Summary } from "@troupe/protocol";
+import type { ApprovalGroup, Image, Summary } from "@troupe/protocol";
 import { useState } from "react";
 import { Allow, type ModelChosen, ModelPicker } from "../compose/choices.tsx";
 import { Composer } from "../compose/composer.tsx";
@@ -11,7 +11,8 @@ import { History } from "./history.tsx";
 const REFRESH_MS = 2000;
 
 function NewTask() {
-  const { t, api, project, allow } = useApp();
+  const { t, api, project } = useApp();
+  const [allow, setAllow] = useState<ApprovalGroup[]>();
   const [mode, setMode] = useState<string>();
   const [model, setModel] = useState<ModelChosen>({});
   async function start(prompt: string, images: Image[]) {
@@ -35,7 +36,7 @@ function NewTask() {
           ))}
         </select>
         <ModelPicker value={model} usual={project?.defaults} onChange={setModel} />
-        <Allow />
+        <Allow value={allow ?? project?.defaults.allow ?? []} onChange={setAllow} />
       </Composer>
       {project && !project.defaults.provider && !model.provider && !model.profile && (
         <Banner>{t.home.noProvider}</Banner>

@@ -1,8 +1,8 @@
 import { diffBody, spelledOut } from "@troupe/view";
-import { createElement, memo, useState } from "react";
+import { memo, useState } from "react";
 import { useApp } from "../context.ts";
 
-const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", " ": "context" };
 
 export function DiffSize({ added, removed }: { added: number; removed: number }) {
   return (
@@ -18,19 +18,20 @@ export function sizeOf(diff: string): { added: number; removed: number } {
   return { added: count("+"), removed: count("-") };
 }
 
-/** A unified diff, of which the first `most` lines show until a person asks for the rest. */
-export const Diff = memo(({ diff, most = 500 }: { diff: string; most?: number }) => {
+/** A diff's lines, of which the first `most` show until a person asks for the rest. */
+export function DiffLines({ lines, most }: { lines: string[]; most: number }) {
   const { t } = useApp();
   const [whole, setWhole] = useState(false);
-  const lines = diffBody(spelledOut(diff.replaceAll("\r\n", "\n")));
   const shown = whole ? lines : lines.slice(0, most);
   return (
     <div className="diff">
-      {createElement(
-        "div",
-        null,
-        ...shown.map((line) => createElement("div", { className: KINDS[line.charAt(0)] }, line)),
-      )}
+      <div>
+        {shown.map((line, index) => (
+          <div key={index} className={KINDS[line.charAt(0)] ?? "notice-line"}>
+            {line}
+          </div>
+        ))}
+      </div>
       {shown.length < lines.length && (
         <button type="button" className="more" onClick={() => setWhole(true)}>
           {t.showMore(lines.length - shown.length)}
@@ -38,4 +39,8 @@ export const Diff = memo(({ diff, most = 500 }: { diff: string; most?: number })
       )}
     </div>
   );
-});
+}
+
+export const Diff = memo(({ diff, most = 500 }: { diff: string; most?: number }) => (
+  <DiffLines lines={diffBody(spelledOut(diff.replaceAll("\r\n", "\n")))} most={most} />
+));

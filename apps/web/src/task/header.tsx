@@ -2,6 +2,7 @@ import type { Summary } from "@troupe/protocol";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { cachedOf, costOf, Figure, Status, tokensOf } from "../parts/status.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import type { Scene } from "./scene.ts";
@@ -53,12 +54,12 @@ export function Header({ scene, present, onInbox }: { scene: Scene; present: Sum
         </Button>
       )}
       {!readOnly && scene.held && (
-        <Button icon="stop" onClick={() => attempt(() => steering.cancel(present.id))}>
+        <Button ref={clickGuard} icon="stop" onClick={() => attempt(() => steering.cancel(present.id))}>
           {t.task.stop}
         </Button>
       )}
       {!readOnly && !scene.held && present.status !== "completed" && (
-        <Button icon="play" onClick={() => attempt(steering.resume)}>
+        <Button ref={clickGuard} icon="play" onClick={() => attempt(steering.resume)}>
           {present.status === "over_budget" ? t.task.raise : t.task.resume}
         </Button>
       )}

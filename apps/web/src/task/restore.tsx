@@ -3,6 +3,7 @@ import { useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Banner, explain } from "../parts/states.tsx";
 import type { Scene } from "./scene.ts";
@@ -39,8 +40,13 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
       <StopFirst scene={scene} onError={setError} />
       {error !== undefined && <Banner failed>{explain(error, t)}</Banner>}
       <footer>
-        {undo && <Button onClick={() => restore(undo)}>{t.rewind.undo}</Button>}
+        {undo && (
+          <Button ref={clickGuard} onClick={() => restore(undo)}>
+            {t.rewind.undo}
+          </Button>
+        )}
         <Button
+          ref={clickGuard}
           look="primary"
           disabled={held && !done}
           onClick={done ? onClose : () => restore({ taskId: task.id, ...point, conversation })}

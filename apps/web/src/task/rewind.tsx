@@ -1,18 +1,21 @@
-import { useState } from "react";
+import { useContext, useState } from "react";
 import { path } from "../api.ts";
 import { Allow, type ModelChosen, ModelPicker } from "../compose/choices.tsx";
 import { useApp } from "../context.ts";
 import { navigate } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Banner, explain } from "../parts/states.tsx";
+import { AllowContext } from "./allow.ts";
 import { RestoreDialog } from "./restore.tsx";
 import type { Scene } from "./scene.ts";
 import { StopFirst } from "./stop-first.tsx";
 
 function ForkDialog({ scene, onClose }: { scene: Scene; onClose(): void }) {
   const { task, seq, held } = scene;
-  const { t, api, allow } = useApp();
+  const { t, api } = useApp();
+  const [allow, setAllow] = useState(useContext(AllowContext).value);
   const [message, setMessage] = useState("");
   const [model, setModel] = useState<ModelChosen>({});
   const [error, setError] = useState<unknown>();
@@ -31,12 +34,12 @@ function ForkDialog({ scene, onClose }: { scene: Scene; onClose(): void }) {
       />
       <div className="choices">
         <ModelPicker value={model} usual={task.model} onChange={setModel} />
-        <Allow />
+        <Allow value={allow} onChange={setAllow} />
       </div>
       <StopFirst scene={scene} onError={setError} />
       {error !== undefined && <Banner failed>{explain(error, t)}</Banner>}
       <footer>
-        <Button look="primary" icon="fork" disabled={held} onClick={fork}>
+        <Button ref={clickGuard} look="primary" icon="fork" disabled={held} onClick={fork}>
           {t.rewind.startFork}
         </Button>
       </footer>

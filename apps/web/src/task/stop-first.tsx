@@ -1,5 +1,6 @@
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { Banner } from "../parts/states.tsx";
 import type { Scene } from "./scene.ts";
 import { useSteering } from "./steering.ts";
@@ -12,7 +13,7 @@ export function StopFirst({ scene, onError }: { scene: Scene; onError(error: unk
   return (
     <Banner>
       {t.rewind.stopFirst}
-      <Button icon="stop" onClick={() => steering.cancel(scene.tree.rootId).catch(onError)}>
+      <Button ref={clickGuard} icon="stop" onClick={() => steering.cancel(scene.tree.rootId).catch(onError)}>
         {t.task.stop}
       </Button>
     </Banner>

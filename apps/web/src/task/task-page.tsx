@@ -10,6 +10,7 @@ import { TopBar } from "../parts/top-bar.tsx";
 import { Timeline } from "../timeline/timeline.tsx";
 import { Chat } from "../transcript/chat.tsx";
 import { Inbox } from "../transcript/inbox.tsx";
+import { AllowContext, useAllow } from "./allow.ts";
 import { Changes } from "./changes.tsx";
 import { Feed } from "./feed.ts";
 import { Header } from "./header.tsx";
@@ -54,6 +55,7 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
   const [actor, setActor] = useState<Actor>({ machine: "task" });
   const [timelineHeight, setTimelineHeight] = useState<number>();
   const [talkWidth, setTalkWidth] = useState<number>();
+  const allow = useAllow(recording, held);
   const live = held && !readOnly && feed.connected;
   const time = useNow(live ? TICK_MS : undefined);
   const now = live ? time : undefined;
@@ -71,7 +73,7 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
     "--talk-width": talkWidth && `${talkWidth}px`,
   } as CSSProperties;
   return (
-    <>
+    <AllowContext value={allow}>
       <Header scene={scene} present={present} onInbox={() => setTab("inbox")} />
       {!feed.connected && <Banner>{feed.failure ? explain(feed.failure, t) : t.errors.reconnecting}</Banner>}
       <main className="inspector" data-tab={tab} style={style}>
@@ -102,6 +104,6 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
         />
         <Timeline {...{ scene, present, now, cursor, actor }} onCursor={setCursor} onActor={setActor} />
       </main>
-    </>
+    </AllowContext>
   );
 }

@@ -1,10 +1,12 @@
 import type { Ask, Call, Decision } from "@troupe/protocol";
-import { spelledOut, subjectOf, verbOf } from "@troupe/view";
-import { useState } from "react";
+import { linesOfFile, proposalOf, spelledOut } from "@troupe/view";
+import { Fragment, memo, useState } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
-import { Diff } from "../parts/diff.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
+import { DiffLines } from "../parts/diff.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { Banner, explain } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import type { Scene } from "../task/scene.ts";
 import { useSteering } from "../task/steering.ts";
@@ -18,36 +20,55 @@ interface Props {
   open: boolean;
 }
 
-/** What a person must decide on is shown whole: the diff, or else every argument. */
-function Proposal({ call, ask }: { call: Call; ask: Extract<Ask, { reason: "approval" }> }) {
-  const subject = subjectOf(call);
-  const others = Object.entries(call.args).filter(([, value]) => value !== null && value !== subject);
-  const showsAll = ask.diff || subject.startsWith("{") || others.length === 0;
+/** Beyond this many lines of one file, a button shows the rest. */
+const FILE_LINES = 2000;
+
+const Proposal = memo(({ call, ask }: { call: Call; ask: Extract<Ask, { reason: "approval" }> }) => {
+  const { t } = useApp();
+  const { verb, subject, details, files } = proposalOf(call, ask);
   return (
     <>
       <p className="proposal">
-        <b>{verbOf(call.name)}</b> <code>{spelledOut(subject)}</code>
+        <b>{verb}</b> <code>{subject}</code>
       </p>
-      {ask.diff && <Diff diff={ask.diff} />}
-      {!showsAll && (
-        <pre>{spelledOut(others.map(([name, value]) => `${name}: ${JSON.stringify(value)}`).join("\n"))}</pre>
-      )}
+      {details.length > 0 && <pre>{details.join("\n")}</pre>}
+      {files.map((file) => (
+        <Fragment key={file.path}>
+          <p className="proposal file" data-tone={file.action === "delete" ? "failed" : undefined}>
+            {t.fileActions[file.action]} <code>{file.path}</code>
+          </p>
+          <DiffLines lines={linesOfFile(file)} most={FILE_LINES} />
+        </Fragment>
+      ))}
       <p className="why">{ask.why}</p>
     </>
   );
-}
+});
 
 export function AskCard({ scene, taskId, call, ask, open }: Props) {
   const { t, readOnly, attempt } = useApp();
   const steering = useSteering(scene);
   const [text, setText] = useState("");
-  const decide = (decision: Decision) => attempt(() => steering.decide(taskId, call.id, decision));
+  const [delay, setDelay] = useState<{ ask: Ask; note: string }>();
+  /** Why a decision that is stored has had no effect yet. */
+  const note = delay?.ask === ask ? delay.note : undefined;
+  async function decide(decision: Decision) {
+    if (!(await attempt(() => steering.decide(taskId, call.id, decision)))) return;
+    const isRow = scene.tree.tasks.get(scene.tree.rootId)?.isolation !== undefined;
+    await steering.wake().catch((error) => {
+      setDelay({ ask, note: isRow ? t.ask.recordedForBatch : t.ask.recorded(explain(error, t)) });
+    });
+  }
   const deny = () => decide({ type: "deny", reason: text.trim() || undefined });
   const answer = (said: string) => said.trim() && decide({ type: "answer", text: said });
   const isQuestion = ask.reason === "question";
   const label = isQuestion ? t.ask.yourAnswer : t.ask.reason;
   return (
-    <fieldset className="ask" disabled={!open || readOnly} aria-label={`${t.doing[ask.reason]}: ${taskId}`}>
+    <fieldset
+      className="ask"
+      disabled={!open || readOnly || note !== undefined}
+      aria-label={`${t.doing[ask.reason]}: ${taskId}`}
+    >
       <header>
         <Status status="blocked" label={t.doing[ask.reason]} />
         <a href={`#/tasks/${taskId}`}>{taskId}</a>
@@ -55,7 +76,7 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
       {isQuestion ? <Markdown text={ask.question} /> : <Proposal call={call} ask={ask} />}
       {isQuestion &&
         ask.suggestions.map((suggestion) => (
-          <Button key={suggestion.text} className="suggestion" onClick={() => answer(suggestion.text)}>
+          <Button key={suggestion.text} ref={clickGuard} className="suggestion" onClick={() => answer(suggestion.text)}>
             {suggestion.text}
           </Button>
         ))}
@@ -65,12 +86,16 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
           placeholder={label}
           value={text}
           onChange={({ target }) => setText(target.value)}
-          onKeyDown={({ key, nativeEvent }) => {
-            if (key === "Enter" && !nativeEvent.isComposing && text.trim()) void (isQuestion ? answer(text) : deny());
+          onKeyDown={({ key, repeat, nativeEvent }) => {
+            if (key === "Enter" && !repeat && !nativeEvent.isComposing && text.trim())
+              void (isQuestion ? answer(text) : deny());
           }}
         />
-        <Button onClick={deny}>{isQuestion ? t.ask.skip : t.ask.deny}</Button>
+        <Button ref={clickGuard} onClick={deny}>
+          {isQuestion ? t.ask.skip : t.ask.deny}
+        </Button>
         <Button
+          ref={clickGuard}
           look="primary"
           disabled={isQuestion && !text.trim()}
           onClick={() => (isQuestion ? answer(text) : decide({ type: "approve" }))}
@@ -79,10 +104,16 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
         </Button>
       </footer>
       {!isQuestion && ask.prefixes?.length ? (
-        <button type="button" className="always" onClick={() => decide({ type: "approve", always: true })}>
+        <button
+          ref={clickGuard}
+          type="button"
+          className="always"
+          onClick={() => decide({ type: "approve", always: true })}
+        >
           {t.ask.always(spelledOut(ask.prefixes.join(", ")))}
         </button>
       ) : null}
+      {note && <Banner>{note}</Banner>}
     </fieldset>
   );
 }

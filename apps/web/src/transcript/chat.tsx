@@ -1,17 +1,14 @@
-import { parentIdOf } from "@troupe/protocol";
 import { useState } from "react";
-import { Allow } from "../compose/choices.tsx";
-import { Composer } from "../compose/composer.tsx";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Banner } from "../parts/states.tsx";
 import { Rewind } from "../task/rewind.tsx";
 import type { Scene } from "../task/scene.ts";
-import { useSteering } from "../task/steering.ts";
 import { AskCard } from "./ask.tsx";
 import { Todos } from "./call.tsx";
 import { DraftView, EntryView } from "./entry.tsx";
+import { Reply } from "./reply.tsx";
 
 /** A long transcript shows its end, and more when asked. */
 const PAGE = 40;
@@ -62,30 +59,6 @@ function Plan({ todos }: { todos: Scene["task"]["todos"] }) {
     <Fold className="plan" summary={summary}>
       <Todos todos={todos} />
     </Fold>
-  );
-}
-
-function Reply({ scene }: { scene: Scene }) {
-  const { t, attempt } = useApp();
-  const steering = useSteering(scene);
-  const { task, held, tree } = scene;
-  const isChild = parentIdOf(task.id) !== undefined;
-  // A subtask that has ended can be continued only by its parent.
-  const to = isChild && task.ending ? tree.rootId : task.id;
-  return (
-    <div className="reply">
-      <Composer
-        label={t.chat.message(to)}
-        action={t.chat.send}
-        taskId={tree.rootId}
-        onSubmit={(...said) => steering.say(to, ...said)}
-      >
-        {!held && <Allow />}
-      </Composer>
-      {isChild && !task.ending && !task.cancelled && (
-        <Button icon="stop" label={t.chat.cancel(task.id)} onClick={() => attempt(() => steering.cancel(task.id))} />
-      )}
-    </div>
   );
 }
 
