@@ -40,7 +40,7 @@ export class Commands {
     call: HostCall,
     { command, cwd, onOutput }: { command: string; cwd: string; onOutput(bytes: Buffer): void },
   ) {
-    const { scratchDir, env } = this.#options;
+    const { scratchDir, env, masker } = this.#options;
     const setting = await commandSetting(call.folder, call.policy, scratchDir(call.taskId), env);
     const artifactId = artifactIdOf(call);
     await rm(this.logOf(artifactId), { force: true });
@@ -48,6 +48,7 @@ export class Commands {
     const running = await startCommand(command, {
       cwd,
       ...setting,
+      masker,
       onOutput(bytes) {
         log.add(bytes);
         onOutput(bytes);

@@ -42,10 +42,10 @@ export function waitForExit(running: RunningCommand, options: WaitOptions): Prom
 
 /** Runs one shell command to its end, by default for ten minutes at most. Nothing of it is left running. */
 export async function runCommand(command: string, options: RunOptions): Promise<CommandResult> {
-  const { cwd, env, launcher, signal, timeoutMs = 600_000, maxOutputBytes = 20_000 } = options;
+  const { cwd, env, launcher, masker, signal, timeoutMs = 600_000, maxOutputBytes = 20_000 } = options;
   if (signal?.aborted) return { exit: "aborted", output: "" };
   const excerpt = new Excerpt(maxOutputBytes);
-  const running = await startCommand(command, { cwd, env, launcher, onOutput: (bytes) => excerpt.add(bytes) });
+  const running = await startCommand(command, { cwd, env, launcher, masker, onOutput: (bytes) => excerpt.add(bytes) });
   const exit = await waitForExit(running, { timeoutMs, signal });
   await running.stop();
   return { exit, output: excerpt.text() };

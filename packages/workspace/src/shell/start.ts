@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Duplex } from "node:stream";
+import { Masker } from "../masker.ts";
 import { type ProcessGroup, superviseGroup } from "./group.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -13,6 +14,8 @@ export interface StartOptions {
   env: Environment;
   /** Gets stdout and stderr as one stream, for as long as anything that the command started writes to them. */
   onOutput(bytes: Buffer): void;
+  /** Masks the output first, so that no later cut can leave half a secret. */
+  masker?: Masker;
   /** A program and its arguments, such as a sandbox, to which the shell's command line is appended. */
   launcher?: readonly string[];
 }
@@ -51,7 +54,7 @@ export const findProgram = (name: string, env: Environment): string | undefined 
 
 /** Starts a shell command in its own process group, with no terminal and no input. It cannot outlive this process. */
 export async function startCommand(command: string, options: StartOptions): Promise<RunningCommand> {
-  const { cwd, env, onOutput, launcher = [] } = options;
+  const { cwd, env, onOutput, masker = new Masker([]), launcher = [] } = options;
   const shell = findProgram("bash", env) ?? "/bin/sh";
   const mark = randomBytes(8).toString("hex");
   // The supervisor runs outside a sandbox, so it must not come from a PATH that a confined command can write to.
@@ -67,8 +70,13 @@ export async function startCommand(command: string, options: StartOptions): Prom
 
   const closed = once(child, "close");
   const exited = new Promise<number>((resolve) => {
-    child.stdout?.on("data", splitAtExitCode(mark, onOutput, resolve));
-    void closed.then(() => resolve(KILLED));
+    const output = masker.stream(onOutput);
+    const end = (code: number) => {
+      output.flush();
+      resolve(code);
+    };
+    child.stdout?.on("data", splitAtExitCode(mark, output.write, end));
+    void closed.then(() => end(KILLED));
   });
   const group = superviseGroup(child.pid, closed);
   (child.stdio[3] as Duplex)
