@@ -15,6 +15,8 @@ const envelope = {
   /** Milliseconds since 1970. */
   at: z.number(),
   taskId: z.string(),
+  /** The masks, such as `[GITHUB_TOKEN]`, that stand for secrets in this event. */
+  masks: z.array(z.string()).optional(),
 };
 
 const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) =>

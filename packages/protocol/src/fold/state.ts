@@ -131,6 +131,8 @@ export interface TreeState {
   lastEnd?: Pick<EventOf<"run.ended">, "status" | "error">;
   /** Every path that a file tool wrote. Snapshots hold them even where git would ignore them. */
   written: Set<string>;
+  /** The masks that its tasks have been shown in place of secrets. */
+  masks: Set<string>;
   /** The command prefixes that a person has allowed for good. */
   allowedCommands: string[];
 }

@@ -22,6 +22,7 @@ export function foldTree(rootId: string, events: Iterable<JournalEvent>): TreeSt
     lastEventAt: 0,
     inRun: false,
     written: new Set(),
+    masks: new Set(),
     allowedCommands: [],
   };
   for (const event of events) applyEvent(tree, event);
@@ -33,6 +34,7 @@ export function applyEvent(tree: TreeState, event: JournalEvent): void {
   if (tree.inRun && event.type !== "run.started") tree.runningMs += Math.max(0, event.at - tree.lastEventAt);
   tree.seq = event.seq;
   tree.lastEventAt = event.at;
+  for (const mask of event.masks ?? []) tree.masks.add(mask);
   switch (event.type) {
     case "run.started":
       tree.inRun = true;

@@ -37,7 +37,7 @@ export class TreeLog {
 
   record(draft: EventDraft): void {
     // A reply must go back to its provider unchanged, and the model has never seen a key.
-    const safe = draft.type === "reply.received" || draft.type === "actor.moved" ? draft : this.#masker.redact(draft);
+    const safe = draft.type === "reply.received" || draft.type === "actor.moved" ? draft : this.#masked(draft);
     const event = { seq: this.state.seq + 1, at: this.#clock.now(), ...safe };
     applyEvent(this.state, event);
     this.#unwritten.push(event);
@@ -56,6 +56,13 @@ export class TreeLog {
     // `failed$` has told of it, so a caller that does not wait need not catch.
     this.#writing.catch(() => {});
     return this.#writing;
+  }
+
+  /** An event lists the masks in it, since a later run may not have the same variables. */
+  #masked(draft: EventDraft): EventDraft {
+    const safe = this.#masker.redact(draft);
+    const masks = this.#masker.masksIn(safe);
+    return masks.length > 0 ? { ...safe, masks } : safe;
   }
 
   async #write(events: JournalEvent[], sync: boolean): Promise<void> {
