@@ -1,5 +1,5 @@
 import type { Env } from "@troupe/project";
-import { pathMatcher } from "@troupe/workspace";
+import { decodeText, loadEncoding, pathMatcher } from "@troupe/workspace";
 import { openRepository, type Repository } from "./git.ts";
 import { escapeLineBreaks } from "./text.ts";
 
@@ -7,6 +7,8 @@ export interface GitOptions {
   env: Env;
   /** In gitignore syntax: paths that are neither shown nor named. */
   ignore: string;
+  /** The project's. */
+  encoding?: string;
   signal?: AbortSignal;
 }
 
@@ -37,7 +39,7 @@ export async function gitChanges(root: string, options: GitOptions): Promise<str
   const repository = await open(root, options, MENTION_MS);
   const { git } = repository;
   const base = await git("rev-parse", "--verify", "HEAD").catch(() => git("hash-object", "-t", "tree", "/dev/null"));
-  const diff = await visibleDiff(repository, options.ignore, ["diff", ...PLAIN_DIFF, base.trim()]);
+  const diff = await visibleDiff(repository, options, ["diff", ...PLAIN_DIFF, base.trim()]);
   return `${await status(repository, options.ignore, "all", MAX_FILES)}\n\n${diff}`.trim();
 }
 
@@ -50,7 +52,7 @@ export async function gitCommit(root: string, hash: string, options: GitOptions)
   );
   const header = await repository.git("show", "--no-patch", "--format=commit %H%nAuthor: %an%nDate: %aI%n%n%B", commit);
   const show = ["show", "--format=", "--diff-merges=first-parent", ...PLAIN_DIFF, commit];
-  return `${header.trim()}\n\n${await visibleDiff(repository, options.ignore, show)}`.trim();
+  return `${header.trim()}\n\n${await visibleDiff(repository, options, show)}`.trim();
 }
 
 const open = (root: string, { env, signal }: GitOptions, ms: number) =>
@@ -70,15 +72,31 @@ async function status({ git, prefix }: Repository, ignore: string, untracked: st
   return [branch, ...lines.slice(0, limit), ...andMore(lines.length - limit)].join("\n");
 }
 
-async function visibleDiff({ git }: Repository, ignore: string, command: string[]): Promise<string> {
+async function visibleDiff(
+  { git, gitBytes }: Repository,
+  { ignore, encoding }: GitOptions,
+  command: string[],
+): Promise<string> {
   const isIgnored = pathMatcher(ignore);
   const changed = records(await git(...command, "--name-only", "-z"));
   const hidden = changed.filter(isIgnored);
   const visible = changed.filter((path) => !isIgnored(path));
   // A file that became a folder would, as a pathspec, bring in everything under it.
   const paths = visible.slice(0, MAX_FILES).filter((path) => !hidden.some((other) => other.startsWith(`${path}/`)));
-  const diff = paths.length > 0 ? await git(...command, "--", ...paths) : "";
+  const diff = paths.length > 0 ? await diffText(await gitBytes(...command, "--", ...paths), encoding) : "";
   return [diff.trimEnd(), ...andMore(visible.length - paths.length)].join("\n");
+}
+
+/** Decodes hunk by hunk, as the files may differ in their encoding, and their names are UTF-8. */
+async function diffText(diff: Buffer, encoding: string | undefined): Promise<string> {
+  const project = await loadEncoding(encoding);
+  const parts = diff.toString("latin1").split(/^(?=@@ |diff --git )/m);
+  const texts = parts.map((part) => {
+    const bytes = Buffer.from(part, "latin1");
+    const decoded = decodeText(bytes, project);
+    return decoded?.encoding ? decoded.text : `${bytes}[This hunk is not UTF-8, and its encoding is unknown.]\n`;
+  });
+  return texts.join("");
 }
 
 const andMore = (count: number): string[] => (count > 0 ? [`…and ${count} more files`] : []);

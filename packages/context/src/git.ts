@@ -8,6 +8,8 @@ type Git = (...args: string[]) => Promise<string>;
 
 export interface Repository {
   git: Git;
+  /** For output that holds the content of files, which need not be UTF-8. */
+  gitBytes(...args: string[]): Promise<Buffer>;
   /** The path from the top of the repository to the folder that was opened: empty, or ending in `/`. */
   prefix: string;
 }
@@ -27,12 +29,10 @@ const DISARMED = [
 export async function openRepository(folder: string, env: Env, signal: AbortSignal): Promise<Repository> {
   const program = findProgram(process.platform === "win32" ? "git.exe" : "git", env);
   if (!program) throw new Error("git is not installed");
-  const withConfig =
-    (config: readonly string[][]): Git =>
-    (...args) =>
-      run(program, args, { cwd: folder, env: gitEnvironment(env, config), signal });
+  const runWith = (config: readonly string[][], args: string[]) =>
+    run(program, args, { cwd: folder, env: gitEnvironment(env, config), signal });
 
-  const git = withConfig(DISARMED);
+  const git: Git = (...args) => runWith(DISARMED, args).then(String);
   const [place, keys] = await Promise.all([
     git("rev-parse", "--is-inside-work-tree", "--show-prefix"),
     git("config", "--list", "--name-only", "-z"),
@@ -42,7 +42,8 @@ export async function openRepository(folder: string, env: Env, signal: AbortSign
   if (Buffer.byteLength(keys) >= MAX_OUTPUT_BYTES) throw new Error("the repository's config is too large");
   // Filters run whenever git compares a file, and have no switch: each must be blanked by name.
   const filters = keys.split("\0").filter((key) => key.startsWith("filter."));
-  return { git: withConfig([...DISARMED, ...filters.map((key) => [key, ""])]), prefix };
+  const gitBytes = (...args: string[]) => runWith([...DISARMED, ...filters.map((key) => [key, ""])], args);
+  return { git: (...args) => gitBytes(...args).then(String), gitBytes, prefix };
 }
 
 function gitEnvironment(env: Env, config: readonly string[][]): Env {
@@ -63,9 +64,15 @@ function gitEnvironment(env: Env, config: readonly string[][]): Env {
 }
 
 const run = (program: string, args: string[], options: { cwd: string; env: Env; signal: AbortSignal }) =>
-  new Promise<string>((resolve, reject) => {
-    execFile(program, args, { ...options, maxBuffer: MAX_OUTPUT_BYTES }, (error, stdout, stderr) => {
-      if (error && !error.message.startsWith("stdout maxBuffer")) reject(new Error(stderr.trim() || error.message));
-      else resolve(stdout);
-    });
+  new Promise<Buffer>((resolve, reject) => {
+    execFile(
+      program,
+      args,
+      { ...options, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES },
+      (error, stdout, stderr) => {
+        if (error && !error.message.startsWith("stdout maxBuffer"))
+          reject(new Error(String(stderr).trim() || error.message));
+        else resolve(stdout);
+      },
+    );
   });

@@ -85,7 +85,7 @@ function nameOf(mention: Attachable): string {
 
 async function contentOf(mention: Attachable, sources: MentionSources): Promise<Attachment> {
   const { project, root = project.root, env, signal } = sources;
-  const gitOptions = { env, signal, ignore: project.ignore };
+  const gitOptions = { env, signal, ignore: project.ignore, encoding: project.settings.encoding };
   switch (mention.type) {
     case "path":
       return fileOrFolder(mention.path, sources);

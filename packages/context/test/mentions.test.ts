@@ -108,6 +108,13 @@ describe("git", () => {
     expect(text).not.toContain("a.txt");
   });
 
+  it("reads each file's diff in its own encoding", async () => {
+    const root = scratchRepo({ g: "", u: "", ".troupe/config.json": '{ "encoding": "GB2312" }' });
+    writeFileSync(join(root, "g"), Buffer.from("c4e3bac30a", "hex"));
+    writeFileSync(join(root, "u"), "你好\n");
+    expect((await expand("@git-changes", root)).text.match(/^\+你好$/gm)).toHaveLength(2);
+  });
+
   it("works before the first commit", async () => {
     const root = scratchDir({ "a.txt": "first\n" });
     git(root, "init", "--quiet");

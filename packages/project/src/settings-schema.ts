@@ -1,9 +1,19 @@
+import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
 import { ApprovalGroup, Budget, ModelChoice, ModelInfo } from "@troupe/protocol";
 import * as z from "zod";
 import { HTTP_URL, isHttpUrl } from "./http-url.ts";
 
 const word = z.string().trim().min(1, "must not be empty");
 const count = z.int().positive();
+/** The setting also covers new files and those in plain ASCII, which these encodings would not leave as ASCII. */
+const NOT_LIKE_ASCII = ["utf-16le", "utf-16be", "iso-2022-jp", "replacement"];
+const encoding = z
+  .string()
+  .overwrite((label) => normalizeEncoding(label) ?? label)
+  .refine(
+    (name) => normalizeEncoding(name) !== null && !NOT_LIKE_ASCII.includes(name),
+    "must be an encoding that extends ASCII, such as gbk, big5, shift_jis, euc-kr or windows-1252",
+  );
 
 const endpoint = {
   provider: word.describe("anthropic, openai, openai-compatible, or a preset such as openrouter or ollama"),
@@ -60,6 +70,7 @@ export const Settings = z
     verify: word.describe("A command that succeeds when the work is right"),
     check: word.describe("A command that prints the project's problems, for @problems"),
 
+    encoding: encoding.describe("The encoding of the project's files that are not UTF-8, and of new ones, such as gbk"),
     editTool: z.enum(["edit", "apply_diff", "apply_patch"]).describe("The editing tool that the model is offered"),
     disabledTools: z.array(word).describe("Tools that no mode has"),
     customInstructions: z.string().describe("Added to the system prompt of every mode"),

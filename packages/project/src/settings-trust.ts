@@ -56,6 +56,7 @@ const NEEDS_TRUST: { readonly [K in Key]-?: NeedsTrust<K> } = {
   mode: never,
   denyCommands: never,
   onAsk: never,
+  encoding: never,
   editTool: never,
   disabledTools: never,
   customInstructions: never,

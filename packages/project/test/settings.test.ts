@@ -25,6 +25,8 @@ describe("a settings file", () => {
     ['{\n"model": "m"\n"mode": "ask"\n}', /^\.troupe\/config\.json:[23]: /],
     ['{ "baseUrl": "localhost:1234" }', /baseUrl: expected a URL/],
     ['{ "apiKeyEnv": "sk-1" }', /apiKeyEnv: expected the name of an environment variable, not the key itself$/],
+    ['{ "encoding": "chinese-ish" }', /encoding: .*such as gbk/],
+    ['{ "encoding": "UTF-16" }', /encoding: .*extends ASCII/],
     ["a: &a [*a]", /alias/],
     [`"${"x".repeat(2 ** 20)}"`, /larger than 1 MB/],
   ])("is refused with its cause (%#)", async (content, message) => {

@@ -117,6 +117,8 @@ export interface Policy {
   above?: readonly FolderRules[];
   /** Confine commands to the workspace, without network. */
   sandbox: boolean;
+  /** The WHATWG name of the encoding of the project's new files, and of those that are not UTF-8. */
+  encoding?: string;
 }
 
 export interface Folder {

@@ -93,6 +93,7 @@ export function configOf(options: RunOptions, project: Project, earlier: Earlier
       protect,
       above,
       sandbox: options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false,
+      encoding: settings.encoding,
     },
     budget: { ...budgetOf(settings), ...earlier.budget, ...budgetOf(options) },
     onAsk: options.onAsk ?? (options.interactive ? "wait" : (settings.onAsk ?? "block")),

@@ -78,6 +78,17 @@ describeWithRedis("a tree on workers", () => {
     expect([(await resumed).status, s.read("new.txt")]).toEqual(["completed", "w1\n"]);
   });
 
+  it("reads, mentions and edits a file in the project's encoding", async () => {
+    const s = await remote(perTurn(use("edit", { path: "g", old_string: "好", new_string: "好好" })), {
+      files: { g: Buffer.from("c4e3bac3", "hex") },
+      settings: { encoding: "GBK" },
+    });
+    await s.worker();
+    await s.run({ prompt: "ROOT @/g" });
+    expect(s.model.requests[0].prompt).toContain("1 | 你好");
+    expect(readFileSync(join(s.workspace, "g"), "hex")).toBe("c4e3bac3bac3");
+  });
+
   it("keeps what the user typed meanwhile, and both sides of a conflict", async () => {
     const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
     const kept = ({ results }) => shell(`cat ${/under (\S+)\.\]/.exec(results[0])[1]}/a.txt`);

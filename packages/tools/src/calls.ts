@@ -1,4 +1,5 @@
 import type { ClearedCall, HostCall, Outcome, Plan } from "@troupe/protocol";
+import { loadEncoding } from "@troupe/workspace";
 import { parseArguments } from "./arguments.ts";
 import { applyChanges, plannedWrites } from "./files/changes.ts";
 import { diffOf } from "./files/diff.ts";
@@ -7,6 +8,9 @@ import { ToolError } from "./outcome.ts";
 import { authorise, type Clearance } from "./policy/authorise.ts";
 import { ruleOf } from "./policy/rules.ts";
 import type { RunContext, Tool, ToolContext } from "./tool.ts";
+
+/** Troupe reads its own files as UTF-8, whatever the project's encoding. */
+const ALWAYS_UTF_8 = /(^|\/)(\.roo|\.troupe\/|AGENTS?(\.local)?\.md$)/;
 
 /** A call whose arguments are valid, and which no rule forbids. */
 export interface Admitted extends Clearance {
@@ -18,10 +22,11 @@ export interface Admitted extends Clearance {
 export async function admit(tool: Tool, call: HostCall, territory: Territory): Promise<Admitted> {
   const args = parseArguments(tool, call.call);
   const clearance = await authorise(tool, args, call, territory);
+  const encoding = await loadEncoding(call.policy.encoding);
   const place = (path: string) => {
     const found = clearance.places.get(path);
     if (!found) throw new Error(`${tool.name} did not declare that it needs ${path}`);
-    return found;
+    return found.zone === "workspace" && !ALWAYS_UTF_8.test(found.path) ? { ...found, encoding } : found;
   };
   const context = { call, root: territory.root, place, isIgnored: ruleOf(call.policy.ignore, territory) };
   return { ...clearance, tool, args, context };

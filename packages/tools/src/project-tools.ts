@@ -34,7 +34,13 @@ export async function loadProjectTools(options: ProjectToolOptions): Promise<Pro
 
 async function openIndex({ project, home, warn, embed, embeddingModel = "" }: ProjectToolOptions): Promise<CodeIndex> {
   const { CodeIndex } = await import("./search-index/code-index.ts");
-  return new CodeIndex({ home, root: project.root, warn, embedder: embed && { embed, model: embeddingModel } });
+  return new CodeIndex({
+    home,
+    root: project.root,
+    encoding: project.settings.encoding,
+    warn,
+    embedder: embed && { embed, model: embeddingModel },
+  });
 }
 
 async function customTools(options: Surroundings, taken: readonly string[]): Promise<Tool[]> {

@@ -30,8 +30,8 @@ test.each([
   ["a line added at the end", "p\nq", "q", "q\nr", "p\nq\nr"],
   ["conflict markers", "<<<<<<< a\n1\n=======\n2\n>>>>>>> b\n", "<<<<<<< a\n1\n=======\n2\n>>>>>>> b", "3", "3\n"],
   ["tabs", "t:\n\techo 1\n", "\techo 1", "\techo 2", "t:\n\techo 2\n"],
-  ["Windows-1252", "caf\xE9 \x805 \x81\n", "café €5", "thé €6", "th\xE9 \x806 \x81\n"],
-  ["UTF-8 with a stray byte", "\xC3\xA9 \xFF\n", "é", "😀", "\xF0\x9F\x98\x80 \xFF\n"],
+  ["an unknown encoding", "caf\xE9 \xC4\xA3\xBF\xE9 5\n", "5", "6", "caf\xE9 \xC4\xA3\xBF\xE9 6\n"],
+  ["UTF-8 with a stray byte", "\xC3\xA9 a \xFF\n", "é a", "b é", "b \xC3\xA9 \xFF\n"],
   ["UTF-16", utf16("é\r\nb\r\n").toString("latin1"), "é", "x\ny", utf16("x\r\ny\r\nb\r\n").toString("latin1")],
   ["big-endian UTF-16", "\xFE\xFF\0a\0\n", "a", "b", "\xFE\xFF\0b\0\n"],
 ])("an edit changes only what was asked: %s", async (_, before, from, to, after) => {
@@ -72,7 +72,7 @@ test.each([
   ["no change", "a", replace("a", "a"), /same/],
   ["nothing to find", "a", replace("", "x"), /exists/],
   ["a binary file", "a\0b", replace("a", "x"), /binary/],
-  ["a character that the encoding lacks", "caf\xE9", replace("caf", "😀"), /Windows-1252/],
+  ["more than ASCII for an unknown encoding", "x caf\xE9", replace("x", "é"), /only ASCII/],
 ])("an edit with %s says so, and leaves the file alone", async (_, before, args, text) => {
   const { use, read } = rig({ f: bytes(before) });
   expect(await use("edit", args)).toEqual({ status: "error", text: expect.stringMatching(text) });

@@ -11,10 +11,11 @@ test.each([
   ["plain", Buffer.from(TEXT)],
   ["with a BOM and CRLF", Buffer.from(`\uFEFF${TEXT.replaceAll("\n", "\r\n")}`)],
   ["in UTF-16", Buffer.from(`\uFEFF${TEXT}`, "utf16le")],
-  ["in Windows-1252", Buffer.from(TEXT, "latin1")],
-])("a file saved %s is read and searched alike", async (_, f) => {
-  const { use } = rig({ f });
-  expect((await use("read_file", { path: "f" })).text).toBe("File: f\n1 | t:\n2 | \tcafé");
+  ["in the project's encoding", Buffer.from(TEXT, "latin1")],
+])("a file saved %s is read and searched alike", async (how, f) => {
+  const { use } = rig({ f }, { policy: { encoding: "windows-1252" } });
+  const [heading, ...lines] = (await use("read_file", { path: "f" })).text.split("\n");
+  expect([heading?.includes("not UTF-8"), lines]).toEqual([how.startsWith("in "), ["1 | t:", "2 | \tcafé"]]);
   expect((await use("search_files", { regex: "^t:$" })).text).toBe("f\n1: t:\n2- \tcafé");
 });
 
@@ -90,3 +91,14 @@ test("a listing is of one level unless it is recursive", async () => {
   );
   expect((await use("list_files", { path: "a.txt" })).text).toBe("a.txt is not a folder.");
 });
+
+test.each([undefined, "windows-1252"])(
+  "a search that stops has missed nothing before (encoding: %s)",
+  async (encoding) => {
+    const names = ["d", "d-2", "d.x"].flatMap((folder) => Array.from({ length: 60 }, (_, n) => `${folder}/${100 + n}`));
+    const files = Object.fromEntries(names.map((name, n) => [name, n % 3 ? "row\nrow\n" : "row é\nrow\n"]));
+    const { text } = await rig(files, { policy: { encoding } }).use("search_files", { regex: "row" });
+    expect(text.match(/^d.*/gm)).toEqual(names.slice(0, 150));
+    expect(text).toMatch(/stopped here/);
+  },
+);

@@ -1,3 +1,4 @@
+export { type Decoded, decodeText, type Encoding, encodeText, loadEncoding, UTF_8 } from "./encoding.ts";
 export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
 export { type Listing, listFiles } from "./list.ts";
 export { Masker } from "./masker.ts";

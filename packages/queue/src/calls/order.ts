@@ -19,6 +19,7 @@ const Policy = z.strictObject({
     .readonly()
     .optional(),
   sandbox: z.boolean(),
+  encoding: z.string().optional(),
 });
 
 const Cleared: z.ZodType<ClearedCall> = z.object({

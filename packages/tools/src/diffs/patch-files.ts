@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { Place } from "../files/places.ts";
 import { readBytes } from "../files/read.ts";
+import { rewrite } from "../files/rewrite.ts";
 import { TextFile } from "../files/text-file.ts";
 import { ToolError } from "../outcome.ts";
 import type { FileChange, ToolContext } from "../tool.ts";
@@ -42,7 +43,7 @@ function present({ place, after }: FileChange): Buffer {
 function add(change: FileChange, content: string): void {
   const { place, before, after } = change;
   if (after?.length) throw new ToolError(`${place.path} exists. Update it, or delete it first in the same patch.`);
-  change.after = (before && TextFile.from(before)?.overwrite(content)) ?? Buffer.from(content);
+  change.after = rewrite(place, before, content);
 }
 
 function remove(change: FileChange): void {
@@ -54,7 +55,7 @@ function remove(change: FileChange): void {
 function updated(change: FileChange, { hunks }: Extract<FilePatch, { type: "update" }>): Buffer {
   const { path } = change.place;
   if (hunks.length === 0) return present(change);
-  const file = TextFile.from(present(change));
+  const file = TextFile.from(present(change), change.place.encoding);
   if (!file) throw new ToolError(`${path} is a binary file, not text.`);
   return applyHunks(file, hunks, { nameOf: (number) => `Hunk ${number} for ${path}`, ordered: true });
 }

@@ -16,7 +16,7 @@ export async function diffOf(changes: readonly FileChange[], most = MAX_DIFF_CHA
 async function fileDiff({ place, before, after }: FileChange): Promise<string> {
   const label = (side: string, bytes: Buffer | null) => (bytes ? `${side}/${place.path}` : "/dev/null");
   const header = `--- ${label("a", before)}\n+++ ${label("b", after)}\n`;
-  const [old, next] = [before, after].map((bytes) => (bytes ? TextFile.from(bytes)?.text : ""));
+  const [old, next] = [before, after].map((bytes) => (bytes ? TextFile.from(bytes, place.encoding)?.text : ""));
   if (old === undefined || next === undefined) return `${header}Binary files differ\n`;
 
   const { structuredPatch } = await import("diff");

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Folder } from "@troupe/protocol";
-import { ifMissing, pathWithin, resolveLinks } from "@troupe/workspace";
+import { type Encoding, ifMissing, pathWithin, resolveLinks } from "@troupe/workspace";
 import { ToolError } from "../outcome.ts";
 
 /** Where a path from the model really leads. */
@@ -14,6 +14,8 @@ export interface Place {
   path: string;
   zone: "workspace" | "scratch" | "outside";
   type: "file" | "folder" | "missing" | "special";
+  /** The project's encoding, if it names one and the place is in the workspace. */
+  encoding?: Encoding;
 }
 
 /** The folders that give a call's paths their meaning, all with links resolved. */

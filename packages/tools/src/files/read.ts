@@ -6,7 +6,7 @@ import type { Place } from "./places.ts";
 import { TextFile } from "./text-file.ts";
 
 const MEGABYTE = 2 ** 20;
-const MAX_FILE_BYTES = 32 * MEGABYTE;
+export const MAX_FILE_BYTES = 32 * MEGABYTE;
 
 const NOT_A_FILE = {
   missing: "does not exist. Find the right path with list_files or search_files.",
@@ -27,7 +27,7 @@ export async function readBytes({ absolute, path, type }: Place): Promise<Buffer
 
 export async function readText(place: Place): Promise<TextFile> {
   const bytes = await readBytes(place);
-  const file = TextFile.from(bytes);
+  const file = TextFile.from(bytes, place.encoding);
   if (!file) throw new ToolError(`${place.path} is a binary file of ${bytes.length} bytes, not text.`);
   return file;
 }

@@ -1,4 +1,4 @@
-import { encodingOf } from "./encoding.ts";
+import { type Decoded, decodeText, type Encoding, encodeText } from "@troupe/workspace";
 
 const BOM = "\uFEFF";
 
@@ -16,23 +16,26 @@ export class TextFile {
   readonly bytes: Buffer;
   /** With no BOM, and `\n` for every line end. */
   readonly text: string;
+  /** `undefined` if it is unknown. */
+  readonly encoding: Encoding | undefined;
   readonly #raw: string;
   readonly #encode: (raw: string) => Buffer;
   /** Each line's own ending, in order. */
   readonly #endings: string[];
 
   /** `undefined` for a binary file. */
-  static from(bytes: Buffer): TextFile | undefined {
-    const encoding = encodingOf(bytes);
-    return encoding && new TextFile(bytes, encoding.decode(bytes), encoding.encode);
+  static from(bytes: Buffer, project?: Encoding): TextFile | undefined {
+    const decoded = decodeText(bytes, project);
+    return decoded && new TextFile(bytes, decoded, project);
   }
 
-  private constructor(bytes: Buffer, decoded: string, encode: (text: string) => Buffer) {
+  private constructor(bytes: Buffer, { text: decoded, encoding }: Decoded, project: Encoding | undefined) {
     const bom = decoded.startsWith(BOM) ? BOM : "";
     const lineEnd = decoded.includes("\n") ? /\r?\n/g : /\r/g;
     this.bytes = bytes;
+    this.encoding = encoding;
     this.#raw = decoded.slice(bom.length);
-    this.#encode = (raw) => encode(bom + raw);
+    this.#encode = (raw) => encodeText(bom + raw, bytes, project);
     this.#endings = this.#raw.match(lineEnd) ?? [];
     this.text = this.#raw.replace(lineEnd, "\n");
   }

@@ -1,6 +1,7 @@
 import { relative } from "node:path";
 import type { HostCall, Mode } from "@troupe/protocol";
-import { locate, type Place, type Territory } from "../files/places.ts";
+import { ambiguity, placesMeantBy } from "../files/lookalikes.ts";
+import type { Place, Territory } from "../files/places.ts";
 import { ToolError } from "../outcome.ts";
 import type { Needs, Tool } from "../tool.ts";
 import { judgeCommand } from "./commands.ts";
@@ -39,10 +40,12 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
   const reasons: string[] = [];
 
   for (const path of new Set([...reads, ...writes, ...(command ? [command.cwd] : [])])) {
-    const place = await locate(path, territory);
+    const meant = await placesMeantBy(path, territory);
+    const [place] = meant;
     places.set(path, place);
-    if (covers(isIgnored, place))
+    if (meant.some((one) => covers(isIgnored, one)))
       throw new ToolError(`${path} is off limits: the project's ignore rules cover it.`, "denied");
+    if (meant.length > 1) throw ambiguity(path, meant);
     if (place.zone === "outside") reasons.push(`${place.path} is outside the workspace.`);
     if (!writes.includes(path)) continue;
     assertEditable(place, mode, territory);

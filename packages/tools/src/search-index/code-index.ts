@@ -2,7 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Database, openDatabase } from "@troupe/journal";
 import { messageOf } from "@troupe/protocol";
-import { hashOf } from "@troupe/workspace";
+import { hashOf, loadEncoding } from "@troupe/workspace";
 import { Chunker } from "./chunker.ts";
 import { type Embedder, type Question, searchByMeaning } from "./meaning.ts";
 import { type Hit, IndexStore } from "./store.ts";
@@ -18,6 +18,8 @@ export interface IndexOptions {
   home: string;
   /** The project's own folder. Its copies share its index. */
   root: string;
+  /** The project's. Each has an index of its own, since the same bytes give other words. */
+  encoding?: string;
   embedder?: Embedder;
   warn(message: string): void;
 }
@@ -39,7 +41,11 @@ export class CodeIndex {
 
   constructor(options: IndexOptions) {
     this.#options = options;
-    this.#path = join(options.home, "index", `${hashOf(options.root).slice(0, 16)}-${FORMAT}.sqlite`);
+    this.#path = join(
+      options.home,
+      "index",
+      `${hashOf(options.root + (options.encoding ?? "")).slice(0, 16)}-${FORMAT}.sqlite`,
+    );
   }
 
   /** Searches take turns, so that none repeats the indexing that another is doing. */
@@ -60,7 +66,7 @@ export class CodeIndex {
     mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
     this.#db ??= openDatabase(this.#path);
     const store = new IndexStore(this.#db);
-    const complete = await updateIndex(store, this.#chunker, question);
+    const complete = await updateIndex(store, this.#chunker, question, await loadEncoding(this.#options.encoding));
     const { hits, notes } = await this.#byMeaning(store, question);
     return {
       hits: fuse([store.byWords(question, question.query, CANDIDATES), hits]),

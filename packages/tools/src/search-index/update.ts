@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join, sep } from "node:path";
-import { hashOf, pathMatcher, ripgrep } from "@troupe/workspace";
+import { type Encoding, hashOf, pathMatcher, ripgrep } from "@troupe/workspace";
 import { TextFile } from "../files/text-file.ts";
 import type { Chunker } from "./chunker.ts";
 import type { ChunkedFile, FileVersion, IndexStore } from "./store.ts";
@@ -27,7 +27,12 @@ export interface Update {
 }
 
 /** Brings the index up to date with a folder, reading only what changed. Returns whether it got through all of it. */
-export async function updateIndex(store: IndexStore, chunker: Chunker, update: Update): Promise<boolean> {
+export async function updateIndex(
+  store: IndexStore,
+  chunker: Chunker,
+  update: Update,
+  encoding?: Encoding,
+): Promise<boolean> {
   const { folder, signal } = update;
   const deadline = performance.now() + BUDGET_MS;
   const { paths, complete } = await indexable(update);
@@ -44,14 +49,19 @@ export async function updateIndex(store: IndexStore, chunker: Chunker, update: U
 
   while (changed.length > 0 && performance.now() < deadline) {
     signal.throwIfAborted();
-    store.add(await unknownAmong(changed.splice(0, BATCH), store, chunker));
+    store.add(await unknownAmong(changed.splice(0, BATCH), store, chunker, encoding));
   }
   store.sweep();
   return complete && changed.length === 0;
 }
 
 /** Links the files whose content the index has, and returns the others in chunks. */
-async function unknownAmong(files: readonly Omit<FileVersion, "hash">[], store: IndexStore, chunker: Chunker) {
+async function unknownAmong(
+  files: readonly Omit<FileVersion, "hash">[],
+  store: IndexStore,
+  chunker: Chunker,
+  encoding?: Encoding,
+) {
   const unknown: ChunkedFile[] = [];
   for (const found of files) {
     const bytes = await readFile(join(found.folder, found.path)).catch(() => undefined);
@@ -60,7 +70,7 @@ async function unknownAmong(files: readonly Omit<FileVersion, "hash">[], store: 
     if (store.link(file)) continue;
     unknown.push({
       ...file,
-      chunks: await chunker.chunk(file.path, TextFile.from(bytes)?.text.replaceAll("\0", "") ?? ""),
+      chunks: await chunker.chunk(file.path, TextFile.from(bytes, encoding)?.text.replaceAll("\0", "") ?? ""),
     });
   }
   return unknown;

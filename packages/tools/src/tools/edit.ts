@@ -3,6 +3,8 @@ import * as z from "zod";
 import { jsonSchemaOf } from "../arguments.ts";
 import type { Place } from "../files/places.ts";
 import { readText } from "../files/read.ts";
+import { rewrite } from "../files/rewrite.ts";
+import { assertNoSlip } from "../files/slips.ts";
 import { withLineFeeds } from "../files/text-file.ts";
 import { ToolError } from "../outcome.ts";
 import { type FileChange, tool } from "../tool.ts";
@@ -21,16 +23,19 @@ export const edit = tool({
   name: "edit",
   aliases: ["search_replace", "search_and_replace", "edit_file"],
   description: "Replace text in a file. For several changes, send several calls in one reply.",
-  parameters: Offered.extend({ expected_replacements: z.int().positive().optional() }),
+  parameters: Offered.extend({
+    expected_replacements: z.int().positive().optional(),
+    verbatim: z.boolean().optional(),
+  }),
   jsonSchema: jsonSchemaOf(Offered),
   kind: "change",
   group: "edit",
   offered: ({ editTool }) => editTool === "edit",
   needs: ({ file_path }) => ({ writes: [file_path] }),
 
-  async changes({ file_path, old_string, new_string, replace_all, expected_replacements = 1 }, context) {
+  async changes({ file_path, old_string, new_string, replace_all, expected_replacements = 1, verbatim }, context) {
     const place = context.place(file_path);
-    if (old_string === "") return [await create(place, new_string)];
+    if (old_string === "") return [await create(place, new_string, verbatim)];
     const [old, text] = [withLineFeeds(old_string), withLineFeeds(new_string)];
     if (old === text) throw new ToolError("old_string and new_string are the same, so there is nothing to change.");
 
@@ -46,15 +51,16 @@ export const edit = tool({
           `at lines ${lines.join(", ")}. Include more of the text around it, or set replace_all.`,
       );
     }
+    if (!verbatim) assertNoSlip(old, text, "edit");
     const after = file.splice(starts.map((start) => ({ start, end: start + old.length, text })));
     return [{ place, before: file.bytes, after }];
   },
 });
 
-async function create(place: Place, content: string): Promise<FileChange> {
-  if (place.type === "missing") return { place, before: null, after: Buffer.from(content) };
-  const file = await readText(place);
-  if (file.text === "") return { place, before: file.bytes, after: file.overwrite(content) };
+async function create(place: Place, content: string, verbatim?: boolean): Promise<FileChange> {
+  const file = place.type === "missing" ? undefined : await readText(place);
+  const before = file?.bytes ?? null;
+  if (!file?.text) return { place, before, after: rewrite(place, before, content, verbatim) };
   throw new ToolError(`An empty old_string creates a file, but ${place.path} exists. Give the text to replace.`);
 }
 

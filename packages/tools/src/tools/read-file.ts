@@ -1,5 +1,6 @@
+import { isAscii } from "node:buffer";
 import { clip, MAX_RESULT_CHARS } from "@troupe/protocol";
-import { hashOf } from "@troupe/workspace";
+import { hashOf, UTF_8 } from "@troupe/workspace";
 import * as z from "zod";
 import { documentText } from "../documents/extract.ts";
 import { blockAround } from "../files/block.ts";
@@ -45,9 +46,10 @@ export const readFile = tool({
     const bytes = await readBytes(place);
     const seen = place.zone === "workspace" ? { [place.path]: hashOf(bytes) } : undefined;
     const extracted = await documentText(place.path, bytes, context.signal);
-    const text = extracted ?? TextFile.from(bytes)?.text;
+    const file = extracted === undefined ? TextFile.from(bytes, place.encoding) : undefined;
+    const text = extracted ?? file?.text;
     if (text !== undefined) {
-      const note = extracted === undefined ? "" : " (its text, not the file as it is stored)";
+      const note = file ? encodingNote(file) : " (its text, not the file as it is stored)";
       return ok(`File: ${place.path}${note}\n${text ? excerpt(text, args) : "(empty)"}`, { seen });
     }
     const image = (await import("../documents/image.ts")).imageOf(bytes, place.path);
@@ -55,6 +57,15 @@ export const readFile = tool({
     return ok(`File: ${place.path} (an image)`, { images: [image], seen });
   },
 });
+
+function encodingNote({ encoding, bytes }: TextFile): string {
+  if (encoding === UTF_8 || isAscii(bytes)) return "";
+  if (encoding) return ` (in ${encoding.name}, not UTF-8; edits keep that encoding)`;
+  return (
+    " (not UTF-8, and its encoding is unknown: what is not ASCII may show wrongly, and edits can add only ASCII." +
+    ' The user can name it in the "encoding" setting.)'
+  );
+}
 
 function excerpt(text: string, { mode, offset, limit = DEFAULT_LINES, indentation = {} }: Parameters): string {
   const lines = text.replace(/\n$/, "").split("\n");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { readBytes } from "../files/read.ts";
-import { TextFile } from "../files/text-file.ts";
+import { rewrite } from "../files/rewrite.ts";
 import { tool } from "../tool.ts";
 
 export const writeToFile = tool({
@@ -10,6 +10,7 @@ export const writeToFile = tool({
   parameters: z.object({
     path: z.string().refine((path) => !/(^|\/)$/.test(path), "must name a file"),
     content: z.string().describe("The whole content, exactly as it is to be stored"),
+    verbatim: z.boolean().optional().describe("Only when a refusal says so"),
   }),
   // Some servers parse any argument that looks like JSON.
   mend: (args) =>
@@ -20,10 +21,9 @@ export const writeToFile = tool({
   group: "edit",
   needs: ({ path }) => ({ writes: [path] }),
 
-  async changes({ path, content }, context) {
+  async changes({ path, content, verbatim }, context) {
     const place = context.place(path);
     const before = place.type === "missing" ? null : await readBytes(place);
-    const after = (before && TextFile.from(before)?.overwrite(content)) ?? Buffer.from(content);
-    return [{ place, before, after, overwrites: true }];
+    return [{ place, before, after: rewrite(place, before, content, verbatim), overwrites: true }];
   },
 });
