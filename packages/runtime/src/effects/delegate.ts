@@ -3,6 +3,7 @@ import {
   type CallState,
   callOf,
   childId,
+  clip,
   type Delegation,
   depthOf,
   folderOwner,
@@ -145,4 +146,4 @@ export async function childOutcome(tree: Tree, child: TaskState): Promise<Outcom
 }
 
 const fitted = (text: string, chars: number): string =>
-  text.length <= chars ? text : `${text.slice(0, chars)}\n[Cut short. Continue the subtask to ask for the rest.]`;
+  clip(text, chars, "\n[Cut short. Continue the subtask to ask for the rest.]");
