@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
 import type { Policy } from "@troupe/protocol";
 import { cleanEnv, scratchDir, seeded } from "@troupe/testkit";
 import fc from "fast-check";
@@ -58,6 +59,17 @@ const TOUCHES = [
   "echo ${v:-`touch m`}",
   "echo a | cat | cat\ntouch m\necho b >/dev/null",
   "tou\\\nch m",
+  "echo \"<<'E' \"\ntouch m\nE",
+  "echo a # <<'E'\ntouch m\nE",
+  "echo \\<<'E'\ntouch m\nE",
+  "cat <<'E' \"\n$(touch m)\nE\n\"\nE",
+  "cat <<'E' $(\ntouch m\nE\n)\nE",
+  "cat <<'E' \\\n; touch m\nE",
+  "cat <<A\n$(cat <<'E'\nA\ntouch m\nE\n)\nA",
+  "echo `cat <<'E'\n`; touch m; `\nE\n`",
+  "echo $(cat <<'E'\nE); touch m; (:\nE\n)",
+  "cat <<'E'x\nEx\ntouch m\nE",
+  "cat <<-'E'\n\tE\ntouch m\nE",
 ];
 
 test.each(TOUCHES)("%j passes neither allow rules nor deny rules", async (command) => {
@@ -106,6 +118,101 @@ test.each([
   ["ls | xargs -I{} wc {} $x; bash build.sh", "runs"],
 ])("with every group allowed and deny rules, %j is %s", async (command, expected) => {
   expect(await decide(command, DENY)).toBe(expected);
+});
+
+const EVERYDAY = { allow: [], allowCommands: ["git commit", "python3", "make", "tail", "bash"] };
+const UNRELATED = { denyCommands: ["git push", "rm -rf"] };
+
+test.each([
+  'git commit -m "$(cat <<\'END\'\nMend `x`; it\'s "done" (at last) $(touch m)\n\nENDPOINT moved\nEND\n)"',
+  "cat <<'END' | git commit -F -\nMend it\nEND",
+  "python3 - <<'END'\nprint(1 << 2)\nEND",
+  "python3 - <<END\nprint(1)\nEND",
+  'python3 -u - a <<"END" 2>&1 | tail -3\nprint(1)\nEND\nmake',
+  "python3 - 2>&1 <<\\END; make\nprint(1)\nEND\n",
+  "python3 - <<-'THE END' && make\n\tprint(1)\n\tTHE END",
+  "bash <<'END'\nmake\nEND",
+  "cd web && make",
+  "cd web && make 2>&1 && cd ../api && make | tail",
+  "(cd web; make); cd 'api/' && CI=true python3 - <<'END'\nEND",
+  "CI=true NO_COLOR=1 TZ='Asia/Tokyo' make",
+  "env CI=1 make",
+  "export CI=true && make",
+])("%j needs no rule but its program's, whatever else is denied", async (command) => {
+  expect(await decide(command, { ...EVERYDAY, ...UNRELATED })).toBe("runs");
+  expect(await decide(command, UNRELATED)).toBe("runs");
+});
+
+test.each([
+  'git commit -m "$(cat a.txt)"',
+  "git commit -m \"$(cat <<'END' a.txt\nEND\n)\"",
+  "git commit -m \"$(cat <<'END' < a.txt\nEND\n)\"",
+  'git commit -m "$(cat <<END\n$(touch m)\nEND\n)"',
+  "cat <<'END' > m\nEND",
+  ...["cd", "cd -", "cd ..", "cd /", "cd ~", "cd $x", "cd out", "cd out/..", "cd -P web", "cd hidden"].map(
+    (cd) => `${cd} && make`,
+  ),
+  "cd web; cd ..; make",
+  "cd web || cd .. && make",
+  "cd web && make \\&& cd .. && make",
+  "! cd web && cd .. && make",
+  "cd web | make && cd .. && make",
+  "cd web && cd up && cd .. && make",
+  "cd web && for i in 1 2; do cd ..; done && make",
+  "cd web && make < leak",
+  "CDPATH=/ cd etc && make",
+  ...["PATH=.", "LD_PRELOAD=x", "CI=$x", "CI=$(touch m)", "PAGER=sh", "NODE_ENV=production"].flatMap((variable) => [
+    `CI=1 ${variable} make`,
+    `env CI=1 ${variable} make`,
+    `export CI=1 ${variable}; make`,
+  ]),
+  "env CI=1 touch m",
+  "env CI=1 -C / make",
+  "export CI=1 PATH; make",
+])("%j goes beyond the everyday spellings", async (command) => {
+  const { verdict, root } = rig({ "web/x": "", "hidden/x": "" }, { policy: { ...EVERYDAY, ignore: "hidden/" } });
+  for (const [link, target] of Object.entries({ out: scratchDir(), "web/up": "..", "web/leak": "../../x" })) {
+    symlinkSync(target, join(root, link));
+  }
+  expect(await verdict("execute_command", { command })).toBe("asks");
+});
+
+test.each([
+  ["A=1 make", "cd web && CI=1 A=1 make -j2", ["make", "A=2 make", "A=1 B=1 make"]],
+  ["export A=1", "export A=1", ["export A=1 B=1", "export A=2"]],
+  ['git commit -m "a b"', "git commit -m 'a b' -q", ["git commit -m a b"]],
+  ['ls *.ts "$x"', 'ls *.ts "$x" -l', ["ls *.ts $x", "ls *.js"]],
+  ["make > log.txt", "make > log.txt", ["make", "make > log.txt; make"]],
+  ["cd .. && make", " cd .. && make\n", ["make", "cd .."]],
+  ["[ -f x ] && rm y", "[ -f x ] && rm y", ["rm y"]],
+  ["$PYTHON -m pytest", "$PYTHON -m pytest", ["$PYTHON -m pip"]],
+])("the rule %j allows what it spells out, and no more", async (rule, spelled, others) => {
+  const policy = { allow: [], allowCommands: [rule] };
+  expect(await decide(spelled, { ...policy, denyCommands: ["curl", "npm publish"] })).toBe("runs");
+  for (const other of others) expect(await decide(other, policy), other).toBe("asks");
+});
+
+test.each([
+  ["CI=1 git push", "denied"],
+  ["bash <<'END'\ngit push\nEND", "denied"],
+  ["git -C web push", "asks"],
+  ["cd web && cat key", "denied"],
+  ["make > AGENTS.md", "asks"],
+])("deny rules and path rules still hold for %j when a rule spells it out", async (command, expected) => {
+  const policy = { allow: [], allowCommands: [command], ignore: "/web/key", ...UNRELATED };
+  expect(await rig({ "web/key": "" }).verdict("execute_command", { command }, { policy })).toBe(expected);
+});
+
+test.each([
+  ["apply_patch <<'END'\n*** Begin Patch\n*** End Patch\nEND", true],
+  ["cd web && applypatch '*** Begin Patch'", true],
+  ["bash -lc \"apply_patch '*** Begin Patch'\"", true],
+  ["ls | xargs grep apply_patch", false],
+  ["cat <<'END'\napply_patch\n*** Begin Patch\nEND", false],
+])("%j is pointed to the tool, before anyone is asked: %s", async (command, isPointed) => {
+  const { host, call } = rig();
+  const plan = await host.plan(call("execute_command", { command }, { policy: { allow: [] } }));
+  expect(plan.step === "refuse" && plan.outcome.text.includes("apply_patch tool")).toBe(isPointed);
 });
 
 test("a deny rule beats an allow rule, and * allows the rest", async () => {
@@ -160,6 +267,8 @@ const PIECES = [
     "[",
     "]",
     "<<E",
+    "<<'E'",
+    " - ",
     "\nE\n",
   ],
 ];
@@ -175,6 +284,8 @@ const ENCLOSURES = [
   " #%\n",
   " <<E\n%\nE\n",
   " <<'E'\n%\nE\n",
+  " <<'E' %\ntouch m\nE\n",
+  " \"$(cat <<'E'\n%\nE\n)\"",
   ...[":-", "#"].map((operator) => `\${v${operator}%}`),
 ];
 
@@ -225,7 +336,8 @@ test.each([
   ["'*'", undefined],
   ["$tool build", undefined],
   ["npm test > log.txt", undefined],
-  ["CI=1 npm test", undefined],
+  ["cd web && CI=1 npm test", ["npm test"]],
+  ["NODE_OPTIONS=-x npm test", undefined],
 ])("the prefixes offered for %j are %j", async (command, prefixes) => {
   const { host, call } = rig();
   const plan = await host.plan(call("execute_command", { command }, { policy: ALLOW }));

@@ -1,6 +1,7 @@
 import type { Policy } from "@troupe/protocol";
 import { pathMatcher } from "@troupe/workspace";
 import type { Territory } from "../files/places.ts";
+import { ToolError } from "../outcome.ts";
 import { assertStaysInCopy } from "./copies.ts";
 
 /** The reasons to ask a person about a command; none if it may run. Throws a `ToolError` if it must not. */
@@ -10,6 +11,10 @@ export async function judgeCommand(
   territory: Territory,
 ): Promise<string[]> {
   assertStaysInCopy(text, territory);
+  if (/apply_?patch/.test(text) && (await import("./shell/patches.ts")).callsApplyPatch(text)) {
+    const advice = "Call the apply_patch tool with the patch, or else the editing tool that you were given.";
+    throw new ToolError(`Nothing ran: apply_patch is a tool, not a shell command. ${advice}`, "invalid");
+  }
   const allAllowed = policy.allow.includes("command") || policy.allowCommands.includes("*");
   const hasRules = policy.denyCommands.length > 0 || (!allAllowed && policy.allowCommands.length > 0);
   if (!hasRules && !policy.ignore && !mayWriteProtected(text, policy)) {

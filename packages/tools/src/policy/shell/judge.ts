@@ -3,8 +3,10 @@ import { clip, type Policy } from "@troupe/protocol";
 import { locate, type Place, type Territory } from "../../files/places.ts";
 import { ToolError } from "../../outcome.ts";
 import { covers, ruleOf } from "../rules.ts";
-import { allows, denies, programOf } from "./prefixes.ts";
-import { parseScript, type Script } from "./script.ts";
+import { uncovered } from "./allow.ts";
+import { foldersOf } from "./folders.ts";
+import { denies, programOf, wordsOfRule } from "./prefixes.ts";
+import { type Command, parseScript, type Script } from "./script.ts";
 import type { Word } from "./words.ts";
 import { withInnerCommands } from "./wrappers.ts";
 
@@ -27,64 +29,85 @@ export interface Case {
 export async function judgeScript(text: string, of: Case): Promise<string[]> {
   const script = parseScript(text);
   const whole = withInnerCommands(script);
+  const { allowCommands, denyCommands } = of.policy;
+  const folders = await foldersOf(script, of.cwd, of.territory);
+  const isSpelledOut = allowCommands.some((rule) => rule.trim() === text.trim());
+  // A person has allowed this very text, so a doubt counts only against a deny rule with which it shares a word.
+  const doubtful = denyCommands.filter(
+    (rule) => !isSpelledOut || wordsOfRule(rule).some((word) => text.includes(word)),
+  );
+  assertNotDenied(whole, denyCommands);
   return [
-    ...byDenyRules(whole, of.policy.denyCommands),
-    ...(await byPathRules(whole, of)),
-    ...(of.allAllowed ? [] : await byAllowRules(script, of)),
+    ...byDenyRules(whole, doubtful),
+    ...(await byPathRules(whole, folders ?? [of.cwd], of)),
+    ...(of.allAllowed || isSpelledOut ? [] : await byAllowRules(script, folders, of)),
   ];
 }
 
-const shown = (words: readonly Word[]): string => `"${clip(words.map(({ text }) => text).join(" "), 80)}"`;
+function shown({ assignments, words }: Command): string {
+  const texts = words.map(({ text }) => text);
+  return `"${clip([...assignments.filter((text) => !texts.includes(text)), ...texts].join(" "), 80)}"`;
+}
+
+function assertNotDenied({ commands }: Script, rules: readonly string[]): void {
+  for (const rule of rules) {
+    const command = commands.find(({ words }) => denies(rule, words) === "yes");
+    if (command) throw new ToolError(`Nothing ran: the rule "${rule}" denies ${shown(command)}.`, "denied");
+  }
+}
 
 function byDenyRules({ commands, understood }: Script, rules: readonly string[]): string[] {
-  const reasons = understood || rules.length === 0 ? [] : [UNCLEAR];
-  for (const rule of rules) {
-    for (const command of commands) {
-      const verdict = denies(rule, command);
-      if (verdict === "yes") throw new ToolError(`Nothing ran: the rule "${rule}" denies ${shown(command)}.`, "denied");
-      if (verdict === "perhaps") reasons.push(`${shown(command)} may be covered by a deny rule.`);
-    }
-  }
-  return reasons;
+  const doubtful = commands.filter(({ words }) => rules.some((rule) => denies(rule, words) === "perhaps"));
+  return [
+    ...(understood || rules.length === 0 ? [] : [UNCLEAR]),
+    ...doubtful.map((command) => `${shown(command)} may be covered by a deny rule.`),
+  ];
 }
 
-async function byPathRules({ commands, reads, writes }: Script, of: Case): Promise<string[]> {
+async function byPathRules(
+  { commands, reads, writes }: Script,
+  folders: readonly string[],
+  of: Case,
+): Promise<string[]> {
   const isIgnored = ruleOf(of.policy.ignore, of.territory);
   const isProtected = ruleOf(of.policy.protect, of.territory);
-  const printed = commands.flatMap(([name, ...args]) => (READERS.has(programOf(name)) ? args : []));
+  const printed = commands.flatMap(({ words: [name, ...args] }) => (READERS.has(programOf(name)) ? args : []));
   const reasons: string[] = [];
   for (const word of new Set([...writes, ...(of.policy.ignore ? [...reads, ...printed] : [])])) {
-    const place = await placeOf(word, of);
     const isWrite = writes.includes(word);
-    // An argument that names no file is a pattern or an option, unless the shell expands it.
-    if (!place || (place.type === "missing" && word.literal && !isWrite)) continue;
-    if (covers(isIgnored, place)) {
-      throw new ToolError(`Nothing ran: the project's ignore rules cover ${word.text}.`, "denied");
+    for (const place of await placesOf(word, folders, of)) {
+      // An argument that names no file is a pattern or an option, unless the shell expands it.
+      if (!place || (place.type === "missing" && word.literal && !isWrite)) continue;
+      if (covers(isIgnored, place)) {
+        throw new ToolError(`Nothing ran: the project's ignore rules cover ${word.text}.`, "denied");
+      }
+      if (isWrite && covers(isProtected, place)) reasons.push(`${place.path} is protected.`);
     }
-    if (isWrite && covers(isProtected, place)) reasons.push(`${place.path} is protected.`);
   }
   return reasons;
 }
 
-async function byAllowRules(script: Script, of: Case): Promise<string[]> {
+async function byAllowRules(script: Script, folders: readonly string[] | undefined, of: Case): Promise<string[]> {
   const rules = of.policy.allowCommands;
   if (rules.length === 0) return ["Commands need approval."];
   if (!script.understood) return [UNCLEAR];
-  const stranger = script.commands.find((command) => !rules.some((rule) => allows(rule, command)));
+  const isIgnored = ruleOf(of.policy.ignore, of.territory);
+  const [stranger] = uncovered(script, rules, folders?.every((folder) => !isIgnored(`${folder}/`)) ?? false);
   if (stranger) return [`No rule allows ${shown(stranger)}.`];
   if (script.altersShell) return ["The command sets or evaluates variables, which can change what it does."];
 
   for (const word of [...script.writes, ...script.reads]) {
     if (HARMLESS_DEVICE.test(word.text)) continue;
-    const zone = word.literal && (await placeOf(word, of))?.zone;
+    const places = await placesOf(word, folders ?? [of.cwd], of);
+    const isIn = (zone: Place["zone"]) => word.literal && places.every((place) => place?.zone === zone);
     // After a `cd`, a relative path could lead anywhere.
-    if (zone === "scratch" && isAbsolute(word.text)) continue;
+    if (isIn("scratch") && isAbsolute(word.text)) continue;
     if (script.writes.includes(word)) return [`The command writes to ${word.text}.`];
-    if (zone !== "workspace") return [`The command reads ${word.text}.`];
+    if (!isIn("workspace")) return [`The command reads ${word.text}.`];
   }
   return [];
 }
 
-/** `undefined` for a word that can be no path, such as a very long one. */
-const placeOf = ({ text }: Word, { territory, cwd }: Case): Promise<Place | undefined> =>
-  locate(text, territory, cwd).catch(() => undefined);
+/** Where a word leads from each folder; `undefined` if it can be no path, such as a very long one. */
+const placesOf = ({ text }: Word, folders: readonly string[], { territory }: Case): Promise<(Place | undefined)[]> =>
+  Promise.all(folders.map((folder) => locate(text, territory, folder).catch(() => undefined)));

@@ -1,11 +1,7 @@
 import { basename } from "node:path";
 import type { Word } from "./words.ts";
 
-const wordsOfRule = (rule: string): string[] => rule.trim().split(/\s+/);
-
-/** An allow rule covers only what is spelled as the rule is: `./git` is not `git`. */
-export const allows = (rule: string, command: readonly Word[]): boolean =>
-  wordsOfRule(rule).every((word, index) => command[index]?.literal && command[index].text === word);
+export const wordsOfRule = (rule: string): string[] => rule.trim().split(/\s+/);
 
 /** Some disks ignore case, so there `/bin/RM` runs `rm`. */
 export const programOf = (word: Word | undefined): string => basename(word?.text ?? "").toLowerCase();

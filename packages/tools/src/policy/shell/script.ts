@@ -1,6 +1,7 @@
 import type { Node } from "web-tree-sitter";
 import { parserFor } from "../../tree-sitter.ts";
 import { isFaithful } from "./faithful.ts";
+import { extractHeredocs, type Heredoc, isConfirmed } from "./heredocs.ts";
 import { type Word, wordOf } from "./words.ts";
 
 const parser = await parserFor("bash");
@@ -8,20 +9,34 @@ const parser = await parserFor("bash");
 const MAX_DEPTH = 200;
 const PARSE_LIMIT_MS = 5000;
 
+/** A simple command. */
+export interface Command {
+  /** Its name and arguments. */
+  words: Word[];
+  /** The `NAME=value` in front of it, or that it exports, as they are written. */
+  assignments: string[];
+  /** The text of a quoted here-document that is all its input. */
+  input?: string;
+  /** "chained" if it runs only once all commands before it have succeeded in its own shell; "repeated" in a loop. */
+  flow: "chained" | "repeated" | "other";
+}
+
 /** What a shell command would do, as far as its text shows. */
 export interface Script {
-  /** Each simple command, at any depth, as its name and arguments. */
-  commands: Word[][];
+  /** Each simple command, at any depth. */
+  commands: Command[];
   /** The targets of redirections. */
   reads: Word[];
   writes: Word[];
-  /** It sets variables, defines functions or evaluates their values, which can change what its commands do. */
+  /** It sets the shell's variables, evaluates them or defines functions, which can change what its commands do. */
   altersShell: boolean;
   /** If false, there may be more to it than the lists above. */
   understood: boolean;
 }
 
-const ALTERING = new Set(["variable_assignment", "function_definition", "test_command", "c_style_for_statement"]);
+const ENDS_CHAIN = /[;|\n()`!\\]|(?<![&>])&(?!&)/;
+const LOOPS = new Set(["for_statement", "c_style_for_statement", "while_statement", "function_definition"]);
+const ALTERING = new Set(["function_definition", "test_command", "c_style_for_statement"]);
 /** Other forms can assign, or run code that a variable holds. */
 const HARMLESS: Record<string, RegExp> = {
   expansion: /^\$\{#?\w+((:?[-+]|##?|%%?)[^$]*)?\}$/,
@@ -31,7 +46,15 @@ const HARMLESS: Record<string, RegExp> = {
   compound_statement: /^\{/,
 };
 
-export function parseScript(source: string): Script {
+export function parseScript(text: string): Script {
+  // The grammar drops a lone dash in front of some redirections. Bash reads an escaped one the same.
+  const escaped = text.replace(/(?<=[ \t])-(?=[ \t]+(<<|\d+[<>]))/g, "\\-");
+  const { source, heredocs } = extractHeredocs(escaped);
+  const script = parse(source, heredocs);
+  return script.understood || heredocs.length === 0 ? script : parse(escaped, []);
+}
+
+function parse(source: string, heredocs: readonly Heredoc[]): Script {
   const script: Script = { commands: [], reads: [], writes: [], altersShell: false, understood: true };
   const deadline = performance.now() + PARSE_LIMIT_MS;
   parser.reset();
@@ -39,7 +62,9 @@ export function parseScript(source: string): Script {
   if (!tree) return { ...script, understood: false };
   try {
     if (tree.rootNode.hasError) script.understood = false;
-    visit(tree.rootNode, { source, script }, 0);
+    const chainEnd = `${source}\n`.search(ENDS_CHAIN);
+    visit(tree.rootNode, { source, script, heredocs, chainEnd, loops: 0 }, 0);
+    script.understood &&= heredocs.every((heredoc) => isConfirmed(heredoc, tree.rootNode));
     return script;
   } finally {
     tree.delete();
@@ -49,6 +74,11 @@ export function parseScript(source: string): Script {
 interface Walk {
   source: string;
   script: Script;
+  heredocs: readonly Heredoc[];
+  /** Up to here, nothing but `&&` joins commands. */
+  chainEnd: number;
+  /** How many loops and functions enclose the node. */
+  loops: number;
   /** The command that a redirection found now would belong to. */
   latest?: Word[];
 }
@@ -65,14 +95,38 @@ function visit(node: Node, walk: Walk, depth: number): void {
   else if (strays.length > 0) script.understood = false;
   if (node.type === "redirected_statement" || node.type === "variable_assignment") walk.latest = undefined;
 
-  const words = wordsOf(node);
-  if (words) script.commands.push(words);
+  const command = commandOf(node, walk);
+  if (command) script.commands.push(command);
+  if (node.children.filter(isAssignment).length > (command?.assignments.length ?? 0)) script.altersShell = true;
+  if (LOOPS.has(node.type)) walk.loops++;
   for (const child of node.children) {
-    if (words) walk.latest = undefined;
+    if (command) walk.latest = undefined;
     visit(child, walk, depth + 1);
   }
-  if (words) walk.latest = words;
+  if (LOOPS.has(node.type)) walk.loops--;
+  if (command) walk.latest = command.words;
 }
+
+function commandOf(node: Node, { source, heredocs, chainEnd, loops }: Walk): Command | undefined {
+  const words = wordsOf(node);
+  if (!words) return undefined;
+  const heredoc = heredocs.find(({ index }) => index >= node.endIndex);
+  const hasNoOtherInput =
+    heredoc &&
+    /^([ \t]|\d>&\d)*$/.test(source.slice(node.endIndex, heredoc.index)) &&
+    !source.slice(heredoc.index + 1, heredoc.lineEnd).includes("<");
+  return {
+    words,
+    assignments: assignmentsOf(node).map(({ text }) => text),
+    input: hasNoOtherInput ? heredoc.body : undefined,
+    flow: loops > 0 ? "repeated" : node.startIndex < chainEnd ? "chained" : "other",
+  };
+}
+
+const isAssignment = ({ type }: Node): boolean => type === "variable_assignment";
+
+const assignmentsOf = (node: Node): Node[] =>
+  node.type === "command" || node.firstChild?.type === "export" ? node.children.filter(isAssignment) : [];
 
 const heredocArguments = (node: Node): Word[] =>
   node.type === "heredoc_redirect" ? node.childrenForFieldName("argument").map(wordOf) : [];

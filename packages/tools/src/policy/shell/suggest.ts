@@ -1,5 +1,6 @@
+import { uncovered } from "./allow.ts";
+import { foldersOf } from "./folders.ts";
 import { type Case, judgeScript } from "./judge.ts";
-import { allows } from "./prefixes.ts";
 import { parseScript } from "./script.ts";
 import type { Word } from "./words.ts";
 import { withInnerCommands } from "./wrappers.ts";
@@ -36,8 +37,8 @@ export async function suggestPrefixes(text: string, of: Omit<Case, "allAllowed">
   // A rule for `sudo` or `sh -c` would be a rule for everything.
   if (!whole.understood || whole.commands.length > script.commands.length) return undefined;
   const rules = of.policy.allowCommands;
-  const strangers = script.commands.filter((command) => !rules.some((rule) => allows(rule, command)));
-  const prefixes = [...new Set(strangers.flatMap((command) => prefixOf(command) ?? []))];
+  const strangers = uncovered(script, rules, (await foldersOf(script, of.cwd, of.territory)) !== undefined);
+  const prefixes = [...new Set(strangers.flatMap(({ words }) => prefixOf(words) ?? []))];
   if (prefixes.length === 0 || prefixes.length > MOST_PREFIXES) return undefined;
   const policy = { ...of.policy, allowCommands: [...rules, ...prefixes] };
   const reasons = await judgeScript(text, { ...of, policy, allAllowed: false });

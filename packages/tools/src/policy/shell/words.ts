@@ -5,13 +5,17 @@ export interface Word {
   text: string;
   /** Whether the program gets exactly `text`: there is no variable, substitution or pattern in it. */
   literal: boolean;
+  /** As it is written. */
+  source: string;
 }
 
 const EXPANDS = /[*?[{]|^~/;
 
 export const withoutEscapes = (text: string): string => text.replace(/\\./gs, "_");
 
-export function wordOf(node: Node): Word {
+export const wordOf = (node: Node): Word => ({ ...meaningOf(node), source: node.text });
+
+function meaningOf(node: Node): Omit<Word, "source"> {
   const { type, text } = node;
   switch (type) {
     case "raw_string":

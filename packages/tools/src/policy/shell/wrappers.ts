@@ -1,5 +1,5 @@
 import { programOf } from "./prefixes.ts";
-import { parseScript, type Script } from "./script.ts";
+import { type Command, parseScript, type Script } from "./script.ts";
 import type { Word } from "./words.ts";
 
 const MAX_NESTING = 5;
@@ -15,7 +15,10 @@ const SHELLS = new Set(["sh", "bash", "dash", "ksh", "zsh"]);
 
 /** The script, with the commands that its commands would start. Deny rules hold for those too. */
 export function withInnerCommands(script: Script, nesting = 0): Script {
-  const commands = script.commands.flatMap((command) => [command, ...wrapped(command)]);
+  const commands = script.commands.flatMap((command) => [
+    command,
+    ...wrapped(command.words).map((words) => ({ ...command, words, input: undefined })),
+  ]);
   const whole = { ...script, commands };
   for (const code of commands.flatMap(codeOf)) {
     const inner = nesting < MAX_NESTING ? withInnerCommands(parseScript(code.text), nesting + 1) : undefined;
@@ -36,10 +39,12 @@ function wrapped(command: readonly Word[]): Word[][] {
   return command.flatMap((word, index) => (starts(word, index) ? [command.slice(index, index + MAX_WORDS)] : []));
 }
 
-const FROM_INPUT: Word = { text: "", literal: false };
+type Code = Pick<Word, "text" | "literal">;
+
+const UNKNOWN: Code = { text: "", literal: false };
 
 /** The shell code that a command is given to run. */
-function codeOf([name, ...args]: readonly Word[]): Word[] {
+function codeOf({ words: [name, ...args], input }: Command): Code[] {
   const program = programOf(name);
   if (program === "trap") return args.slice(0, 1);
   if (program === "eval") {
@@ -48,6 +53,7 @@ function codeOf([name, ...args]: readonly Word[]): Word[] {
   if (!SHELLS.has(program)) return [];
   const operands = (from: number) => args.slice(from).filter(({ text }) => !text.startsWith("-"));
   const flag = args.findIndex(({ text }) => /^-[a-z]*c[a-z]*$/.test(text));
-  if (flag >= 0) return [operands(flag)[0] ?? FROM_INPUT];
-  return operands(0).length === 0 || args.some(({ text }) => text === "-s") ? [FROM_INPUT] : [];
+  if (flag >= 0) return [operands(flag)[0] ?? UNKNOWN];
+  if (operands(0).length > 0 && !args.some(({ text }) => text === "-s")) return [];
+  return [input === undefined ? UNKNOWN : { text: input, literal: true }];
 }
