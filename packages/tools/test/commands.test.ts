@@ -60,6 +60,20 @@ test("saved output is paged by whole lines and searched, with no approval", asyn
   expect(await read({ artifact_id: "cmd-1.txt" })).toMatch(/no saved output/);
 });
 
+test("saved output is paged between characters, from any offset and with any limit", async () => {
+  const { use } = rig();
+  const text = "aé状😀".repeat(2000);
+  const artifact_id = artifactIn(await use("execute_command", { command: `printf ${text}` }));
+  for (const limit of [1, 5, 6, 7]) {
+    for (let offset = 0; offset < 10; offset++) {
+      const page = await use("read_command_output", { artifact_id, offset, limit });
+      const [, from, to, shown] = /Bytes (\d+) to (\d+) of \d+:\n([aé状😀]+)$/u.exec(page.text) ?? [];
+      expect(Number(from)).toBe([0, 1, 3, 6, 10].find((start) => start >= offset));
+      expect(shown).toBe(Buffer.from(text).toString("utf8", Number(from), Number(to)));
+    }
+  }
+});
+
 test("short output is not kept, and the same command gives the same result", async () => {
   const stateDir = scratchDir();
   const { use } = rigOf(localHost({ stateDir }), {});

@@ -10,5 +10,6 @@ export { type ProcessGroup, superviseGroup } from "./shell/group.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { type CommandResult, runCommand, waitForExit } from "./shell/run.ts";
 export { type Environment, findProgram, type RunningCommand, startCommand } from "./shell/start.ts";
+export { leftoverBytes, MAX_CHARACTER_BYTES, wholeCharacters } from "./shell/utf8.ts";
 export * from "./snapshots/index.ts";
 export { discardDrafts, type StagedWrite, stageWrite, writeFileAtomic } from "./write.ts";

@@ -1,5 +1,5 @@
 import { open } from "node:fs/promises";
-import { ifMissing, plainOutput, ripgrep, waitForExit } from "@troupe/workspace";
+import { ifMissing, leftoverBytes, MAX_CHARACTER_BYTES, plainOutput, ripgrep, waitForExit, wholeCharacters } from "@troupe/workspace";
 import * as z from "zod";
 import type { Job } from "../commands/commands.ts";
 import { ok, ToolError } from "../outcome.ts";
@@ -50,12 +50,17 @@ async function readPage(path: string, offset: number, limit: number): Promise<st
   const file = await open(path).catch(ifMissing);
   if (!file) return undefined;
   try {
-    const { buffer, bytesRead } = await file.read(Buffer.alloc(limit), 0, limit, offset);
+    // The offset may fall inside a character, and a page holds at least one, so that paging always moves on.
+    const room = Math.max(limit, MAX_CHARACTER_BYTES);
+    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(room + MAX_CHARACTER_BYTES), position: offset });
     const { size } = await file.stat();
-    if (bytesRead === 0) return `No output from offset ${offset} on; there are ${size} bytes in all.`;
+    const skipped = offset > 0 ? leftoverBytes(buffer) : 0;
+    const start = offset + skipped;
+    const bytes = buffer.subarray(skipped, Math.min(skipped + room, bytesRead));
     // Where more follows, the page ends with a whole line.
-    const length = (offset + bytesRead < size && buffer.lastIndexOf("\n") + 1) || bytesRead;
-    return `Bytes ${offset} to ${offset + length} of ${size}:\n${plainOutput(buffer.subarray(0, length))}`;
+    const length = (start + bytes.length < size && bytes.lastIndexOf("\n") + 1) || wholeCharacters(bytes).length;
+    if (length === 0) return `No output from offset ${offset} on; there are ${size} bytes in all.`;
+    return `Bytes ${start} to ${start + length} of ${size}:\n${plainOutput(bytes.subarray(0, length))}`;
   } finally {
     await file.close();
   }
