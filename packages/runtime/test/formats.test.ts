@@ -76,7 +76,7 @@ it.each(VERSIONS)("opens, shows and resumes what format %i stored", async (versi
   expect(await s.runtime.show("t")).toMatchObject({ ...summary, status: "blocked" });
   expect(String((await s.runtime.diff("t.3")).patch)).toContain("+KEPT");
 
-  const resumed = await s.resume({ message: "No.", baseUrl: s.model.url });
+  const resumed = await s.resume({ message: "No.", baseUrl: s.model.url }, "t.2");
   expect([resumed, ...resumed.children].map(({ status }) => status)).toEqual([
     "completed",
     "completed",
