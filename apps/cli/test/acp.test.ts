@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { byMark, call, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
-import { hunksOf } from "../src/acp/diffs.ts";
 import { choose, editorOf } from "./editor.ts";
 import { JSON_OUTPUT, stage } from "./harness.ts";
 
@@ -234,12 +233,4 @@ describe("bad input", () => {
     expect(await exited).toMatchObject({ code: 2, stderr: expect.stringContaining("limit") });
     expect(codes().at(-1)).toBe(-32600);
   });
-});
-
-it("reads a diff whose lines look like headers, or that was cut short", () => {
-  const diff = "--- a/x\n+++ b/x\n@@ -4,1 +4,1 @@\n--- y\n+++ z\n--- /dev/null\n+++ b/n\n@@ -0,0 +1,9 @@\n+N\n[cut]\n";
-  expect(hunksOf(diff)).toEqual([
-    { path: "x", line: 4, oldText: "-- y\n", newText: "++ z\n" },
-    { path: "n", line: 1, oldText: null, newText: "N\n" },
-  ]);
 });

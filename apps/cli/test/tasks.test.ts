@@ -32,7 +32,10 @@ test("another process can message, deny and answer a run that waits", async () =
   await troupe("send", "t", "yes, go ahead");
   await troupe("deny", "t", "--reason", "not that file");
   await until(() => run.output.stderr.includes("Which?"));
-  expect(await troupe("approve", "t")).toMatchObject({ code: 2, stderr: "Nothing in t waits for approval.\n" });
+  expect(await troupe("approve", "t")).toMatchObject({
+    code: 2,
+    stderr: "Nothing in t waits for approval. If one did, this came too late.\n",
+  });
   await troupe("answer", "t", "the second");
 
   expect([(await run.exited).code, has("b")]).toEqual([0, false]);

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
+import { tasks } from "@troupe/i18n/tasks";
 import { type Ask, type Call, depthOf, type Outcome, type TaskState } from "@troupe/protocol";
-import { spelledOut, subjectOf, verbOf } from "@troupe/view";
+import { type FileDiff, parseDiff, proposalOf, sideOf, spelledOut, subjectOf, verbOf } from "@troupe/view";
 import { fenced } from "../view/fence.ts";
 import { clip, oneLine, plain } from "../view/text.ts";
-import { hunksOf } from "./diffs.ts";
 
 const MAX_TITLE_CHARS = 200;
 
@@ -55,23 +55,38 @@ export function announced({ id, workspace }: TaskState, call: Call): ToolCall {
   };
 }
 
-function changesIn({ workspace }: TaskState, call: Call, diff: string) {
-  // A diff's header does not show that a path is outside the workspace.
-  const hunks = hunksOf(diff).map((hunk) => ({ ...hunk, path: resolve(workspace, pathOf(call) ?? hunk.path) }));
-  if (hunks.length === 0) return { content: [verbatim(diff)] };
+const textOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
+
+function changesIn({ workspace }: TaskState, files: FileDiff[]) {
+  const hunks = files.flatMap(({ path, action, hunks }) =>
+    hunks.map((hunk) => ({
+      path: resolve(workspace, path),
+      line: hunk.start.after,
+      oldText: action === "create" ? null : textOf(sideOf(hunk, "before")),
+      newText: textOf(sideOf(hunk, "after")),
+    })),
+  );
+  const remarks = files.flatMap(({ path, remarks }) => remarks.map((remark) => verbatim(`${path}: ${remark}`)));
   return {
-    content: hunks.map(({ line, ...texts }): ToolCallContent => ({ type: "diff", ...texts })),
-    locations: hunks.map(({ path, line }) => ({ path, line })),
+    content: [...hunks.map(({ line, ...texts }): ToolCallContent => ({ type: "diff", ...texts })), ...remarks],
+    ...(hunks.length > 0 && { locations: hunks.map(({ path, line }) => ({ path, line })) }),
   };
 }
 
 /** What a person must decide on is shown whole. */
 export function asked(task: TaskState, call: Call, ask: Ask): ToolCall {
   if (ask.reason === "question") return { ...announced(task, call), content: [prose(ask.question)] };
-  const shown = ask.diff
-    ? changesIn(task, call, spelledOut(ask.diff.replaceAll("\r\n", "\n")))
-    : { content: [verbatim(spelledOut(subjectOf(call)))] };
-  return { ...announced(task, call), ...shown, content: [...shown.content, prose(ask.why)] };
+  const { subject, details, files } = proposalOf(call, ask);
+  const changes = changesIn(task, files);
+  // To an editor, a file that is deleted looks like one that is emptied.
+  const deletions = files.filter(({ action }) => action === "delete");
+  const texts =
+    files.length > 0 ? deletions.map(({ path }) => `${tasks.en.fileActions.delete} ${path}`) : [subject, ...details];
+  return {
+    ...announced(task, call),
+    ...changes,
+    content: [...texts.map(verbatim), ...changes.content, prose(ask.why)],
+  };
 }
 
 export function settled(task: TaskState, call: Call, { status, text, diff, images = [] }: Outcome): ToolCallUpdate {
@@ -88,6 +103,6 @@ export function settled(task: TaskState, call: Call, { status, text, diff, image
   return {
     toolCallId: toolCallIdOf(task.id, call.id),
     status: status === "ok" ? "completed" : "failed",
-    ...(diff ? changesIn(task, call, diff) : { content: [told, ...pictures] }),
+    ...(diff ? changesIn(task, parseDiff(diff)) : { content: [told, ...pictures] }),
   };
 }

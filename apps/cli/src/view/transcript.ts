@@ -34,6 +34,8 @@ export class Transcript {
   readonly #print: (line: string) => void;
   readonly #inView: string | undefined;
   readonly #lanes = new Map<string, Lane>();
+  /** What an earlier run asked, by task and call, for as long as it waits. A resumed run does not ask it again. */
+  readonly #earlierAsks = new Map<string, EventOf<"call.asked">>();
   /** A run has started, and it is not yet known whether its task is new. */
   #isStarting = false;
 
@@ -47,6 +49,8 @@ export class Transcript {
   /** Learns which calls are still open from an earlier run, and prints nothing. */
   recall(history: readonly JournalEvent[]): void {
     for (const event of history) {
+      this.#forgetAsk(event);
+      if (event.type === "call.asked") this.#earlierAsks.set(`${event.taskId} ${event.callId}`, event);
       if (event.type === "reply.received") this.#open(event);
       if (event.type === "move.planned") this.#laneOf(event.taskId).move = event.move;
       if (event.type === "call.settled" || event.type === "call.delegated")
@@ -57,6 +61,7 @@ export class Transcript {
   add(event: TroupeEvent): void {
     const lane = this.#laneOf(event.taskId);
     this.#announceRun(event);
+    this.#forgetAsk(event);
     this.#addToLife(event, lane);
     addToFiles(event, lane);
     this.#addToReply(event, lane);
@@ -68,9 +73,15 @@ export class Transcript {
     return [...this.#lanes.values()].flatMap((lane) => lane.activity(spinner));
   }
 
-  /** Prints the words that a stop cut off. */
+  /** Prints the words that a stop cut off, and what still waits from an earlier run. */
   finish(): void {
     for (const lane of this.#lanes.values()) lane.endSpeech();
+    for (const event of this.#earlierAsks.values()) this.#addToCall(event, event.callId, this.#laneOf(event.taskId));
+  }
+
+  #forgetAsk(event: TroupeEvent): void {
+    if (event.type.startsWith("call.") && "callId" in event)
+      this.#earlierAsks.delete(`${event.taskId} ${event.callId}`);
   }
 
   #laneOf(taskId: string): Lane {
