@@ -31,6 +31,7 @@ async function remote(script, options = {}) {
       WORKER: name,
       MEET: meet,
       OPENAI_API_KEY: WORKER_KEY,
+      DEPLOY_TOKEN: "the-token-of-a-worker",
       TROUPE_REDIS_URL: redis.url,
     };
     const broker = await Broker.connect(redis.url, { warn: () => {} });
@@ -261,6 +262,39 @@ describeWithRedis("a tree on workers", () => {
     s.allow();
     await resumed;
     expect([s.met("ran"), s.read("out.txt"), s.results(0)[0]]).toEqual(["x\n", "done\n", "Exit code 0.\ndone"]);
+  });
+
+  it("keeps hidden, untracked files at home, and never takes them for deleted", async () => {
+    const script = byMark({
+      ROOT: perTurn(
+        shell("ls keys; touch made.pem; rm -r keys"),
+        shell("ls | grep made > seen.txt"),
+        fanOut("CHILD", "IDLE"),
+      ),
+      IDLE: finish(),
+      CHILD: perTurn(shell("ls -R; echo x > child.txt")),
+    });
+    const s = await remote(script, { files: { ".rooignore": "*.pem\n", "pkg/keys/tracked.pem": "T\n" } });
+    s.write("pkg/keys/private.pem", "PRIVATE\n");
+    await s.worker();
+    await s.run({ workspace: join(s.workspace, "pkg") });
+    expect(s.results(0)[0]).toBe("Exit code 0.\ntracked.pem");
+    expect(s.results(0, "CHILD")[0]).toMatch(/^Exit code 0(?!.*private)/s);
+    expect(["keys/private.pem", "seen.txt", "child.txt"].map((path) => s.read(`pkg/${path}`))).toEqual([
+      "PRIVATE\n",
+      "made.pem\n",
+      "x\n",
+    ]);
+    expect(s.has("pkg/keys/tracked.pem")).toBe(false);
+  });
+
+  it("masks a worker's own token, also in pieces, and writes that mask into no file", async () => {
+    const inPieces = 'printf %.10s "$DEPLOY_TOKEN"; sleep 0.1; echo "$DEPLOY_TOKEN" | cut -c11-';
+    const s = await remote(perTurn(shell(inPieces), write("new.env", "[DEPLOY_TOKEN]")));
+    await s.worker();
+    await s.run();
+    expect([s.results(0)[0], s.has("new.env")]).toEqual(["Exit code 0.\n[DEPLOY_TOKEN]", false]);
+    expect(JSON.stringify(s.events)).not.toMatch(/the-token|of-a-worker/);
   });
 
   it("sends no provider key through Redis, and gives commands neither keys nor the Redis URL", async () => {

@@ -28,7 +28,7 @@ export async function admit(tool: Tool, call: HostCall, territory: Territory): P
     if (!found) throw new Error(`${tool.name} did not declare that it needs ${path}`);
     return found.zone === "workspace" && !ALWAYS_UTF_8.test(found.path) ? { ...found, encoding } : found;
   };
-  const context = { call, root: territory.root, place, isIgnored: ruleOf(call.policy.ignore, territory) };
+  const context = { call, root: territory.root, place, isIgnored: ruleOf(call.policy, "ignore", territory) };
   return { ...clearance, tool, args, context };
 }
 

@@ -35,7 +35,7 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
   }
   const needs: Needs = tool.needs?.(args) ?? {};
   const { reads = [], writes = [], command } = needs;
-  const isIgnored = ruleOf(policy.ignore, territory);
+  const isIgnored = ruleOf(policy, "ignore", territory);
   const places = new Map<string, Place>();
   const reasons: string[] = [];
 
@@ -49,7 +49,7 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
     if (place.zone === "outside") reasons.push(`${place.path} is outside the workspace.`);
     if (!writes.includes(path)) continue;
     assertEditable(place, mode, territory);
-    if (covers(ruleOf(policy.protect, territory), place)) reasons.push(`${place.path} is protected.`);
+    if (covers(ruleOf(policy, "protect", territory), place)) reasons.push(`${place.path} is protected.`);
   }
 
   let findPrefixes: Clearance["findPrefixes"];

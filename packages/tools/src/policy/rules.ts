@@ -2,16 +2,21 @@ import type { Policy } from "@troupe/protocol";
 import { pathMatcher, pathWithin } from "@troupe/workspace";
 import type { Place, Territory } from "../files/places.ts";
 
-/** Tests absolute paths against rules in gitignore syntax. A folder's path ends in `/`. */
-export function ruleOf(patterns: Policy["ignore" | "protect"], territory: Territory): (path: string) => boolean {
+/** Tests absolute paths against the ignore or the protect rules. A folder's path ends in `/`. */
+export function ruleOf(policy: Policy, kind: "ignore" | "protect", territory: Territory): (path: string) => boolean {
   const { root, originals, scratch } = territory;
-  const matches = pathMatcher(patterns);
+  const inWorkspace = pathMatcher(policy[kind]);
+  const scopes = [
+    ...[root, ...originals].map((folder) => ({ folder, matches: inWorkspace })),
+    ...(policy.above ?? []).map((rules) => ({ folder: rules.folder, matches: pathMatcher(rules[kind]) })),
+  ];
   return (path) => {
     if (pathWithin(scratch, path) !== undefined) return false;
-    const relative = [root, ...originals]
-      .map((folder) => pathWithin(folder, path))
-      .find((steps) => steps !== undefined);
-    return relative !== undefined && matches(path.endsWith("/") ? `${relative}/` : relative);
+    for (const { folder, matches } of scopes) {
+      const relative = pathWithin(folder, path);
+      if (relative !== undefined) return matches(path.endsWith("/") ? `${relative}/` : relative);
+    }
+    return false;
   };
 }
 

@@ -69,8 +69,8 @@ async function byPathRules(
   folders: readonly string[],
   of: Case,
 ): Promise<string[]> {
-  const isIgnored = ruleOf(of.policy.ignore, of.territory);
-  const isProtected = ruleOf(of.policy.protect, of.territory);
+  const isIgnored = ruleOf(of.policy, "ignore", of.territory);
+  const isProtected = ruleOf(of.policy, "protect", of.territory);
   const printed = commands.flatMap(({ words: [name, ...args] }) => (READERS.has(programOf(name)) ? args : []));
   const reasons: string[] = [];
   for (const word of new Set([...writes, ...(of.policy.ignore ? [...reads, ...printed] : [])])) {
@@ -91,7 +91,7 @@ async function byAllowRules(script: Script, folders: readonly string[] | undefin
   const rules = of.policy.allowCommands;
   if (rules.length === 0) return ["Commands need approval."];
   if (!script.understood) return [UNCLEAR];
-  const isIgnored = ruleOf(of.policy.ignore, of.territory);
+  const isIgnored = ruleOf(of.policy, "ignore", of.territory);
   const [stranger] = uncovered(script, rules, folders?.every((folder) => !isIgnored(`${folder}/`)) ?? false);
   if (stranger) return [`No rule allows ${shown(stranger)}.`];
   if (script.altersShell) return ["The command sets or evaluates variables, which can change what it does."];
