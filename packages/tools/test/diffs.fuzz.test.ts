@@ -11,7 +11,7 @@ import { ToolError } from "../src/outcome.ts";
 
 const RUNS = seeded(4, 1000);
 
-const PLAIN = ["a", "b", "  a", "\ta", "a ", "", "}", "é😀", "$&", "1 | a", "+a", "-a", "\\x"];
+const PLAIN = ["a", "b", "  a", "\ta", "a ", "", "}", "é😀", "$&", "7 | a", "+a", "-a", "\\x"];
 const DIFF_SYNTAX = ["<<<<<<< SEARCH", "=======", ">>>>>>> REPLACE", "-------", ":start_line:2", "\\======="];
 const PATCH_SYNTAX = ["@@", "@@ a", "*** End of File", "*** Update File: f", "*** Move to: g", "*** End Patch"];
 

@@ -54,10 +54,10 @@ test("whatever the bytes, text that is not touched keeps them", () => {
     "\xF0\x9F\x92\x80",
   );
   const property = fc.property(fc.array(piece), fc.array(piece), (head, tail) => {
-    const file = TextFile.from(bytes(`${head.join("")}X${tail.join("")}`));
-    const start = file?.text.indexOf("X") ?? 0;
-    const after = file?.splice([{ start, end: start + 1, text: "YZ" }]);
-    expect(after?.toString("latin1")).toBe(`${head.join("")}YZ${tail.join("")}`);
+    const file = TextFile.from(bytes(`${head.join("")}#${tail.join("")}`));
+    const start = file?.text.indexOf("#") ?? 0;
+    const after = file?.splice([{ start, end: start + 1, text: "12" }]);
+    expect(after?.toString("latin1")).toBe(`${head.join("")}12${tail.join("")}`);
   });
   fc.assert(property, seeded(1, 1000));
 });

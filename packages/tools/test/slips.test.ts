@@ -18,6 +18,8 @@ test.each([
   const added = content.trimEnd().replace(/^/gm, "+");
   const patch = `*** Begin Patch\n*** Delete File: f\n*** Add File: f\n${added}\n*** End Patch`;
   expect((await use("apply_patch", { patch })).text).toContain("write_to_file and verbatim: true");
+  const update = `*** Begin Patch\n*** Update File: f\n@@\n-a()\n-b()\n-c()\n-d()\n${added}\n*** End Patch`;
+  expect((await use("apply_patch", { patch: update })).text).toContain("write_to_file and verbatim: true");
 
   for (const [name, args] of [
     ["edit", { file_path: "f", old_string: OLD, new_string: content }],

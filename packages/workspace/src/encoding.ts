@@ -92,7 +92,8 @@ function encoded(text: string, { encode, decode }: Encoding): Buffer | undefined
 
 const SEQUENCE_OR_BYTE = /[\xC2-\xDF][\x80-\xBF]|[\xE0-\xEF][\x80-\xBF]{2}|[\xF0-\xF4][\x80-\xBF]{3}|[\x80-\xFF]/g;
 const STRAY_BASE = 0xdc00;
-const NOT_ASCII = /\P{ASCII}+/gu;
+/** In GBK, Big5 and Shift JIS, the second byte of a character can look like a letter or a backslash. */
+const NOT_ASCII = /\P{ASCII}+[@-~]?/gu;
 
 /** No valid text has a lone surrogate, so one can stand for a byte without loss. */
 const withStrayBytes = (bytes: Buffer): string =>
@@ -106,8 +107,8 @@ function keepingStrayBytes(text: string, old: string): Buffer {
   const held = new Set(old.match(NOT_ASCII));
   if (text.match(NOT_ASCII)?.some((run) => !held.has(run))) {
     throw new Error(
-      "This file is not UTF-8 and its encoding is unknown, so only ASCII can be written to it. " +
-        'Escape the rest, or ask the user to name the encoding in the "encoding" setting.',
+      "This file is not UTF-8 and its encoding is unknown, so only ASCII can be written to it, " +
+        'and not right after other text. Escape the rest, or ask the user to name the encoding in the "encoding" setting.',
     );
   }
   const parts = text.split(/([\uDC80-\uDCFF])/u);

@@ -1,3 +1,4 @@
+import { assertNoSlip } from "../files/slips.ts";
 import type { Splice, TextFile } from "../files/text-file.ts";
 import { ToolError } from "../outcome.ts";
 import { type Hunk, oldLinesOf } from "./hunk.ts";
@@ -31,7 +32,11 @@ export function applyHunks(file: TextFile, hunks: readonly Hunk[], { nameOf, ord
     if (ordered) from = own.at(-1)?.end ?? at + oldLinesOf(hunk).length;
     return own;
   });
-  return file.splice(splicesOf(joined(runs), lines, file.text));
+  const changes = joined(runs);
+  for (const { start, end, added } of changes) {
+    assertNoSlip(lines.slice(start, end).join("\n"), added.join("\n"), "write_to_file");
+  }
+  return file.splice(splicesOf(changes, lines, file.text));
 }
 
 /** Lines of context stay as the file has them, however loosely they matched. */
