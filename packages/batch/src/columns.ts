@@ -1,4 +1,4 @@
-import { UsageError } from "@troupe/protocol";
+import { firstChars, UsageError } from "@troupe/protocol";
 import { distance } from "fastest-levenshtein";
 import type { PlanOptions } from "./plan.ts";
 import type { Table } from "./table/table.ts";
@@ -37,7 +37,7 @@ export function checkColumns(table: Table, options: Pick<PlanOptions, "prompt" |
   return `${table.name}: Nothing uses the ${unused.size === 1 ? "column" : "columns"} ${names}${more}.`;
 }
 
-const quoted = (column: string): string => JSON.stringify(column.slice(0, 40));
+const quoted = (column: string): string => JSON.stringify(firstChars(column, 40));
 
 const sortedLetters = (word: string): string => [...word].sort().join("");
 

@@ -1,5 +1,13 @@
 import { open } from "node:fs/promises";
-import { ifMissing, leftoverBytes, MAX_CHARACTER_BYTES, plainOutput, ripgrep, waitForExit, wholeCharacters } from "@troupe/workspace";
+import {
+  ifMissing,
+  leftoverBytes,
+  MAX_CHARACTER_BYTES,
+  plainOutput,
+  ripgrep,
+  waitForExit,
+  wholeCharacters,
+} from "@troupe/workspace";
 import * as z from "zod";
 import type { Job } from "../commands/commands.ts";
 import { ok, ToolError } from "../outcome.ts";
@@ -52,7 +60,10 @@ async function readPage(path: string, offset: number, limit: number): Promise<st
   try {
     // The offset may fall inside a character, and a page holds at least one, so that paging always moves on.
     const room = Math.max(limit, MAX_CHARACTER_BYTES);
-    const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(room + MAX_CHARACTER_BYTES), position: offset });
+    const { buffer, bytesRead } = await file.read({
+      buffer: Buffer.alloc(room + MAX_CHARACTER_BYTES),
+      position: offset,
+    });
     const { size } = await file.stat();
     const skipped = offset > 0 ? leftoverBytes(buffer) : 0;
     const start = offset + skipped;
