@@ -3,9 +3,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { serve } from "@troupe/runtime/workers";
 import { exportTask, startServer } from "@troupe/server";
 import { byMark, call, describeWithRedis, finish, perTurn, startRedis, until, use } from "@troupe/testkit";
+import { serve } from "@troupe/workers";
 import { expect, it, onTestFinished } from "vitest";
 import { assets, describeInChromium, held, write } from "./scene.ts";
 

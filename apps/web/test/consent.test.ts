@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { serve } from "@troupe/runtime/workers";
 import { byMark, call, describeWithRedis, finish, perTurn, startRedis, until, use } from "@troupe/testkit";
+import { serve } from "@troupe/workers";
 import { expect, it, onTestFinished } from "vitest";
 import { describeInChromium, held, write } from "./scene.ts";
 

@@ -1,5 +1,5 @@
 import { UsageError } from "@troupe/protocol";
-import { BatchMove, Head, type Stop } from "./head.ts";
+import { BatchMove, BatchRecord, type Stop } from "./record.ts";
 import { StoredRow } from "./row.ts";
 import type { BatchStore, ListName } from "./store.ts";
 import { type Tally, tallyChange } from "./tally.ts";
@@ -7,7 +7,10 @@ import { type Tally, tallyChange } from "./tally.ts";
 const PAGE_ROWS = 200;
 const MAX_MOVES = 10_000;
 
-const Orders = Head.pick({ terms: true, stop: true });
+const RunState = BatchRecord.pick({ config: true, stop: true });
+
+/** The name under which a member of the record is stored. */
+const fieldOf = (name: string): string => (name === "config" ? "terms" : name);
 
 /** An id is any text, and JSON makes it text that any store can hold. */
 const keyOf = (rowId: string): string => JSON.stringify(rowId);
@@ -22,20 +25,20 @@ export class Ledger {
     this.id = id;
   }
 
-  async find(): Promise<Head | undefined> {
-    const members = await this.#members(Object.keys(Head.shape));
-    return members.terms === undefined ? undefined : Head.parse(members);
+  async find(): Promise<BatchRecord | undefined> {
+    const members = await this.#members(Object.keys(BatchRecord.shape));
+    return members.config === undefined ? undefined : BatchRecord.parse(members);
   }
 
-  async head(): Promise<Head> {
-    const head = await this.find();
-    if (!head) throw new UsageError(`There is no batch with the id ${this.id}.`);
-    return head;
+  async record(): Promise<BatchRecord> {
+    const record = await this.find();
+    if (!record) throw new UsageError(`There is no batch with the id ${this.id}.`);
+    return record;
   }
 
   /** The small part of the head that a running row must keep reading. */
-  async orders(): Promise<Pick<Head, "terms" | "stop">> {
-    return Orders.parse(await this.#members(Object.keys(Orders.shape)));
+  async runState(): Promise<Pick<BatchRecord, "config" | "stop">> {
+    return RunState.parse(await this.#members(Object.keys(RunState.shape)));
   }
 
   /** Stores what is too large for the head. */
@@ -48,8 +51,8 @@ export class Ledger {
   }
 
   /** Replaces the members that are named; `undefined` deletes one. */
-  note(members: Partial<Head>): Promise<void> {
-    const fields = Object.entries(members).map(([name, value]) => [name, JSON.stringify(value) ?? null]);
+  note(members: Partial<BatchRecord>): Promise<void> {
+    const fields = Object.entries(members).map(([name, value]) => [fieldOf(name), JSON.stringify(value) ?? null]);
     return this.store.setFields(this.id, Object.fromEntries(fields));
   }
 
@@ -115,7 +118,7 @@ export class Ledger {
   }
 
   async #members(names: readonly string[]): Promise<Record<string, unknown>> {
-    const values = await this.store.fields(this.id, names);
+    const values = await this.store.fields(this.id, names.map(fieldOf));
     return Object.fromEntries(values.flatMap((json, n) => (json === undefined ? [] : [[names[n], JSON.parse(json)]])));
   }
 

@@ -90,19 +90,19 @@ export const withTotalUsage = (row: StoredRow): StoredRow => ({
   earlier: [],
 });
 
-export type Standing = "succeeded" | "failed" | "running" | "waiting";
+export type RowCategory = "succeeded" | "failed" | "running" | "waiting";
 
-export function standingOf({ status, verified }: Pick<Row, "status" | "verified">): Standing {
+export function categoryOf({ status, verified }: Pick<Row, "status" | "verified">): RowCategory {
   if (status === "running") return status;
   if (status === "pending" || status === "interrupted") return "waiting";
   return status === "completed" && verified !== false ? "succeeded" : "failed";
 }
 
-export const NOT_JUDGED = { status: "pending", error: null, verified: null, verifyOutput: null } as const;
+export const PENDING = { status: "pending", error: null, verified: null, verifyOutput: null } as const;
 
 export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: StoredRow): StoredRow => ({
   ...spec,
-  ...NOT_JUDGED,
+  ...PENDING,
   ...{ taskId, base, result: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
   ...{ changes: null, merge: null, conflicts: [] },
   ...{ version: 0, listed: true, homes: [], ended: false, outage: false },

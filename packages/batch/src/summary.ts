@@ -1,4 +1,4 @@
-import type { Head } from "./head.ts";
+import type { BatchRecord } from "./record.ts";
 import { type Figures, figuresOf, modelsIn, spentUsd, type Tally } from "./tally.ts";
 
 export interface BatchSummary extends Figures {
@@ -23,30 +23,35 @@ export interface BatchSummary extends Figures {
 }
 
 /** `live` tells whether anyone is working on the batch; what is stored cannot tell a running one from a killed one. */
-export function summariseBatch(id: string, head: Head, tally: Tally, { live }: { live: boolean }): BatchSummary {
+export function summariseBatch(
+  id: string,
+  record: BatchRecord,
+  tally: Tally,
+  { live }: { live: boolean },
+): BatchSummary {
   const { counts: stored, usage, meanMs } = figuresOf(tally);
   const counts = live ? stored : { ...stored, running: 0, waiting: stored.waiting + stored.running };
   const left = counts.waiting + counts.running;
-  const estimable = meanMs !== null && counts.running > 0 && !head.stop;
+  const estimable = meanMs !== null && counts.running > 0 && !record.stop;
   return {
     id,
-    status: live ? "running" : statusOf(head, counts),
-    state: head.move?.state ?? "preparing",
-    error: head.error ?? (left > 0 ? head.stop?.error : undefined) ?? null,
-    source: head.terms.source,
-    out: head.terms.out,
-    trials: head.terms.trials ?? false,
+    status: live ? "running" : statusOf(record, counts),
+    state: record.move?.state ?? "preparing",
+    error: record.error ?? (left > 0 ? record.stop?.error : undefined) ?? null,
+    source: record.config.source,
+    out: record.config.out,
+    trials: record.config.trials ?? false,
     ...{ counts, usage, meanMs, spentUsd: spentUsd(tally) },
     // A running row is, on average, half done.
     timeLeftMs: estimable ? Math.round(meanMs * (left / counts.running - 0.5)) : null,
     models: modelsIn(tally).map((model) => ({ model, ...figuresOf(tally, model) })),
-    createdAt: head.createdAt,
+    createdAt: record.createdAt,
   };
 }
 
-function statusOf({ stop, error, terms, partial }: Head, counts: Figures["counts"]): BatchSummary["status"] {
+function statusOf({ stop, error, config, partial }: BatchRecord, counts: Figures["counts"]): BatchSummary["status"] {
   if (error) return "failed";
   if (counts.waiting > 0 || partial) return stop?.status ?? "interrupted";
-  if (counts.failed > 0 || (terms.apply && counts.conflict > 0)) return "failed";
-  return terms.apply && counts.applied + counts.unchanged < counts.total ? "interrupted" : "completed";
+  if (counts.failed > 0 || (config.apply && counts.conflict > 0)) return "failed";
+  return config.apply && counts.applied + counts.unchanged < counts.total ? "interrupted" : "completed";
 }

@@ -1,5 +1,5 @@
 import type { Usage } from "@troupe/protocol";
-import { type Standing, type StoredRow, spendingOf, standingOf } from "./row.ts";
+import { categoryOf, type RowCategory, type StoredRow, spendingOf } from "./row.ts";
 
 /** Sums over a batch's rows, by `measure model`. All are whole numbers, so that they can be kept up by increments. */
 export type Tally = Record<string, number>;
@@ -7,7 +7,7 @@ export type Tally = Record<string, number>;
 const NANO = 1e9;
 
 export interface Figures {
-  counts: Record<Standing | "total" | "applied" | "conflict" | "unchanged", number>;
+  counts: Record<RowCategory | "total" | "applied" | "conflict" | "unchanged", number>;
   /** Of every task that has run, over all retries. */
   usage: Usage;
   /** The mean time of a row that has succeeded or failed. */
@@ -29,9 +29,9 @@ function shareOf(row: StoredRow | undefined): Tally {
     add(model, { ...counts, ...(costUsd === null ? { unpriced: 1 } : { spent: costUsd * NANO }) });
   }
   if (!row.listed) return share;
-  const standing = standingOf(row);
-  const ms = standing === "succeeded" || standing === "failed" ? row.durationMs : 0;
-  add(row.model, { total: 1, [standing]: 1, ...(row.merge && { [row.merge]: 1 }), ms });
+  const category = categoryOf(row);
+  const ms = category === "succeeded" || category === "failed" ? row.durationMs : 0;
+  add(row.model, { total: 1, [category]: 1, ...(row.merge && { [row.merge]: 1 }), ms });
   return share;
 }
 

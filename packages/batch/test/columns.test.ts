@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { checkColumns } from "../src/index.ts";
+import { checkColumns } from "../src/columns.ts";
 
 const tableOf = (...rows) => ({
   name: "a.csv",

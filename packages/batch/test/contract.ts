@@ -1,8 +1,11 @@
 import { NO_USAGE } from "@troupe/protocol";
 import { expect, it } from "vitest";
-import { type BatchStore, Ledger, newRow, summariseBatch } from "../src/index.ts";
+import { Ledger } from "../src/ledger.ts";
+import { newRow } from "../src/row.ts";
+import type { BatchStore } from "../src/store.ts";
+import { summariseBatch } from "../src/summary.ts";
 
-export const TERMS = { source: "a.csv", host: "h", out: "/out", apply: false, concurrency: 2, attempts: 1, run: {} };
+export const CONFIG = { source: "a.csv", host: "h", out: "/out", apply: false, concurrency: 2, attempts: 1, run: {} };
 
 export const rowOf = (id, more = {}) => ({ ...newRow({ id, prompt: "p", workspace: "/w" }, "b-1-x", "0"), ...more });
 
@@ -10,7 +13,7 @@ export const rowOf = (id, more = {}) => ({ ...newRow({ id, prompt: "p", workspac
 export function batchStoreContract(open: () => Promise<BatchStore>): void {
   async function ledgerOf() {
     const ledger = new Ledger(await open(), "b");
-    await ledger.note({ createdAt: 1, terms: TERMS, bases: {} });
+    await ledger.note({ createdAt: 1, config: CONFIG, bases: {} });
     return ledger;
   }
 
@@ -18,9 +21,9 @@ export function batchStoreContract(open: () => Promise<BatchStore>): void {
     const ledger = await ledgerOf();
     await ledger.stop({ status: "paused", error: "no credit" });
     await ledger.stop({ status: "over_budget" });
-    expect(await ledger.orders()).toEqual({ terms: TERMS, stop: { status: "paused", error: "no credit" } });
+    expect(await ledger.runState()).toEqual({ config: CONFIG, stop: { status: "paused", error: "no credit" } });
     await ledger.note({ stop: undefined });
-    expect(await ledger.head()).toEqual({ createdAt: 1, terms: TERMS, bases: {} });
+    expect(await ledger.record()).toEqual({ createdAt: 1, config: CONFIG, bases: {} });
     expect(await ledger.store.ids()).toEqual(["b"]);
     await ledger.store.remove("b");
     expect([await ledger.find(), await ledger.store.ids()]).toEqual([undefined, []]);
@@ -34,7 +37,7 @@ export function batchStoreContract(open: () => Promise<BatchStore>): void {
     expect(await ledger.swap(first, done)).toMatchObject({ version: 2 });
     expect(await ledger.swap(first, done)).toMatchObject({ version: 2 });
     expect(await ledger.swap(first, { ...first, status: "failed" })).toBeUndefined();
-    expect(summariseBatch("b", await ledger.head(), await ledger.tally(), { live: false })).toMatchObject({
+    expect(summariseBatch("b", await ledger.record(), await ledger.tally(), { live: false })).toMatchObject({
       ...{ status: "completed", usage, meanMs: 30, spentUsd: 0.1 },
       counts: { total: 1, succeeded: 1, failed: 0, waiting: 0 },
     });

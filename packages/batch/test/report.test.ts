@@ -2,8 +2,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDir } from "@troupe/testkit";
 import { expect, it } from "vitest";
-import { summariseBatch, writeReports } from "../src/index.ts";
-import { rowOf, TERMS } from "./contract.ts";
+import { writeReports } from "../src/report/write.ts";
+import { summariseBatch } from "../src/summary.ts";
+import { CONFIG, rowOf } from "./contract.ts";
 
 it("writes what rows and models said as text, and no path from a cell", async () => {
   const text = '../<b>&"\u0007\u001b[31m';
@@ -13,7 +14,7 @@ it("writes what rows and models said as text, and no path from a cell", async ()
     rowOf("later"),
   ];
   const tally = { [`total ${text}`]: 2, [`failed ${text}`]: 1, [`waiting ${text}`]: 1 };
-  const head = { createdAt: 0, bases: {}, terms: { ...TERMS, source: text }, error: text };
+  const head = { createdAt: 0, bases: {}, config: { ...CONFIG, source: text }, error: text };
   const out = scratchDir();
   const summary = summariseBatch("b", head, tally, { live: false });
   await writeReports(out, { summary, rows, patchOf: async () => Buffer.from(`+${text}\n`) });

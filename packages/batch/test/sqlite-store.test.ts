@@ -1,6 +1,6 @@
 import { scratchDir } from "@troupe/testkit";
 import { onTestFinished } from "vitest";
-import { openSqliteStore } from "../src/index.ts";
+import { openSqliteStore } from "../src/sqlite-store.ts";
 import { batchStoreContract } from "./contract.ts";
 
 batchStoreContract(async () => {

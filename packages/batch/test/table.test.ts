@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { scratchDir, scratchRepo } from "@troupe/testkit";
 import { expect, it } from "vitest";
-import { columnsFor, globFiles, planRows, readTable } from "../src/index.ts";
+import { columnsFor, planRows } from "../src/plan.ts";
+import { readTable } from "../src/table/file.ts";
+import { globFiles } from "../src/table/glob.ts";
 
-async function rowsOf(name, content, options = {}) {
+async function loadRows(name, content, options = {}) {
   const table = await readTable(join(scratchDir({ [name]: content, "sub/a.txt": "" }), name), columnsFor(options));
   return planRows(table, { workspace: "/here", check: async () => {}, ...options });
 }
@@ -22,31 +24,31 @@ it.each([
   ["a.jsonl", '// two\n{"id":"007","name":"Zoë, Jr.","zip":1.10}\r\n\r\n{"id":"b","name":"no","zip":"01"}'],
   ["a.yaml", "- id: 007\n  name: Zoë, Jr.\n  zip: 1.10\n- {id: b, name: no, zip: 01}\n"],
 ])("reads the same text from %s", async (name, content) => {
-  expect(await rowsOf(name, content, { prompt: "{{ Name }} at {{zip}}" })).toMatchObject([
+  expect(await loadRows(name, content, { prompt: "{{ Name }} at {{zip}}" })).toMatchObject([
     { id: "007", prompt: "Zoë, Jr. at 1.10" },
     { id: "b", prompt: "no at 01" },
   ]);
 });
 
 it("keeps the empty cells of a TSV in their columns, and the commas of a single column in their cell", async () => {
-  expect(await rowsOf("a.tsv", "id\tmode\tprompt\n\t\tone\nx\task\ttwo\n")).toMatchObject([
+  expect(await loadRows("a.tsv", "id\tmode\tprompt\n\t\tone\nx\task\ttwo\n")).toMatchObject([
     { id: "1", mode: undefined, prompt: "one" },
     { id: "x", mode: "ask", prompt: "two" },
   ]);
-  const rows = await rowsOf("a.csv", 'Prompt\nfirst, then; last\n"a ""b"""\n');
+  const rows = await loadRows("a.csv", 'Prompt\nfirst, then; last\n"a ""b"""\n');
   expect(rows.map(({ prompt }) => prompt)).toEqual(["first, then; last", 'a "b"']);
 });
 
 it("takes a row's own settings, but not from a column that the prompt uses as data", async () => {
   const content = "model,workspace,verify\nX200,sub,make {{model}}\n{{workspace}},,\n";
-  const [own, plain] = await rowsOf("a.csv", content, { prompt: "Sell the {{model}}", verify: "true" });
+  const [own, plain] = await loadRows("a.csv", content, { prompt: "Sell the {{model}}", verify: "true" });
   expect(own).toMatchObject({ model: undefined, verify: { command: "make {{model}}", cells: [["model", "X200"]] } });
   expect(own.workspace).toMatch(/troupe-test-\w+\/sub$/);
   expect(plain).toMatchObject({ prompt: "Sell the {{workspace}}", workspace: "/here", verify: { command: "true" } });
 });
 
 it("makes a trial of each row, model and repeat", async () => {
-  const rows = await rowsOf("a.yaml", "- one", { models: ["a", "b"], repeat: 2 });
+  const rows = await loadRows("a.yaml", "- one", { models: ["a", "b"], repeat: 2 });
   expect(rows.map(({ id, model }) => `${id} ${model}`)).toEqual(["1@a#1 a", "1@b#1 b", "1@a#2 a", "1@b#2 b"]);
 });
 
@@ -70,7 +72,7 @@ it.each([
   ["a.json", '[{"prompt":"x"},{"id":1},{"prompt":"\\u0000"}]', /row 2, column "prompt".*row 3, column "prompt".*NUL/],
   ["a.yaml", "- &a {prompt: *a}", "alias"],
 ])("names the fault in a bad %s (%#)", async (name, content, fault) => {
-  const error = await rowsOf(name, content).catch((error) => error);
+  const error = await loadRows(name, content).catch((error) => error);
   expect(error.name).toBe("UsageError");
   expect(error.message).toMatch(fault);
 });
@@ -85,6 +87,6 @@ it("makes a row of each file that the patterns match and nothing ignores", async
 });
 
 it("refuses a template that would give every row the same task", async () => {
-  await expect(rowsOf("a.csv", "file\na\nb\n", { prompt: "Port {file}" })).rejects.toThrow("Write one as {{file}}");
-  expect(await rowsOf("a.csv", "workspace\n.\nsub\n", { prompt: "Update the licence" })).toHaveLength(2);
+  await expect(loadRows("a.csv", "file\na\nb\n", { prompt: "Port {file}" })).rejects.toThrow("Write one as {{file}}");
+  expect(await loadRows("a.csv", "workspace\n.\nsub\n", { prompt: "Update the licence" })).toHaveLength(2);
 });

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { scratchDir } from "@troupe/testkit";
 import { expect, it } from "vitest";
-import { commandOf, scriptOf } from "../src/index.ts";
+import { commandOf, scriptOf } from "../src/template.ts";
 
 const CELLS = ["", "two  words", "it's", '"; touch made; "', "$(touch made) `touch made`", "*", "a\nb\\", "{{cell}}"];
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Image, Part, Todo } from "./conversation.ts";
+import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
-import { Move } from "./move.ts";
 import { EndStatus } from "./summary.ts";
 import { Budget, Tokens } from "./usage.ts";
 
@@ -101,7 +101,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("copy.made", {}),
   /** The copy is no longer needed. `head` is all that it held. */
   event("copy.dropped", { head: snapshot }),
-  event("move.planned", { move: Move }),
+  event("move.planned", { move: FolderUpdate }),
   event("move.ended", { applied: z.boolean() }),
   /** The child's completion went back to it, with this text. */
   event("merge.returned", { text: z.string() }),

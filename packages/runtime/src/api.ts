@@ -1,110 +1,11 @@
-import type {
-  Command,
-  EditorView,
-  Image,
-  JournalEvent,
-  PastEvent,
-  Provider,
-  Summary,
-  TroupeEvent,
-} from "@troupe/protocol";
-import type { Tool } from "@troupe/tools";
-import type { Observable } from "rxjs";
-import type { Batches } from "./batch/api.ts";
-import type { GivenMcpServer } from "./given-servers.ts";
-import type { Review } from "./review/api.ts";
-import type { RunOptions } from "./run-options.ts";
+import type { Batches } from "@troupe/batch";
+import type { EngineOptions, Tasks } from "@troupe/engine";
 
-export type { RunOptions };
-
-export interface RuntimeOptions {
-  /** Where keys, settings and `PATH` come from; `process.env` by default. */
-  env?: Record<string, string | undefined>;
-  /** The folder for all state, in place of `TROUPE_HOME`. */
-  home?: string;
-  /** Tools of your own, made with `defineTool`. */
-  tools?: readonly Tool[];
-  /** Providers of your own, by the name that the `provider` option takes. */
-  providers?: Record<string, Provider>;
-  /** What the person's editor shows now, for the environment details and `@problems`. */
-  editor?(): EditorView | undefined;
+export interface RuntimeOptions extends EngineOptions {
   /** For the batches in this Redis, and to look at their rows' tasks. It runs no others. `warn` hears of outages. */
   redis?: { url: string; warn?(message: string): void };
 }
 
-export interface Interruptible {
-  /** Interrupts the run, even while it is still starting. */
-  signal?: AbortSignal;
-}
-
-export interface Placement {
-  /** The URL of a Redis whose workers run the workspace's tool calls; `TROUPE_REDIS_URL` by default. */
-  redis?: string;
-}
-
-export interface Equipment {
-  /** MCP servers for this run, beside those of the settings. */
-  mcpServers?: GivenMcpServer[];
-}
-
-export interface StartOptions extends RunOptions, Interruptible, Placement, Equipment {
-  prompt: string;
-  images?: Image[];
-  id?: string;
-}
-
-export interface ResumeOptions extends RunOptions, Interruptible, Placement, Equipment {
-  /** Answers the task's open question if it has one, and otherwise joins its next turn. */
-  message?: string;
-  images?: Image[];
-}
-
-export interface ForkOptions extends ResumeOptions {
-  /** A checkpoint's number. */
-  at?: number;
-  /** In place of `at`: the moment just after this event of the journal. */
-  seq?: number;
-  /** The new task's id. */
-  id?: string;
-  /** Joins the next turn, in place of any message that was waiting for it: at checkpoint 0, the prompt. */
-  message?: string;
-  /** As for `restore`. Without it such files stay as they are, and the run warns of them. */
-  force?: boolean;
-}
-
-/** A tree that this process is running. */
-export interface Run {
-  /** The root task's id. */
-  readonly id: string;
-  /** Complete if subscribed to as soon as the run is returned. It ends when the run does. */
-  readonly events$: Observable<TroupeEvent>;
-  /** Never rejects: a failure is a status. */
-  readonly result: Promise<Summary>;
-  /** Stops the tree so that it can be resumed. `result` settles when its processes are gone. */
-  interrupt(): void;
-}
-
-/** Methods reject with a `UsageError` when the caller's input or the settings are wrong; then nothing has run. */
-export interface Runtime extends Review {
-  start(options: StartOptions): Promise<Run>;
-  /** Continues the tree of any task. A completed one with no new message ends at once, with its old result. */
-  resume(taskId: string, options?: ResumeOptions): Promise<Run>;
-  /** Starts a new root task from an earlier point of any task, in the same folder. The original stays as it is. */
-  fork(taskId: string, options: ForkOptions): Promise<Run>;
-  /** Reaches the task whichever process runs it, now or after its next resume. */
-  send(command: Command): Promise<void>;
-  /** Root tasks, newest first. */
-  list(): Promise<Summary[]>;
-  show(taskId: string): Promise<Summary>;
-  /** The journal of the task's whole tree, or only what follows a sequence number. */
-  history(taskId: string, afterSeq?: number): Promise<JournalEvent[]>;
-  /** Whether a live process, this one or another, runs the task's tree. */
-  isRunning(taskId: string): Promise<boolean>;
-  /** Stores a tree that ran elsewhere under a new id, whole or not at all. It can then be shown and resumed. */
-  importTree(rootId: string, events: readonly PastEvent[]): Promise<Summary>;
+export interface Runtime extends Tasks {
   readonly batches: Batches;
-  /** The events of every tree that this runtime runs. */
-  readonly events$: Observable<TroupeEvent>;
-  /** Interrupts what is running, and closes the journal. */
-  close(): Promise<void>;
 }

@@ -1,4 +1,30 @@
-export type { BatchMove, BatchSummary, Row, RowSpec } from "@troupe/batch";
+export type {
+  BatchEvent,
+  Batches,
+  BatchMove,
+  BatchOptions,
+  BatchRun,
+  BatchRunOptions,
+  BatchStatus,
+  BatchSummary,
+  Fleet,
+  Row,
+  RowSpec,
+} from "@troupe/batch";
+export type {
+  CheckpointInfo,
+  Diff,
+  ForkOptions,
+  GcItem,
+  GcOptions,
+  GivenMcpServer,
+  Restored,
+  RestoreOptions,
+  ResumeOptions,
+  Run,
+  RunOptions,
+  StartOptions,
+} from "@troupe/engine";
 export {
   type Chunk,
   type Command,
@@ -12,8 +38,5 @@ export {
   UsageError,
 } from "@troupe/protocol";
 export { defineTool, type ToolDefinition, type ToolRun } from "@troupe/tools";
-export type { ForkOptions, ResumeOptions, Run, RunOptions, Runtime, RuntimeOptions, StartOptions } from "./api.ts";
-export type { BatchEvent, Batches, BatchOptions, BatchRun, BatchRunOptions, BatchStatus, Fleet } from "./batch/api.ts";
+export type { Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";
-export type { GivenMcpServer } from "./given-servers.ts";
-export type { CheckpointInfo, Diff, GcItem, GcOptions, Restored, RestoreOptions } from "./review/api.ts";

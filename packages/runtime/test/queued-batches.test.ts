@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cleanEnv, describeWithRedis, finish, perTurn, scratchDir, startRedis, until } from "@troupe/testkit";
+import { serve } from "@troupe/workers";
 import { expect, it, onTestFinished } from "vitest";
 import { createRuntime } from "../src/index.ts";
-import { serve } from "../src/workers/index.ts";
 import { batchScene, rowOf } from "./batch-scene.ts";
 import { KEY, shell, when, write } from "./scene.ts";
 

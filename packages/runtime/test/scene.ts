@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { locations } from "@troupe/project";
 import { call, cleanEnv, scratchDir, scratchRepo, startModel, until, use } from "@troupe/testkit";
 import { onTestFinished } from "vitest";
-import { createRuntimeWith } from "../src/runtime.ts";
+import { createLocalRuntime } from "../src/runtime.ts";
 
 export const KEY = "sk-test-not-a-real-key";
 export const PROVIDERS = ["anthropic", "openai", "openai-compatible"];
@@ -40,7 +40,7 @@ export async function scene(script, { files = {}, settings, provider = "anthropi
   if (settings) put(join(locations(env).configDir, "config.json"), JSON.stringify(settings));
 
   async function open(ports = {}) {
-    const opened = await createRuntimeWith(ports, { env, ...more.options });
+    const opened = await createLocalRuntime({ env, ...more.options }, ports);
     onTestFinished(() => opened.close());
     return opened;
   }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { foldTree } from "@troupe/protocol";
 import { byMark, finish, perTurn, scratchDir, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
-import { secretsOf } from "../src/tree/secrets.ts";
+import { findSecrets } from "../../engine/src/run/secrets.ts";
 import { batchScene } from "./batch-scene.ts";
 import { fanOut, KEY, read, scene, shell, together, write } from "./scene.ts";
 
@@ -25,7 +25,7 @@ it.each([
   ["DATABASE_URL", `postgres://app:${TOKEN}@localhost/app`, TOKEN],
   ["DEPLOY_PRIVATE_KEY", `-----BEGIN-----\n${TOKEN}${TOKEN}\n-----END-----`, TOKEN + TOKEN],
 ])("masks the secret in %s, and leaves it to commands", (name, value, printed) => {
-  const { masker, commandEnv } = secretsOf({ [name]: value }, {}, []);
+  const { masker, commandEnv } = findSecrets({ [name]: value }, {}, []);
   expect([masker.redact(printed), commandEnv]).toEqual([`[${name}]`, { [name]: value }]);
 });
 
@@ -37,7 +37,7 @@ it.each([
     (name) => [name, TOKEN],
   ),
 ])("takes %s=%s for no secret", (name, value) => {
-  expect(secretsOf({ [name]: value }, {}, []).masker.redact(value)).toBe(value);
+  expect(findSecrets({ [name]: value }, {}, []).masker.redact(value)).toBe(value);
 });
 
 it("shows and stores no part of a token, wherever the output is cut", async () => {

@@ -5,7 +5,7 @@ import { describe, expect, it } from "vitest";
 import { fanOut, read, refusal, scene, shell, subtask, together, when, write } from "./scene.ts";
 
 const statuses = ({ children }) => children.map(({ status }) => status);
-const copiesOf = (s) => {
+const listCopies = (s) => {
   const folder = join(s.env.TROUPE_HOME, "tasks", "t", "copies");
   return existsSync(folder) ? readdirSync(folder) : [];
 };
@@ -47,7 +47,7 @@ describe("copies", () => {
     );
     await s.run();
     expect(s.results(0, "TWO")[0]).toContain("AAA");
-    expect([s.read("a.txt"), copiesOf(s)]).toEqual(["NEW\n", []]);
+    expect([s.read("a.txt"), listCopies(s)]).toEqual(["NEW\n", []]);
   });
 
   it("maps the parent's paths into a copy, and corrects a command that names them", async () => {
@@ -80,7 +80,7 @@ describe("copies", () => {
     });
     const s = await scene(script, { git: false });
     await s.run({ maxParallel: 1 });
-    expect([s.read("l.txt"), s.read("r.txt"), copiesOf(s)]).toEqual(["L", "R", []]);
+    expect([s.read("l.txt"), s.read("r.txt"), listCopies(s)]).toEqual(["L", "R", []]);
     const traffic = s.events.map(({ type }) => type).filter((type) => /^(request.sent|reply.received)$/.test(type));
     expect(traffic.every((type, index) => (type === "request.sent") === (index % 2 === 0))).toBe(true);
   });
@@ -204,7 +204,7 @@ describe("ending and continuing", () => {
       "interrupted",
     ]);
     expect(s.results(0)[0]).toContain("cancelled");
-    expect([s.has("begun"), s.has("c.txt"), copiesOf(s)]).toEqual([false, true, []]);
+    expect([s.has("begun"), s.has("c.txt"), listCopies(s)]).toEqual([false, true, []]);
   });
 });
 

@@ -11,9 +11,9 @@ import {
   startRedis,
   until,
 } from "@troupe/testkit";
+import { serve } from "@troupe/workers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createRuntime } from "../src/index.ts";
-import { serve } from "../src/workers/index.ts";
 import { batchScene } from "./batch-scene.ts";
 import { startCollector } from "./collector.ts";
 import { fanOut, hastyClock, KEY, read, refusal, scene, shell, when, write } from "./scene.ts";

@@ -1,7 +1,6 @@
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { foldTree } from "@troupe/protocol";
-import { Broker, startWorker } from "@troupe/queue";
 import {
   byMark,
   cleanEnv,
@@ -14,7 +13,9 @@ import {
   use,
 } from "@troupe/testkit";
 import { expect, it, onTestFinished } from "vitest";
-import { toolCallsOf } from "../src/workers/tool-calls.ts";
+import { toolCallJobs } from "../../workers/src/calls/worker/tool-calls.ts";
+import { Broker } from "../../workers/src/redis/broker.ts";
+import { startWorker } from "../../workers/src/worker/worker.ts";
 import { fanOut, KEY, read, scene, shell, when, write } from "./scene.ts";
 
 const WORKER_KEY = "sk-the-key-of-a-worker";
@@ -35,7 +36,7 @@ async function remote(script, options = {}) {
       TROUPE_REDIS_URL: redis.url,
     };
     const broker = await Broker.connect(redis.url, { warn: () => {} });
-    const running = await startWorker(broker, { concurrency: 2, kinds: [await toolCallsOf({ env, home })] });
+    const running = await startWorker(broker, { concurrency: 2, kinds: [await toolCallJobs({ env, home })] });
     onTestFinished(async () => {
       const waker = broker.client.duplicate();
       await waker.lpush("wake", "").finally(() => waker.disconnect());

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { standingOf } from "@troupe/batch";
+import { categoryOf } from "@troupe/batch";
 import type { BatchEvent, BatchRun, BatchSummary, Row } from "@troupe/runtime";
 import type { Cli } from "../cli.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
@@ -61,7 +61,7 @@ async function aftermath(cli: Cli, { id, counts, out }: BatchSummary) {
   for (let offset = 0; offset < counts.total && left > 0; offset += PAGE_ROWS) {
     for (const row of (await batches.status(id, { offset, limit: PAGE_ROWS })).rows) {
       if (row.merge === "conflict" || row.merge === "unchanged") unmerged.push(row);
-      else if (standingOf(row) === "failed") statuses.add(row.status);
+      else if (categoryOf(row) === "failed") statuses.add(row.status);
       else continue;
       left--;
     }

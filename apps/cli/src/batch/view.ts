@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { commandOf, patchPathOf, problemOf, standingOf, verdictOf } from "@troupe/batch";
+import { categoryOf, commandOf, patchPathOf, problemOf, verdictOf } from "@troupe/batch";
 import type { BatchSummary, Row, RowSpec } from "@troupe/runtime";
 import type { Paint, Style, Surface } from "../output.ts";
 import { age, cost, dollars, duration, statusLabel, tokens } from "../view/figures.ts";
@@ -8,7 +8,7 @@ import { clip, commandLine, count, fittedTable, oneLine, plain, table } from "..
 const BAR_CELLS = 20;
 const PROBLEM_CHARS = 160;
 
-const MARKS: Record<ReturnType<typeof standingOf>, [mark: string, style: Style]> = {
+const MARKS: Record<ReturnType<typeof categoryOf>, [mark: string, style: Style]> = {
   succeeded: ["✓", "green"],
   failed: ["✗", "red"],
   running: ["●", "cyan"],
@@ -16,7 +16,7 @@ const MARKS: Record<ReturnType<typeof standingOf>, [mark: string, style: Style]>
 };
 
 function verdictLabel(row: Row, paint: Paint): string {
-  const [mark, style] = MARKS[row.merge === "conflict" ? "failed" : standingOf(row)];
+  const [mark, style] = MARKS[row.merge === "conflict" ? "failed" : categoryOf(row)];
   return paint(style, `${mark} ${verdictOf(row)}`);
 }
 

@@ -1,5 +1,5 @@
-import { findRooSources, importRooSetup, type RooTree, readRooHistory } from "@troupe/project/roo-import";
 import { messageOf } from "@troupe/protocol";
+import { findRooSources, importRooSetup, type RooTree, readRooHistory } from "@troupe/roo-import";
 import { spelledOut } from "@troupe/view";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";

@@ -12,7 +12,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--concurrency <n>", "calls and rows at once (default: twice the cores)", wholeNumber(1))
     .action(({ redis, concurrency = 2 * availableParallelism() }: { redis?: string; concurrency?: number }) =>
       interruptibly(async ({ signal }) => {
-        const { serve } = await import("@troupe/runtime/workers");
+        const { serve } = await import("@troupe/workers");
         const worker = await serve({ env: cli.env, redis, concurrency, warn: (message) => cli.warn(message) });
         cli.stdout.line(`Worker ${worker.id} is ready on ${worker.address}, for ${concurrency} at once.`);
         if (!signal.aborted) await once(signal, "abort");

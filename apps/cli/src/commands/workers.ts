@@ -10,8 +10,8 @@ export function define(command: Command, cli: Cli): void {
     .addOption(formatOption())
     .action(async ({ redis, outputFormat }: FormatFlags & { redis?: string }) => {
       const { stdout, stderr } = cli;
-      const { workersOf } = await import("@troupe/runtime/workers");
-      const workers = await workersOf({ env: cli.env, redis, warn: (message) => cli.warn(message) });
+      const { fetchWorkers } = await import("@troupe/workers");
+      const workers = await fetchWorkers({ env: cli.env, redis, warn: (message) => cli.warn(message) });
       if (outputFormat !== "text") return printJson(stdout, outputFormat, workers);
       if (workers.length === 0) return stderr.line('No worker is alive. Start one with "troupe worker".');
 

@@ -1,4 +1,4 @@
-import { type Call, firstChars, type Move } from "@troupe/protocol";
+import { type Call, type FolderUpdate, firstChars } from "@troupe/protocol";
 import type { Style, Surface } from "../output.ts";
 import { type Canvas, callLine, linesOf } from "./calls.ts";
 import { clip, plain, wrap } from "./text.ts";
@@ -17,7 +17,7 @@ export class Lane {
   /** What the task is busy with or waiting for, other than a call. */
   doing: string | undefined;
   /** The latest change that Troupe itself set out to make to a folder for it. */
-  move: Move | undefined;
+  move: FolderUpdate | undefined;
   /** Its completion has gone back to it, and that has been shown. */
   returned = false;
   /** Whether the reply under way has been shown as it came. */

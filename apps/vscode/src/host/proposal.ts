@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
+import { copyFolder } from "@troupe/engine";
 import { callOf, folderOwner, foldTree, rootIdOf, UsageError } from "@troupe/protocol";
 import type { Runtime } from "@troupe/runtime";
-import { copyFolder } from "@troupe/runtime/folders";
 import type { CallRef, ProposedFile } from "../wire.ts";
 import { sidesOf } from "./sides.ts";
 

@@ -12,7 +12,7 @@ import { costOf, Figure, NONE, Status, tokensOf } from "../parts/status.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import { Models } from "./models.tsx";
-import { Progress, REFRESH_MS, type Standing } from "./progress.tsx";
+import { Progress, REFRESH_MS, type RowCategory } from "./progress.tsx";
 import { RowView } from "./rows.tsx";
 
 const FILTERS = ["total", "running", "waiting", "succeeded", "failed"] as const;
@@ -38,7 +38,7 @@ function Overview({ batch }: { batch: BatchView }) {
 
 export function BatchPage({ id }: { id: string }) {
   const { t, api, attempt } = useApp();
-  const [filter, setFilter] = useState<Standing | "total">("total");
+  const [filter, setFilter] = useState<RowCategory | "total">("total");
   /** Where each page up to this one starts. */
   const [offsets, setOffsets] = useState([0]);
   const route = path`batches/${id}?offset=${offsets.at(-1) ?? 0}` + (filter === "total" ? "" : `&standing=${filter}`);

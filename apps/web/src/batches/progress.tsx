@@ -1,7 +1,7 @@
 import type { BatchSummary } from "@troupe/server";
 
 export const STANDINGS = { succeeded: "done", failed: "failed", running: "model", waiting: "queue" } as const;
-export type Standing = keyof typeof STANDINGS;
+export type RowCategory = keyof typeof STANDINGS;
 
 export const REFRESH_MS = 1000;
 
@@ -12,11 +12,11 @@ export const Progress = ({ counts }: Pick<BatchSummary, "counts">) => (
     aria-valuenow={counts.succeeded + counts.failed}
     aria-valuemax={counts.total}
   >
-    {(["succeeded", "failed", "running"] as const).map((standing) => (
+    {(["succeeded", "failed", "running"] as const).map((category) => (
       <span
-        key={standing}
-        data-tone={STANDINGS[standing]}
-        style={{ width: `${(100 * counts[standing]) / (counts.total || 1)}%` }}
+        key={category}
+        data-tone={STANDINGS[category]}
+        style={{ width: `${(100 * counts[category]) / (counts.total || 1)}%` }}
       />
     ))}
   </span>

@@ -1,6 +1,6 @@
 import { clip, firstChars, totalTokens } from "@troupe/protocol";
 import { dollars, duration } from "@troupe/view";
-import { type Row, standingOf } from "../row.ts";
+import { categoryOf, type Row } from "../row.ts";
 import type { BatchSummary } from "../summary.ts";
 import { commandOf } from "../template.ts";
 import { type Markup, markup } from "./markup.ts";
@@ -75,7 +75,7 @@ function modelTable({ models }: BatchSummary): Markup {
 
 function rowEntry(row: Row, patch: string, room: number): Markup {
   const { changes, attempts, usage } = row;
-  const tone = row.merge === "conflict" ? "failed" : standingOf(row);
+  const tone = row.merge === "conflict" ? "failed" : categoryOf(row);
   const cut = (text: string) => clip(text, room, "\n[cut short]");
   const section = (title: string, text?: string | null) => text && markup`<h3>${title}</h3><pre>${cut(text)}</pre>`;
   const size = changes

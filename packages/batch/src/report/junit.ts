@@ -1,4 +1,4 @@
-import { type Row, standingOf } from "../row.ts";
+import { categoryOf, type Row } from "../row.ts";
 import type { BatchSummary } from "../summary.ts";
 import { markup } from "./markup.ts";
 import { problemOf, verdictOf } from "./words.ts";
@@ -21,9 +21,9 @@ export async function* junit({ id, counts, meanMs }: BatchSummary, rows: AsyncIt
 }
 
 function outcomeOf(row: Row) {
-  const standing = standingOf(row);
-  if (standing === "failed" || row.merge === "conflict") {
+  const category = categoryOf(row);
+  if (category === "failed" || row.merge === "conflict") {
     return markup`<failure message="${verdictOf(row)}">${problemOf(row)}</failure>`;
   }
-  return standing !== "succeeded" && markup`<skipped message="${verdictOf(row)}"/>`;
+  return category !== "succeeded" && markup`<skipped message="${verdictOf(row)}"/>`;
 }

@@ -49,28 +49,28 @@ export function delegate(child: TaskState, { base, seq }: EventOf<"call.delegate
   else child.isolation = { base, head: base, hasCopy: false, returns: 0 };
 }
 
-export function endMove(tree: TreeState, task: TaskState, { applied, seq, at }: EventOf<"move.ended">): void {
-  const { move, isolation } = task;
-  task.move = undefined;
-  if (!applied || !move) return;
-  const span = { seq, at, taskId: task.id, before: move.from, after: move.to, included: [...tree.written] };
-  if (move.kind === "restore") {
-    const checkpoint: Checkpoint = { ...span, kind: "restore", label: move.label };
+export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }: EventOf<"move.ended">): void {
+  const { update, isolation } = task;
+  task.update = undefined;
+  if (!applied || !update) return;
+  const span = { seq, at, taskId: task.id, before: update.from, after: update.to, included: [...tree.written] };
+  if (update.kind === "restore") {
+    const checkpoint: Checkpoint = { ...span, kind: "restore", label: update.label };
     task.restores.push(checkpoint);
     addCheckpoint(tree, tree.rootId, checkpoint);
-  } else if (move.kind === "arrive") {
+  } else if (update.kind === "arrive") {
     // This is all of the call's change, and none of what a person typed while it ran.
     task.unsaved = undefined;
-    addCheckpoint(tree, task.id, { ...span, kind: "call", label: move.label });
-  } else if (move.kind === "land" && isolation) {
-    Object.assign(isolation, { base: move.head, head: move.head, conflicted: false });
-    if (move.from === move.to) return;
+    addCheckpoint(tree, task.id, { ...span, kind: "call", label: update.label });
+  } else if (update.kind === "land" && isolation) {
+    Object.assign(isolation, { base: update.head, head: update.head, conflicted: false });
+    if (update.from === update.to) return;
     const checkpoint: Checkpoint = { ...span, kind: "merge", label: `merge of ${task.id}` };
     task.delivered.push(checkpoint);
     addCheckpoint(tree, parentIdOf(task.id), checkpoint);
-  } else if (move.kind === "catch_up" && isolation) {
-    const conflicted = move.conflict !== undefined;
-    Object.assign(isolation, { base: move.base, head: move.to, conflicted, untold: move.conflict });
+  } else if (update.kind === "catch_up" && isolation) {
+    const conflicted = update.conflict !== undefined;
+    Object.assign(isolation, { base: update.base, head: update.to, conflicted, untold: update.conflict });
     // It resolved the last conflict, and is not to blame for a sibling that landed meanwhile.
     if (conflicted) isolation.returns = 0;
   }

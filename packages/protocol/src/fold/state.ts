@@ -1,8 +1,8 @@
 import type { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
 import type { Call, Image, Message, Todo } from "../conversation.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
+import type { FolderUpdate } from "../folder-update.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
-import type { Move } from "../move.ts";
 import type { Summary } from "../summary.ts";
 import type { Budget, Usage } from "../usage.ts";
 
@@ -108,7 +108,8 @@ export interface TaskState {
   /** A change has begun, and what it led to is not yet saved. */
   unsaved?: Pick<Checkpoint, "before" | "label" | "included">;
   isolation?: Isolation;
-  move?: Move;
+  /** An update of a folder that is planned and has not ended. */
+  update?: FolderUpdate;
 }
 
 export interface TreeState {

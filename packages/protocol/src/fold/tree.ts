@@ -3,7 +3,7 @@ import type { EventOf, JournalEvent } from "../events.ts";
 import { ordinalOf, parentIdOf } from "../ids.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
 import { closeTurn, condense, dropReasoning, queueMessage, receiveReply } from "./conversation.ts";
-import { delegate, endMove, returnMerge, saveCheckpoint, startChange } from "./files.ts";
+import { delegate, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
 import { CONVERSATION_EVENTS, conversationAt, takeConversation } from "./past.ts";
 import { type CallState, callOf, type TaskState, type TreeState, taskOf } from "./state.ts";
 
@@ -178,10 +178,10 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       if (task.isolation) Object.assign(task.isolation, { hasCopy: false, head: event.head });
       break;
     case "move.planned":
-      task.move = event.move;
+      task.update = event.move;
       break;
     case "move.ended":
-      endMove(tree, task, event);
+      endUpdate(tree, task, event);
       break;
     case "merge.returned":
       returnMerge(task, event);

@@ -6,12 +6,12 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { hostname } from "node:os";
 import { dirname, join } from "node:path";
 import { openDatabase } from "@troupe/journal";
-import { Broker } from "@troupe/queue";
+import { Broker } from "@troupe/workers";
 
 /** The name that the machine has while an archive is written. */
 export const ARCHIVED_HOST = "archived-host";
 
-export interface Site {
+export interface BatchBackend {
   /** Holds `home` and `workspace`. */
   root: string;
   modelUrl: string;
@@ -54,7 +54,7 @@ async function dump(client) {
   return commands;
 }
 
-export async function pack(archive: string, { root, modelUrl, redisUrl }: Site): Promise<void> {
+export async function pack(archive: string, { root, modelUrl, redisUrl }: BatchBackend): Promise<void> {
   for (const path of databasesIn(root)) {
     const db = openDatabase(path);
     db.exec("VACUUM");
@@ -67,7 +67,7 @@ export async function pack(archive: string, { root, modelUrl, redisUrl }: Site):
   execFileSync("tar", ["-czf", archive, ...anonymous, "-C", root, "home", "workspace", "site.json"]);
 }
 
-export async function unpack(archive: string, { root, modelUrl, redisUrl }: Site): Promise<void> {
+export async function unpack(archive: string, { root, modelUrl, redisUrl }: BatchBackend): Promise<void> {
   execFileSync("tar", ["-xzf", archive, "--no-same-owner", "-C", root]);
   const then = JSON.parse(readFileSync(join(root, "site.json"), "utf8"));
   // A snapshot store, and its record of a copy, are named after the folder's path.

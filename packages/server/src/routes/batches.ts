@@ -1,4 +1,4 @@
-import { standingOf } from "@troupe/batch";
+import { categoryOf } from "@troupe/batch";
 import type { Batches } from "@troupe/runtime";
 import { Hono } from "hono";
 import * as z from "zod";
@@ -11,22 +11,22 @@ const SEARCHED_AT_ONCE = 1000;
 
 const Page = z.object({
   offset: z.coerce.number().int().nonnegative().default(0),
-  standing: z.enum(["succeeded", "failed", "running", "waiting"]).optional(),
+  category: z.enum(["succeeded", "failed", "running", "waiting"]).optional(),
 });
 const RowId = z.object({ row: z.string() });
 
 /** The first rows from `offset` on that stand as asked. */
-async function pageOf(batches: Batches, id: string, { offset, standing }: z.infer<typeof Page>): Promise<BatchView> {
-  const limit = standing ? SEARCHED_AT_ONCE : PAGE;
+async function pageOf(batches: Batches, id: string, { offset, category }: z.infer<typeof Page>): Promise<BatchView> {
+  const limit = category ? SEARCHED_AT_ONCE : PAGE;
   const rows: BatchView["rows"] = [];
   for (let from = offset; ; from += limit) {
     const status = await batches.status(id, { offset: from, limit });
     for (const [index, row] of status.rows.entries()) {
-      if (standing && standingOf(row) !== standing) continue;
+      if (category && categoryOf(row) !== category) continue;
       const next = from + index + 1;
       if (rows.push(row) === PAGE && next < status.counts.total) return { ...status, rows, next };
     }
-    if (status.rows.length < limit || rows.length >= status.counts[standing ?? "total"]) return { ...status, rows };
+    if (status.rows.length < limit || rows.length >= status.counts[category ?? "total"]) return { ...status, rows };
   }
 }
 

@@ -1,0 +1,101 @@
+import type { RunOptions } from "@troupe/engine";
+import type { Observable } from "rxjs";
+import type { BatchMove } from "./record.ts";
+import type { Row, RowSpec } from "./row.ts";
+import type { BatchSummary } from "./summary.ts";
+
+/** How a batch runs. `RunOptions`, budgets included, are for each row's task. */
+export interface BatchRunOptions extends Omit<RunOptions, "interactive"> {
+  /** Rows at once, across all workers; 4 by default. */
+  concurrency?: number;
+  /** How often a row's task may complete before a failing `verify` fails the row; once by default. */
+  attempts?: number;
+  requestsPerMinute?: number;
+  /** For all rows, over the batch's whole life. */
+  batchMaxCostUsd?: number;
+  /** The folder for results, patches and reports; by default one under Troupe's home. */
+  out?: string;
+  /** Merge the successful rows into their workspace. */
+  apply?: boolean;
+  /** With Redis: end the run as soon as the workers have the rows. */
+  detach?: boolean;
+}
+
+export interface BatchOptions extends BatchRunOptions {
+  /** With the id of an earlier batch, only rows that have changed or not yet succeeded run. */
+  id?: string;
+  /** CSV, TSV, JSON, JSON Lines or YAML. */
+  file?: string;
+  /** In place of `file`: a row for each of the workspace's files that matches, with the column `file`. */
+  glob?: string[];
+  /** A template with `{{column}}` in it, in place of the column `prompt`. */
+  prompt?: string;
+  /** A command, and likewise a template, that decides whether a row has succeeded. */
+  verify?: string;
+  /** Each row runs with each of these, `repeat` times. */
+  models?: string[];
+  repeat?: number;
+}
+
+export type BatchEvent =
+  | ({ type: "batch.moved" } & BatchMove)
+  | { type: "batch.progress"; summary: BatchSummary }
+  | { type: "row.ended"; row: Row }
+  | { type: "warning"; message: string };
+
+/** A batch that this process is running, or handing to workers. */
+export interface BatchRun {
+  readonly id: string;
+  /** Complete if subscribed to as soon as the run is returned. It ends when the run does. */
+  readonly events$: Observable<BatchEvent>;
+  /** Never rejects: a failure is a status. */
+  readonly result: Promise<BatchSummary>;
+  /** Stops the rows so that they can be resumed. */
+  interrupt(): void;
+}
+
+export interface BatchStatus extends BatchSummary {
+  /** One page, in the table's order. */
+  rows: Row[];
+  /** Every transition of the `batch` statechart, over all runs. */
+  moves: BatchMove[];
+}
+
+export interface Fleet {
+  /** The Redis, without its password. */
+  address: string;
+  /** Those that are alive, oldest first. One that is `draining` takes nothing new. */
+  workers: {
+    id: string;
+    host: string;
+    pid: number;
+    startedAt: number;
+    concurrency: number;
+    draining: boolean;
+    jobs: { label: string; startedAt: number }[];
+  }[];
+  /** Rows that their batch would let run, and that no worker has taken yet. */
+  queuedRows: number;
+}
+
+/** Many tasks from a table. A batch can be read and cancelled whichever process runs it. */
+export interface Batches {
+  /** Checks the table and gives its rows. Nothing runs, and nothing is stored. */
+  preview(options: BatchOptions, onWarning?: (message: string) => void): Promise<RowSpec[]>;
+  start(options: BatchOptions): Promise<BatchRun>;
+  /** Runs the rows that have not succeeded, without the table. These options go over those that the batch had. */
+  retry(id: string, options?: BatchRunOptions): Promise<BatchRun>;
+  cancel(id: string): Promise<void>;
+  /** Newest first. */
+  list(): Promise<BatchSummary[]>;
+  /** `limit` is 100 by default. */
+  status(id: string, page?: { offset?: number; limit?: number }): Promise<BatchStatus>;
+  /** For `git apply`; empty if the row has changed nothing. */
+  patch(id: string, rowId: string): Promise<Uint8Array>;
+  /** Writes the results, patches and reports as they stand. */
+  report(id: string, out: string): Promise<void>;
+  /** Removes a batch that is not running, with its rows' tasks. What it wrote to `out` stays. */
+  remove(id: string): Promise<void>;
+  /** Who runs the rows; `undefined` without Redis. */
+  fleet(): Promise<Fleet | undefined>;
+}

@@ -1,0 +1,46 @@
+import type { Project } from "@troupe/project";
+import type { Journal } from "@troupe/protocol";
+import type { SnapshotStore } from "@troupe/workspace";
+import type { Fleet } from "./api.ts";
+import type { Ledger } from "./ledger.ts";
+import type { StoredRow } from "./row.ts";
+import type { BatchStore } from "./store.ts";
+
+/** Under this name the stores keep a batch's own snapshots. No task can have it as its id. */
+export const ownerOf = (batchId: string): string => `batch ${batchId}`;
+
+/** A workspace's project, read once for a whole run. */
+export type ProjectLoader = (workspace: string) => Promise<Project>;
+
+export interface Dispatch {
+  ledger: Ledger;
+  rowIds: string[];
+  /** Absent where the workspaces are on another machine. */
+  loadWorkspaceProject: ProjectLoader | undefined;
+  warn(message: string): void;
+}
+
+/** Those who work on the rows of one run. */
+export interface RowRunner {
+  /** Resolves when no row runs and none may start. */
+  done(): Promise<void>;
+  /** No more rows start. */
+  hold(): void;
+  interrupt(): void;
+}
+
+/** Where batches are kept and their rows run: in this process, or in Redis and on its workers. */
+export interface BatchBackend {
+  remote: boolean;
+  store: BatchStore;
+  journal: Journal;
+  dispatch(dispatch: Dispatch): Promise<RowRunner>;
+  /** Whether rows are under way, or about to be, that need no coordinator. */
+  isBusy(batchId: string): Promise<boolean>;
+  /** Takes back the rows that have not started. */
+  withdraw(batchId: string): Promise<void>;
+  /** This machine's store for the row's workspace, once it holds the row's snapshots. */
+  fetchSnapshots(row: Pick<StoredRow, "workspace" | "taskId" | "base" | "head">): Promise<SnapshotStore>;
+  fleet?(): Promise<Fleet>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,191 @@
+import { mkdir } from "node:fs/promises";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import type { Engine } from "@troupe/engine";
+import { newId } from "@troupe/engine";
+import { messageOf, UsageError } from "@troupe/protocol";
+import { openStore } from "@troupe/workspace";
+import type { Batches, BatchOptions, BatchRun, BatchRunOptions } from "./api.ts";
+import type { BatchBackend } from "./backend.ts";
+import { ownerOf } from "./backend.ts";
+import { Ledger } from "./ledger.ts";
+import {
+  defaultConfig,
+  hasTrials,
+  overrideConfig,
+  parseBatch,
+  parsePage,
+  parseRetry,
+  refuseApplyingTrials,
+  runOptionsOf,
+} from "./options.ts";
+import type { BatchConfig, BatchRecord } from "./record.ts";
+import { currentSummary, isLive, lockBatch, patchOf, report, rowAsShown, summaryOf } from "./records.ts";
+import { removeBatch } from "./remove.ts";
+import { Row } from "./row.ts";
+import { createProjectLoader, createRowChecker, loadRows } from "./run/check-table.ts";
+import { type BatchContext, coordinate } from "./run/coordinate.ts";
+import { keepOrigin, type Origin, originOf, refuseOtherWorkspace } from "./run/origin.ts";
+
+export function openBatches(engine: Engine, backend: BatchBackend): Batches & { close(): Promise<void> } {
+  const { services } = engine;
+  const { home, random, clock } = services;
+  const runs = new Set<Promise<BatchRun>>();
+  const ledgerOf = (id: string) => new Ledger(backend.store, id);
+
+  async function basesFor(
+    id: string,
+    { specs = [], loadWorkspaceProject }: Pick<BatchContext, "specs" | "loadWorkspaceProject">,
+    bases: BatchRecord["bases"] = {},
+  ) {
+    const taken = { ...bases };
+    const owner = ownerOf(id);
+    for (const workspace of new Set(specs.map((spec) => spec.workspace))) {
+      if (taken[workspace]) continue;
+      const store = openStore({ home, workspace, env: services.env });
+      const whole = await store.snapshot(workspace, { owner });
+      // Left out of the base itself, so that no row's patch or merge takes a hidden file for deleted.
+      const ignore = backend.remote ? (await loadWorkspaceProject?.(workspace))?.ignore : undefined;
+      taken[workspace] = ignore ? await store.withoutHidden(whole, { owner, workspace, ignore }) : whole;
+    }
+    return taken;
+  }
+
+  async function begin(
+    id: string,
+    config: BatchConfig,
+    more: Pick<BatchContext, "specs" | "warning" | "loadWorkspaceProject" | "detach">,
+    origin?: Origin,
+  ) {
+    if (more.detach && !backend.remote) throw new UsageError("--detach needs --redis: only workers go on without you.");
+    if (more.detach && config.apply) {
+      throw new UsageError(`--apply cannot go with --detach. Later, run: troupe batch retry ${id} --apply`);
+    }
+    const ledger = ledgerOf(id);
+    const lock = await lockBatch(backend, id);
+    try {
+      const earlier = await ledger.find();
+      const bases = await basesFor(id, more, earlier?.bases);
+      await mkdir(config.out, { recursive: true, mode: 0o700 }).catch((error) => {
+        throw new UsageError(`Cannot use ${config.out} for the results: ${messageOf(error)}`);
+      });
+      const createdAt = earlier?.createdAt ?? clock.now();
+      await ledger.note({ createdAt, config, bases, partial: more.specs && true, stop: undefined, error: undefined });
+      if (origin) await keepOrigin(ledger, origin);
+      await backend.store.replace(id, "ended", []);
+      const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
+      return coordinate({ ...more, services, backend, ledger, lock, record, summary });
+    } catch (error) {
+      await lock.release().catch(() => {});
+      throw error;
+    }
+  }
+
+  async function start(input: BatchOptions): Promise<BatchRun> {
+    const options = parseBatch(input);
+    const { id = newId(random), file, glob = [], prompt, verify, models, repeat, detach = false, ...rest } = options;
+    const loadWorkspaceProject = createProjectLoader(services, options.trust);
+    const earlier = await originOf(ledgerOf(id));
+    const { specs, origin, warning } = await loadRows(options, earlier, {
+      services,
+      loadWorkspaceProject,
+      runsHere: !backend.remote,
+    });
+    refuseOtherWorkspace(id, earlier, origin);
+    // As with a task, a forgotten flag must not make a batch less safe.
+    const { sandbox, denyCommands } = (await ledgerOf(id).find())?.config.run ?? {};
+    const config = overrideConfig(
+      {
+        ...defaultConfig(home, id, file ?? glob.join(" ")),
+        trials: hasTrials(options),
+        run: { sandbox, denyCommands },
+      },
+      rest,
+    );
+    return begin(id, config, { specs, warning, loadWorkspaceProject, detach }, origin);
+  }
+
+  async function retry(id: string, input: BatchRunOptions = {}): Promise<BatchRun> {
+    const { detach = false, ...options } = parseRetry(input);
+    const { config: earlier, partial } = await ledgerOf(id).record();
+    if (partial) throw new UsageError(`Not all of ${earlier.source} is stored yet. Run the batch ${id} from it again.`);
+    const here = !backend.remote || earlier.host === hostname();
+    if (!here && options.apply) throw new UsageError(`--apply works only on ${earlier.host}, which has the workspace.`);
+    const { out } = here ? earlier : defaultConfig(home, id, earlier.source);
+    const config = overrideConfig({ ...earlier, out, apply: earlier.apply && here && !detach }, options);
+    refuseApplyingTrials(config);
+    const loadWorkspaceProject = here ? createProjectLoader(services, runOptionsOf(config).trust) : undefined;
+    if (loadWorkspaceProject && !backend.remote) {
+      const { batchMaxCostUsd } = config;
+      const check = createRowChecker(
+        { ...runOptionsOf(config), batchMaxCostUsd },
+        { services, loadWorkspaceProject, runsHere: true },
+      );
+      for await (const row of ledgerOf(id))
+        await check(row).catch((error) => Promise.reject(new UsageError(error.message)));
+    }
+    return begin(id, config, { specs: undefined, loadWorkspaceProject, detach });
+  }
+
+  function tracked(run: Promise<BatchRun>): Promise<BatchRun> {
+    runs.add(run);
+    void Promise.allSettled([run.then(({ result }) => result)]).then(() => runs.delete(run));
+    return run;
+  }
+
+  return {
+    start: (options) => tracked(start(options)),
+    retry: (id, options) => tracked(retry(id, options)),
+
+    async preview(input, onWarning) {
+      const options = parseBatch(input);
+      const earlier = options.id === undefined ? {} : await originOf(ledgerOf(options.id));
+      const checking = {
+        services,
+        loadWorkspaceProject: createProjectLoader(services, options.trust),
+        runsHere: false,
+      };
+      const { specs, warning } = await loadRows(options, earlier, checking);
+      if (warning) onWarning?.(warning);
+      return specs;
+    },
+
+    async cancel(id) {
+      await ledgerOf(id).record();
+      if (!(await isLive(backend, id))) throw new UsageError(`There is nothing to cancel: ${id} is not running.`);
+      await ledgerOf(id).stop({ status: "interrupted" });
+      await backend.withdraw(id);
+    },
+
+    async list() {
+      const summaries = await Promise.all((await backend.store.ids()).map((id) => currentSummary(backend, id)));
+      return summaries.sort((a, b) => b.createdAt - a.createdAt);
+    },
+
+    async status(id, page = {}) {
+      const { offset, limit } = parsePage(page);
+      const summary = await currentSummary(backend, id);
+      const [rows, moves] = await Promise.all([ledgerOf(id).rows("order", offset, limit), ledgerOf(id).moves()]);
+      return { ...summary, rows: rows.map((row) => Row.parse(rowAsShown(row, summary))), moves };
+    },
+
+    async patch(id, rowId) {
+      const [, row] = await Promise.all([ledgerOf(id).record(), ledgerOf(id).row(rowId)]);
+      if (!row) throw new UsageError(`The batch ${id} has no row ${JSON.stringify(rowId)}.`);
+      return patchOf(backend, row);
+    },
+
+    report: async (id, out) => report(backend, await currentSummary(backend, id), resolve(out)),
+    remove: (id) => removeBatch(services, backend, id),
+    fleet: async () => backend.fleet?.(),
+
+    async close() {
+      const stop = (run: BatchRun) => {
+        run.interrupt();
+        return run.result;
+      };
+      await Promise.allSettled([...runs].map((run) => run.then(stop)));
+      await backend.close();
+    },
+  };
+}

@@ -1,0 +1,57 @@
+import type { Engine } from "@troupe/engine";
+import { UsageError } from "@troupe/protocol";
+import { openStore } from "@troupe/workspace";
+import { from, lastValueFrom, mergeMap } from "rxjs";
+import type { BatchBackend, Dispatch, RowRunner } from "./backend.ts";
+import { type RowEnvironment, runRow } from "./rows/run-row.ts";
+import { openSqliteStore } from "./sqlite-store.ts";
+
+/** Batches in SQLite, whose rows run in this process. */
+export function localBackend(engine: Engine): BatchBackend {
+  const { journal, env, home } = engine.services;
+  const store = openSqliteStore(home);
+  return {
+    remote: false,
+    store,
+    journal,
+    async dispatch(dispatch) {
+      const { concurrency } = (await dispatch.ledger.record()).config;
+      return localRunner(engine, dispatch, concurrency);
+    },
+    isBusy: async () => false,
+    withdraw: async () => {},
+    fetchSnapshots: async ({ workspace }) => openStore({ home, workspace, env }),
+    close: () => store.close(),
+  };
+}
+
+function localRunner(
+  engine: Engine,
+  { ledger, rowIds, loadWorkspaceProject, warn }: Dispatch,
+  concurrency: number,
+): RowRunner {
+  if (!loadWorkspaceProject) throw new UsageError(`The batch ${ledger.id} was started on another machine.`);
+  const environment: RowEnvironment = async ({ workspace }, work) =>
+    work({ engine, services: engine.services, project: await loadWorkspaceProject(workspace), warn });
+  const interruption = new AbortController();
+  const errors: unknown[] = [];
+  let held = false;
+
+  async function work(rowId: string): Promise<void> {
+    if (held || errors.length > 0) return;
+    // The other rows come to rest before an error ends the run.
+    await runRow(environment, ledger, rowId, { signal: interruption.signal }).catch((error) => errors.push(error));
+  }
+
+  const worked = lastValueFrom(from(rowIds).pipe(mergeMap(work, concurrency)), { defaultValue: undefined });
+  return {
+    async done() {
+      await worked;
+      if (errors.length > 0) throw errors[0];
+    },
+    hold() {
+      held = true;
+    },
+    interrupt: () => interruption.abort(),
+  };
+}

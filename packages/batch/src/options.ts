@@ -1,0 +1,72 @@
+import { hostname } from "node:os";
+import { join, resolve } from "node:path";
+import type { RunOptions } from "@troupe/engine";
+import { parsed, RunOptionsSchema } from "@troupe/engine";
+import { RootId, UsageError } from "@troupe/protocol";
+import * as z from "zod";
+import type { BatchOptions, BatchRunOptions } from "./api.ts";
+import type { BatchConfig } from "./record.ts";
+
+const count = z.int().positive();
+const text = z.string().regex(/\S/, "it is empty");
+
+const Retry = RunOptionsSchema.omit({ interactive: true, images: true })
+  .extend({
+    concurrency: count.max(1000),
+    attempts: count,
+    requestsPerMinute: z.number().positive(),
+    batchMaxCostUsd: z.number().positive(),
+    out: text,
+    apply: z.boolean(),
+    detach: z.boolean(),
+  })
+  .partial();
+
+const Start = Retry.extend({
+  id: RootId,
+  file: text,
+  glob: z.array(text).min(1),
+  prompt: text,
+  verify: text,
+  models: z.array(text).min(1),
+  repeat: count,
+}).partial();
+
+const Page = z.strictObject({ offset: z.int().nonnegative().default(0), limit: z.int().nonnegative().default(100) });
+
+export const parsePage = (page: unknown) => parsed(Page, page);
+export const parseRetry = (options: BatchRunOptions): BatchRunOptions => parsed(Retry, options);
+export const runOptionsOf = ({ run }: BatchConfig): RunOptions => parsed(RunOptionsSchema, run);
+
+export function parseBatch(input: BatchOptions): BatchOptions {
+  const options = parsed(Start, input);
+  const { file, glob, models = [] } = options;
+  if ((file === undefined) === (glob === undefined)) {
+    throw new UsageError("Give either a table's file, or --glob with its pattern in quotes.");
+  }
+  refuseApplyingTrials({ apply: options.apply, trials: hasTrials(options) });
+  if (new Set(models).size < models.length) throw new UsageError("A model is named twice. Use --repeat for that.");
+  return options;
+}
+
+export const hasTrials = ({ models = [], repeat = 1 }: BatchOptions): boolean => models.length > 1 || repeat > 1;
+
+export function refuseApplyingTrials({ apply, trials }: Partial<BatchConfig>): void {
+  if (!apply || !trials) return;
+  throw new UsageError("--apply cannot merge several tries at the same row. Choose among their patches instead.");
+}
+
+export const defaultConfig = (home: string, id: string, source: string): BatchConfig => ({
+  ...{ source, host: hostname(), out: join(home, "batches", id) },
+  ...{ apply: false, concurrency: 4, attempts: 1, run: {} },
+});
+
+const given = <Options extends object>(options: Options): Partial<Options> =>
+  Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
+
+export function overrideConfig(below: BatchConfig, options: BatchRunOptions): BatchConfig {
+  const { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, out, apply, detach, workspace, ...run } = options;
+  const own = { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, apply, out: out && resolve(out) };
+  const denyCommands = [...new Set([...(runOptionsOf(below).denyCommands ?? []), ...(run.denyCommands ?? [])])];
+  return { ...below, ...given(own), run: { ...below.run, ...given(run), denyCommands } };
+}

@@ -1,0 +1,59 @@
+import * as z from "zod";
+
+/** Why no more rows start. */
+export const Stop = z.object({
+  /** `interrupted` also stops the rows that are running; the others let what is in flight finish. */
+  status: z.enum(["interrupted", "paused", "over_budget"]),
+  error: z.string().optional(),
+});
+export type Stop = z.infer<typeof Stop>;
+
+/** A transition of the `batch` statechart. `state` is a dotted path, as in a task's `actor.moved` events. */
+export const BatchMove = z.object({ at: z.number(), event: z.string(), state: z.string() });
+export type BatchMove = z.infer<typeof BatchMove>;
+
+/** How the batch was last told to run. */
+const BatchConfig = z.object({
+  /** The table's file, or the patterns. */
+  source: z.string(),
+  /** The machine that has the workspaces and `out`. */
+  host: z.string(),
+  out: z.string(),
+  apply: z.boolean(),
+  /** Its rows are several tries at the same work, which cannot all be merged. */
+  trials: z.boolean().optional(),
+  concurrency: z.int(),
+  attempts: z.int(),
+  requestsPerMinute: z.number().optional(),
+  batchMaxCostUsd: z.number().optional(),
+  /** Options for each row's task, which the runtime checks. */
+  run: z.record(z.string(), z.unknown()),
+});
+export type BatchConfig = z.infer<typeof BatchConfig>;
+
+/** Rows that are being written to a workspace. After a crash the next run finishes that first. */
+const PendingApply = z.object({
+  workspace: z.string(),
+  from: z.string(),
+  to: z.string(),
+  rowIds: z.array(z.string()),
+  /** The files are in place, and only the rows are left to mark. */
+  landed: z.boolean(),
+});
+export type PendingApply = z.infer<typeof PendingApply>;
+
+/** All that is stored of a batch beside its rows. Each member is written by itself. */
+export const BatchRecord = z.object({
+  createdAt: z.number(),
+  config: BatchConfig,
+  /** By workspace: the snapshot that its rows start from. */
+  bases: z.record(z.string(), z.string()),
+  /** The table is being stored, so some of its rows may be missing or out of date. */
+  partial: z.literal(true).optional(),
+  move: BatchMove.optional(),
+  stop: Stop.optional(),
+  landing: PendingApply.optional(),
+  /** What went wrong outside any row, such as a failed check of the merged rows. */
+  error: z.string().optional(),
+});
+export type BatchRecord = z.infer<typeof BatchRecord>;

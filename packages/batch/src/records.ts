@@ -1,0 +1,64 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Lease, UsageError } from "@troupe/protocol";
+import { hashOf } from "@troupe/workspace";
+import type { BatchBackend } from "./backend.ts";
+import { Ledger } from "./ledger.ts";
+import { writeReports } from "./report/write.ts";
+import type { StoredRow } from "./row.ts";
+import { withTotalUsage } from "./row.ts";
+import type { BatchSummary } from "./summary.ts";
+import { summariseBatch } from "./summary.ts";
+
+/**
+ * A batch's coordinator holds the lease on a tree that never gets an event. The journal lists no such tree, and frees
+ * its id when the holder dies, which is all that a lock needs.
+ */
+const lockIdOf = (batchId: string): string => `batch-lock-${hashOf(batchId).slice(0, 32)}`;
+
+/** In Redis, the lock of a process that was killed takes some seconds to lapse. */
+const LAPSE_MS = 10_000;
+
+export async function lockBatch({ journal, remote }: BatchBackend, batchId: string): Promise<Lease> {
+  const deadline = performance.now() + (remote ? LAPSE_MS : 0);
+  for (;;) {
+    try {
+      return await journal.create(lockIdOf(batchId));
+    } catch (error) {
+      if (!(error instanceof UsageError)) throw error;
+      if (performance.now() >= deadline) throw runningError(batchId);
+      await sleep(200);
+    }
+  }
+}
+
+export const runningError = (batchId: string): UsageError =>
+  new UsageError(`The batch ${batchId} is running. Cancel it or let it finish first.`);
+
+export const isLive = async (backend: BatchBackend, batchId: string): Promise<boolean> =>
+  (await backend.journal.find(lockIdOf(batchId)))?.held || backend.isBusy(batchId);
+
+export async function summaryOf(ledger: Ledger, live: boolean): Promise<BatchSummary> {
+  const [record, tally] = await Promise.all([ledger.record(), ledger.tally()]);
+  return summariseBatch(ledger.id, record, tally, { live });
+}
+
+/** Asked first whether it is live: a run that ends between the two questions must not look killed. */
+export const currentSummary = async (backend: BatchBackend, batchId: string): Promise<BatchSummary> =>
+  summaryOf(new Ledger(backend.store, batchId), await isLive(backend, batchId));
+
+export const rowAsShown = (row: StoredRow, { status }: BatchSummary): StoredRow =>
+  withTotalUsage(row.status === "running" && status !== "running" ? { ...row, status: "interrupted" } : row);
+
+export async function patchOf(backend: BatchBackend, row: StoredRow): Promise<Uint8Array> {
+  if (!row.changes || row.head === undefined) return new Uint8Array();
+  return (await backend.fetchSnapshots(row)).patch(row.base, row.head, row.prefix);
+}
+
+export function report(backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> {
+  const rows = {
+    async *[Symbol.asyncIterator]() {
+      for await (const row of new Ledger(backend.store, summary.id)) yield rowAsShown(row, summary);
+    },
+  };
+  return writeReports(out, { summary, rows, patchOf: (row) => patchOf(backend, row) });
+}

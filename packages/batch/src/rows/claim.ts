@@ -1,0 +1,45 @@
+import { randomUUID } from "node:crypto";
+import type { Ledger } from "../ledger.ts";
+import type { StoredRow } from "../row.ts";
+import { categoryOf } from "../row.ts";
+
+export const isDue = (row: StoredRow): boolean => row.listed && ["waiting", "running"].includes(categoryOf(row));
+
+/** One turn at a row. Whoever claims the row next ends it, and from then on it can write nothing. */
+export class Claim {
+  readonly ledger: Ledger;
+  #row: StoredRow;
+  #saving: Promise<unknown> = Promise.resolve();
+
+  private constructor(ledger: Ledger, row: StoredRow) {
+    this.ledger = ledger;
+    this.#row = row;
+  }
+
+  /** Gives nothing if the row needs no work. */
+  static async take(ledger: Ledger, rowId: string): Promise<Claim | undefined> {
+    const turn = { status: "running", error: null, claim: randomUUID() } as const;
+    const row = await ledger.update(rowId, (row) => (row && isDue(row) ? { ...row, ...turn } : undefined));
+    return row && new Claim(ledger, row);
+  }
+
+  get row(): StoredRow {
+    return this.#row;
+  }
+
+  /** Rejects if the claim has ended. */
+  save(changes: Partial<StoredRow>): Promise<void> {
+    const saved = this.#saving.then(async () => {
+      const row = await this.ledger.swap(this.#row, { ...this.#row, ...changes });
+      if (!row) throw new Error(`Someone else has taken over the row ${this.#row.id} of ${this.ledger.id}.`);
+      this.#row = row;
+    });
+    this.#saving = saved.catch(() => {});
+    return saved;
+  }
+
+  async isLost(): Promise<boolean> {
+    const stored = await this.ledger.row(this.#row.id);
+    return stored?.claim !== this.#row.claim;
+  }
+}

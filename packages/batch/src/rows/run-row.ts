@@ -1,0 +1,87 @@
+import { copyFolder } from "@troupe/engine";
+import { messageOf, UsageError } from "@troupe/protocol";
+import { exhaustMap, interval } from "rxjs";
+import type { Ledger } from "../ledger.ts";
+import { runOptionsOf } from "../options.ts";
+import type { StoredRow } from "../row.ts";
+import { Claim } from "./claim.ts";
+import { Copy } from "./copy.ts";
+import { findStop } from "./limits.ts";
+import { attemptRow, type Work } from "./outcome.ts";
+
+const WATCH_MS = 500;
+
+type RowServices = Pick<Work, "engine" | "services" | "project" | "publish" | "warn">;
+
+/** Where a row runs. It readies what the row needs there, for as long as `work` takes. */
+export type RowEnvironment = (row: StoredRow, work: (rowServices: RowServices) => Promise<void>) => Promise<void>;
+
+interface Signals extends Pick<Work, "signal" | "handOver"> {
+  /** The caller will try again, so an error rejects rather than fail the row. */
+  retried?: boolean;
+}
+
+/** Takes a row as far as it can go, wherever an earlier turn left it. Gives the row as it is then, if it was due. */
+export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId: string, signals: Signals) {
+  if (await findStop(ledger)) {
+    return ledger.update(rowId, (row) => (row?.status === "running" ? { ...row, status: "interrupted" } : undefined));
+  }
+  const claim = await Claim.take(ledger, rowId);
+  if (!claim) return undefined;
+
+  const interruption = new AbortController();
+  const signal = AbortSignal.any([signals.signal, interruption.signal]);
+  const watch = interval(WATCH_MS)
+    .pipe(exhaustMap(async () => (await ledger.runState()).stop?.status === "interrupted" || claim.isLost()))
+    .subscribe({ next: (stopped) => stopped && interruption.abort(), error: () => interruption.abort() });
+  const [startedAt, earlierMs] = [performance.now(), claim.row.durationMs];
+  const end = async (outcome: Partial<StoredRow>) => {
+    await claim.save({ outage: false, ...outcome, durationMs: earlierMs + Math.round(performance.now() - startedAt) });
+    if (outcome.status !== "interrupted") await ledger.announceEnd(rowId);
+  };
+
+  try {
+    await environment(claim.row, (rowServices) => work(rowServices, claim, { ...signals, signal }, end));
+  } catch (error) {
+    // The row has its outcome, and only tidying up failed.
+    if (claim.row.status !== "running") return claim.row;
+    // Such as a worker without a key: every other row would meet the same.
+    const pauses = error instanceof UsageError;
+    const resumable = pauses || signal.aborted || signals.retried;
+    await end({ status: resumable ? "interrupted" : "failed", error: signal.aborted ? null : messageOf(error) });
+    if (pauses) await ledger.stop({ status: "paused", error: error.message });
+    else if (signals.retried) throw error;
+  } finally {
+    watch.unsubscribe();
+  }
+  return claim.row;
+}
+
+async function work(
+  rowServices: RowServices,
+  claim: Claim,
+  signals: Signals,
+  end: (outcome: Partial<StoredRow>) => Promise<void>,
+) {
+  const { services, project, warn } = rowServices;
+  const { home } = services;
+  const { taskId, homes } = claim.row;
+  const [{ config }] = await Promise.all([
+    claim.ledger.runState(),
+    claim.save({ homes: [...new Set([...homes, home])] }),
+  ]);
+  const surroundings = {
+    project,
+    home,
+    env: services.env,
+    options: runOptionsOf(config),
+    signal: signals.signal,
+    warn,
+  };
+  const copy = new Copy(copyFolder(home, taskId), taskId, surroundings);
+
+  const outcome = await attemptRow({ ...rowServices, ...signals, claim, config, project, copy });
+  await end(outcome);
+  // The store has all of it. Only rows that were running are interrupted, so these few keep what git ignores too.
+  if (outcome.status !== "interrupted") await copy.remove().catch((error) => warn(messageOf(error)));
+}

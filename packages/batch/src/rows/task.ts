@@ -1,0 +1,80 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
+import type { Project } from "@troupe/project";
+import { foldTree, type Summary, type TreeState } from "@troupe/protocol";
+import { runOptionsOf } from "../options.ts";
+import type { BatchConfig } from "../record.ts";
+import { clearFailedCheck } from "./check-result.ts";
+import type { Claim } from "./claim.ts";
+import { batchGate, findStop } from "./limits.ts";
+
+/** The lease of a worker that has died lapses well within this. */
+const LEASE_WAIT_MS = 60_000;
+const LEASE_POLL_MS = 200;
+
+export interface Turn {
+  engine: Engine;
+  /** Those of the place where the row runs. */
+  services: SharedServices;
+  claim: Claim;
+  config: BatchConfig;
+  project: Project;
+  /** Stops the task at once. */
+  signal: AbortSignal;
+  /** Stops it before its next request. */
+  handOver?: AbortSignal;
+  warn(message: string): void;
+}
+
+export interface TaskRun {
+  summary: Summary;
+  state: TreeState;
+  /** It stopped because its provider is out of order. */
+  outage: boolean;
+}
+
+/** Starts the row's task or resumes it, with `message` if there is one, and runs it until it stops. */
+export async function runTask(turn: Turn, message?: string, masks?: string[]): Promise<TaskRun> {
+  const { claim, config, project, signal, warn } = turn;
+  const { taskId, prompt, base, workspace, homes } = claim.row;
+  const options = runOptionsOf(config);
+  const { mode = options.mode, model = options.model } = claim.row;
+
+  const setup: RootSetup = {
+    services: { ...turn.services, rateGate: batchGate(claim.ledger, config.requestsPerMinute) },
+    masks,
+    copy: { project, workspace, base, homes },
+    async beforeRequest(usage) {
+      await claim.save({ usage });
+      const stop = await findStop(claim.ledger, usage);
+      return stop || turn.handOver?.aborted ? { status: "interrupted", error: stop?.error } : undefined;
+    },
+  };
+  const stored = await whenFree(turn);
+  if (stored?.summary) await clearFailedCheck(turn.services, stored.summary);
+  const run = stored
+    ? await turn.engine.resume(taskId, { ...options, mode: undefined, model, message, signal }, setup)
+    : await turn.engine.start({ ...options, id: taskId, prompt, mode, model, signal }, setup);
+  const { context } = run;
+
+  run.events$.subscribe((event) => {
+    if (event.type === "warning") warn(event.message);
+    // If this fails, so does the save before the next request.
+    if (event.type === "reply.received" && context) claim.save({ usage: context.state.usage }).catch(() => {});
+  });
+  const summary = await run.result;
+  if (context?.log.failure) throw context.log.failure;
+
+  const state = context?.state ?? foldTree(taskId, await turn.services.journal.read(taskId));
+  return { summary, state, outage: summary.status === "failed" && context?.stops.halted?.isOutage === true };
+}
+
+/** Waits for an earlier owner of the task to let go. Gives the journal's record of it, if there is one. */
+async function whenFree({ services: { journal }, claim, signal }: Turn) {
+  for (let waited = 0; ; waited += LEASE_POLL_MS) {
+    const record = await journal.find(claim.row.taskId);
+    if (!record?.held) return record;
+    if (waited >= LEASE_WAIT_MS) throw new Error(`Another process is running the task ${claim.row.taskId}.`);
+    await sleep(LEASE_POLL_MS, undefined, { signal });
+  }
+}

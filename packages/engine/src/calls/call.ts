@@ -1,0 +1,96 @@
+import type { CallContext } from "@troupe/machines";
+import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type TaskState, taskOf } from "@troupe/protocol";
+import { filter, fromEvent, lastValueFrom, type Observable, of, take, takeUntil, tap } from "rxjs";
+import { snapshotBefore, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
+import { crash, type RunContext } from "../run/context.ts";
+import { decidedOutcome } from "./decision.ts";
+import { locateCall, outcomeOf } from "./host.ts";
+import { switchMode } from "./switch-mode.ts";
+import { findUnseenLoss } from "./unseen-loss.ts";
+
+const failed = (text: string): Outcome => ({ status: "error", text });
+
+/** A read can be done before its reply is journalled, and has to wait for that. False if the reply was given up. */
+export async function replyRecorded(run: RunContext, task: TaskState, { call }: CallContext, abandoned: AbortSignal) {
+  if (!callOf(task, call.id) && !abandoned.aborted) {
+    const recorded$ = run.log.recorded$.pipe(
+      filter(() => callOf(task, call.id) !== undefined),
+      take(1),
+      takeUntil(fromEvent(abandoned, "abort")),
+    );
+    await lastValueFrom(recorded$, { defaultValue: undefined });
+  }
+  return !abandoned.aborted;
+}
+
+export async function planCall(run: RunContext, task: TaskState, { call }: CallContext): Promise<Plan> {
+  const decided = decidedOutcome(run, task, call.id);
+  if (decided) return { step: "refuse", outcome: decided };
+  const plan = await locateCall(run, task, call).then(
+    (placed) => run.host.plan(placed),
+    (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),
+  );
+  const loss = await findUnseenLoss(run, task, call, plan);
+  if (loss) return { step: "refuse", outcome: failed(loss) };
+  const mishap = task.reply?.calls.find(({ outcome }) => outcome && outcome.status !== "ok");
+  if (plan.step !== "complete" || !mishap) return plan;
+  const text = `Not completed: you wrote this result before you saw that ${mishap.call.name} did not succeed.`;
+  return { step: "refuse", outcome: failed(text) };
+}
+
+export const commandSlot = ({ host, commandSlots, config }: RunContext, { call }: CallContext): Observable<unknown> =>
+  host.startsProcess(call.name) ? commandSlots.take(config.maxCommands) : of(undefined);
+
+export async function declareIntent(run: RunContext, task: TaskState, { call, plan }: CallContext) {
+  const writes = plan?.step === "run" ? plan.writes : undefined;
+  const usesFolder = run.host.usesFolder(call.name);
+  const snapshot = usesFolder ? await snapshotBefore(run, task.id, writes) : undefined;
+  const refused = decidedOutcome(run, task, call.id);
+  if (refused) return refused;
+  run.log.record({ type: "call.started", taskId: task.id, callId: call.id, writes, snapshot });
+  await run.log.commit({ sync: true });
+  return undefined;
+}
+
+async function clearedCall(run: RunContext, task: TaskState, { call, approved }: CallContext): Promise<ClearedCall> {
+  return { ...(await locateCall(run, task, call)), approved, writes: callOf(task, call.id)?.intent?.writes };
+}
+
+export async function runCall(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal) {
+  const { host, feed, stops } = run;
+  const cleared = await clearedCall(run, task, context);
+  const show = (text: string) => feed.delta({ type: "output.delta", taskId: task.id, callId: context.call.id, text });
+  const work = (signal: AbortSignal) =>
+    outcomeOf(host.run(cleared, signal).pipe(tap((event) => event.type === "output" && show(event.text))));
+  return stops.during(task.id, work, abandoned);
+}
+
+export const recoverCall = async (
+  run: RunContext,
+  task: TaskState,
+  context: CallContext,
+): Promise<Outcome | undefined> => run.host.recover(await clearedCall(run, task, context));
+
+export async function settleCall(
+  run: RunContext,
+  task: TaskState,
+  context: CallContext,
+  result: Outcome,
+  abandoned: AbortSignal,
+): Promise<void> {
+  if (!(await replyRecorded(run, task, context, abandoned))) return;
+  // A read has no intent, so it can be refused until here. The model then never sees what it found.
+  const outcome = decidedOutcome(run, task, context.call.id) ?? result;
+  const problem = outcome.mode && switchMode(run, task, outcome.mode);
+  const settled = problem ? failed(problem) : outcome;
+  // A batch's row may go on elsewhere, with only its snapshots. So none of its results is stored without one.
+  const isRow = taskOf(run.state, run.state.rootId).isolation !== undefined;
+  const saved =
+    isRow && context.kind !== "read" ? await takeCheckpoint(run, task).catch((error) => crash(run, error)) : undefined;
+  run.log.record({ type: "call.settled", taskId: task.id, callId: context.call.id, outcome: settled });
+  if (saved) run.log.record(saved);
+  // A read that is lost is simply repeated.
+  if (context.kind === "read") return;
+  await run.log.commit();
+  await trySaveCheckpoint(run, task).catch((error) => crash(run, error));
+}

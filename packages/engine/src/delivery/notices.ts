@@ -1,0 +1,52 @@
+import { join } from "node:path";
+import type { Conflict } from "@troupe/workspace";
+import type { RunContext } from "../run/context.ts";
+
+const MAX_NAMED = 100;
+
+export const listOf = (lines: readonly string[]): string =>
+  [...lines.slice(0, MAX_NAMED), ...(lines.length > MAX_NAMED ? [`and ${lines.length - MAX_NAMED} more`] : [])]
+    .map((line) => `- ${line}`)
+    .join("\n");
+
+export const markersLeftNotice = (paths: readonly string[]): string =>
+  `Your work was not merged, because conflict markers are left in:\n${listOf(paths)}\n` +
+  "Resolve them, then complete again.";
+
+export const unfitNotice = (refusal: string): string =>
+  `Your work was not merged. ${refusal}\nRemove or ignore what is in the way, then complete again.`;
+
+export const strandedNotice = (refs: readonly string[]): string =>
+  `Your work was not merged. Only your files as they are now get merged, so the work in these would be lost:\n${listOf(refs)}\n` +
+  "Bring it back into your files (git stash pop, git merge), or drop it if it is not wanted. Then complete again.";
+
+export const verifyNotice = (problem: string): string =>
+  `Your work was not merged. Your files now hold it together with your parent's latest, and there:\n${problem}\n` +
+  "Mend that, then complete again.";
+
+/** Where there can be no markers, both versions are put in the child's scratch folder, so that it really can choose. */
+export async function conflictNotice(
+  { folders, host }: RunContext,
+  taskId: string,
+  conflicts: readonly Conflict[],
+  sides: { parent: string; child: string },
+): Promise<string> {
+  const marked = conflicts.filter(({ markers }) => markers).map(({ path }) => path);
+  const unmarked = conflicts.filter(({ markers }) => !markers);
+  const sections = ["Your work was not merged, because it conflicts with changes that reached your parent meanwhile."];
+  if (marked.length > 0) {
+    sections.push(`These files of yours now hold conflict markers. Keep what both sides meant:\n${listOf(marked)}`);
+  }
+  if (unmarked.length > 0) {
+    const folder = join(host.scratchDir(taskId), `conflict-${sides.parent.slice(0, 8)}`);
+    const paths = unmarked.flatMap(({ path, related }) => [path, ...related]);
+    await folders.store.exportFiles(sides.parent, { paths, to: join(folder, "parent") });
+    await folders.store.exportFiles(sides.child, { paths, to: join(folder, "yours") });
+    sections.push(
+      `These have no markers. Both versions, where they exist, are under ${folder}/parent and ${folder}/yours. ` +
+        "Whatever your files hold when you complete again is your decision:\n" +
+        listOf(unmarked.map(({ path, kind, detail }) => `${path} (${kind}): ${detail}`)),
+    );
+  }
+  return [...sections, "Read them again, resolve them, check your work, then complete again."].join("\n\n");
+}

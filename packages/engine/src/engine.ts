@@ -1,0 +1,173 @@
+import { createTokenCounter } from "@troupe/context";
+import { openJournal } from "@troupe/journal";
+import { type Effects, wire } from "@troupe/machines";
+import { loadEnv, locations, type Project } from "@troupe/project";
+import {
+  type Clock,
+  Command,
+  foldTree,
+  rootIdOf,
+  type Summary,
+  summarise,
+  type TroupeEvent,
+  UsageError,
+} from "@troupe/protocol";
+import { createProviders, createRateGate, type Providers } from "@troupe/providers";
+import { EMPTY, Subject } from "rxjs";
+import type { EngineOptions, ResumeOptions, Run, StartOptions, Tasks } from "./api.ts";
+import { checkpoints, diff } from "./history/diff.ts";
+import { openFork } from "./history/fork.ts";
+import { gc } from "./history/gc.ts";
+import { importTree } from "./history/import.ts";
+import { restore } from "./history/restore.ts";
+import type { RootSetup, RunContext, SharedServices } from "./run/context.ts";
+import { effectsOf } from "./run/effects.ts";
+import { knownTask, openAgain, openNew } from "./run/open.ts";
+import { parsed, parseResume, parseStart } from "./run/options.ts";
+import { sendCommand } from "./run/send.ts";
+import { createSingleFlight } from "./run/single-flight.ts";
+import { Slots } from "./run/slots.ts";
+import { supervise } from "./run/supervise.ts";
+import { startTraces } from "./run/tracing.ts";
+
+/** What a caller may put in place of the usual adapters. It is no part of the library. */
+export type Ports = Partial<Pick<SharedServices, "clock" | "random" | "journal" | "attachWorkers">>;
+
+/** A run, with what its caller needs to judge how it ended. */
+export interface EngineRun extends Run {
+  /** Absent if there was nothing left to run. */
+  context?: Pick<RunContext, "state" | "stops" | "log">;
+}
+
+export interface Engine {
+  services: SharedServices;
+  /** The part that the library offers. */
+  tasks: Tasks;
+  start(options: StartOptions, setup: RootSetup): Promise<EngineRun>;
+  resume(taskId: string, options: ResumeOptions, setup: RootSetup): Promise<EngineRun>;
+}
+
+const systemClock: Clock = {
+  now: () => Date.now(),
+  setTimeout: (callback, ms) => setTimeout(callback, ms),
+  clearTimeout: (timer) => clearTimeout(timer as NodeJS.Timeout),
+};
+
+export async function createEngine(options: EngineOptions, ports: Ports = {}): Promise<Engine> {
+  const { clock = systemClock, random = Math.random } = ports;
+  const env = await loadEnv({ ...(options.env ?? process.env), ...(options.home && { TROUPE_HOME: options.home }) });
+  const { home } = locations(env);
+  const journal = ports.journal ?? openJournal(home);
+  const tokenCounter = createTokenCounter();
+  // Trees with the same catalogue share their connections.
+  const catalogues = new Map<string, Providers>();
+  function providersFor({ settings: { models } }: Project): Providers {
+    const key = JSON.stringify(models ?? {});
+    const providers = catalogues.get(key) ?? createProviders({ env, models, custom: options.providers });
+    catalogues.set(key, providers);
+    return providers;
+  }
+
+  const traces = await startTraces(env);
+  const services: SharedServices = {
+    ...{ home, env, journal, clock, random, traces, tokenCounter, providersFor },
+    tools: options.tools ?? [],
+    editor: options.editor,
+    attachWorkers: ports.attachWorkers,
+    rateGate: createRateGate(clock),
+    commandSlots: new Slots(),
+    singleFlight: createSingleFlight(),
+  };
+  const running = new Map<string, { context: RunContext; run: Run; effects: Map<string, Effects> }>();
+  const opening = new Set<Promise<Run>>();
+  const events$ = new Subject<TroupeEvent>();
+  let closed = false;
+
+  const runTree = wire((taskId) => {
+    const entry = running.get(rootIdOf(taskId));
+    if (!entry) throw new Error(`The task ${taskId} is not running.`);
+    const effects = entry.effects.get(taskId) ?? effectsOf(entry.context, taskId);
+    entry.effects.set(taskId, effects);
+    return effects;
+  });
+
+  function launch(context: RunContext): EngineRun {
+    const { rootId: id } = context.state;
+    context.feed.events$.subscribe((event) => events$.next(event));
+    const run: EngineRun = {
+      id,
+      context,
+      events$: context.feed.events$.asObservable(),
+      result: supervise(context, runTree).finally(() => running.get(id)?.run === run && running.delete(id)),
+      interrupt: () => context.stops.halt({ status: "interrupted" }),
+    };
+    running.set(id, { context, run, effects: new Map() });
+    return run;
+  }
+
+  async function open(opened: () => Promise<RunContext | Summary>): Promise<EngineRun> {
+    if (closed) throw new UsageError("The runtime is closed.");
+    const run = opened().then((context) => ("state" in context ? launch(context) : finished(context)));
+    opening.add(run);
+    return run.finally(() => opening.delete(run));
+  }
+
+  const start: Engine["start"] = (input, setup) =>
+    open(() => openNew({ ...services, ...setup.services }, parseStart(input), setup));
+  const resume: Engine["resume"] = (taskId, input, setup) =>
+    open(() => openAgain({ ...services, ...setup.services }, taskId, parseResume(input), setup));
+
+  const stateOf = async (rootId: string) => foldTree(rootId, await journal.read(rootId));
+  const isRunning = async (taskId: string) => (await journal.find(rootIdOf(taskId)))?.held ?? false;
+
+  async function show(taskId: string): Promise<Summary> {
+    const rootId = rootIdOf(taskId);
+    // Asked first: a run that ends between the two questions must not look killed.
+    const held = await isRunning(rootId);
+    const state = await stateOf(rootId);
+    return summarise(state, knownTask(state, taskId).id, { held });
+  }
+
+  const tasks: Tasks = {
+    events$: events$.asObservable(),
+    start: (input) => start(input, {}).then(withoutContext),
+    resume: (taskId, input = {}) => resume(taskId, input, {}).then(withoutContext),
+    fork: (taskId, input) => open(() => openFork(services, taskId, input)).then(withoutContext),
+    diff: (...args) => diff(services, ...args),
+    checkpoints: (taskId) => checkpoints(services, taskId),
+    restore: (...args) => restore(services, ...args),
+    gc: (...args) => gc(services, ...args),
+    show,
+    isRunning,
+    history: (taskId, afterSeq) => journal.read(rootIdOf(taskId), afterSeq),
+    importTree: (rootId, events) => importTree({ journal, env }, rootId, events),
+
+    async list() {
+      const trees = await Promise.all((await journal.list()).map(({ rootId, summary }) => summary ?? show(rootId)));
+      // An imported tree is older than its place in the journal.
+      return trees.sort((a, b) => b.createdAt - a.createdAt);
+    },
+
+    send: async (command) => sendCommand(journal, parsed(Command, command)),
+
+    async close() {
+      closed = true;
+      await Promise.allSettled(opening);
+      const runs = [...running.values()].map(({ run }) => run);
+      for (const run of runs) run.interrupt();
+      await Promise.all(runs.map(({ result }) => result));
+      await Promise.all([journal.close(), tokenCounter.close(), traces?.close()]);
+      events$.complete();
+    },
+  };
+  return { services, tasks, start, resume };
+}
+
+const withoutContext = ({ context, ...run }: EngineRun): Run => run;
+
+const finished = (summary: Summary): Run => ({
+  id: summary.id,
+  events$: EMPTY,
+  result: Promise.resolve(summary),
+  interrupt() {},
+});

@@ -1,0 +1,67 @@
+import { type Folder, folderOwner, messageOf, parentIdOf, type TaskState, type TreeState } from "@troupe/protocol";
+import type { RunContext } from "../run/context.ts";
+import { runSetup } from "./user-commands.ts";
+
+const copyQueue = (task: TaskState) => `copy of ${task.id}`;
+
+/** Whether the files of a child's parent are still, as far as Troupe has changed them, those that it began from. */
+function seesSameAsParent(state: TreeState, child: TaskState, parentId: string): boolean {
+  const lastChange = folderOwner(state, parentId).checkpoints.at(-1);
+  return child.isolation?.head === child.isolation?.base && (lastChange?.seq ?? 0) < child.delegatedAt;
+}
+
+/** A child that only reads needs no copy for as long as its parent's folder would show it the same. */
+export async function folderToRead(run: RunContext, taskId: string): Promise<Folder> {
+  const owner = folderOwner(run.state, taskId);
+  const parentId = parentIdOf(owner.id);
+  if (parentId === undefined || owner.isolation?.hasCopy || !seesSameAsParent(run.state, owner, parentId)) {
+    return folderToChange(run, taskId);
+  }
+  const { root, originals } = await folderToRead(run, parentId);
+  return { root, originals: [run.folders.of(taskId).root, ...originals] };
+}
+
+/** Makes the task's copy if it should have one and has none. */
+export async function folderToChange(run: RunContext, taskId: string): Promise<Folder> {
+  const owner = folderOwner(run.state, taskId);
+  if (owner.isolation) await run.folders.inTurn(copyQueue(owner), () => makeCopy(run, owner));
+  return run.folders.of(taskId);
+}
+
+async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
+  const { folders, log, stops } = run;
+  const snapshot = task.isolation?.head;
+  if (snapshot === undefined || folders.exists(task.id)) return;
+  const { root: to } = folders.of(task.id);
+  try {
+    await folders.store.createCopy({ from: nearestFolderAbove(run, task.id), snapshot, to });
+  } catch (cause) {
+    throw new Error(`Could not make a copy of the files for ${task.id}: ${messageOf(cause)}`, { cause });
+  }
+  await runSetup(run, task.id);
+  // A setup that was cut short has to run again.
+  if (stops.kindFor(task.id) !== "halt") log.record({ type: "copy.made", taskId: task.id });
+}
+
+function nearestFolderAbove(run: RunContext, taskId: string): string {
+  const parentId = parentIdOf(taskId);
+  if (parentId === undefined) return run.project.root;
+  return run.folders.exists(parentId) ? run.folders.of(parentId).root : nearestFolderAbove(run, parentId);
+}
+
+/** Removes a copy once the store has all that it holds. `merged` says that it has not changed since it landed. */
+export async function dropCopy(run: RunContext, task: TaskState, { merged }: { merged: boolean }): Promise<void> {
+  const { folders, log, feed } = run;
+  // A row's copy is its batch's to check and to remove.
+  if (!task.isolation || !folders.exists(task.id) || task.id === run.state.rootId) return;
+  const { base } = task.isolation;
+  const { root } = folders.of(task.id);
+  const head = merged ? base : await folders.trySnapshot(task.id, { alongside: [base] });
+  if (typeof head !== "string") return feed.warn(task.id, `${head.message} So its work stays in that folder.`);
+  log.record({ type: "copy.dropped", taskId: task.id, head });
+  await log.commit({ sync: !merged });
+  // Nobody need wait for this, but for a new copy in the same place and for the end of the run.
+  folders
+    .inTurn(copyQueue(task), () => folders.store.removeCopy(root))
+    .catch((error) => feed.warn(task.id, `Could not remove ${root}: ${messageOf(error)}`));
+}

@@ -1,0 +1,86 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Env } from "@troupe/project";
+import { type Folder, folderOwner, parentIdOf, rootIdOf, type TreeState } from "@troupe/protocol";
+import { openStore, type SnapshotOptions, SnapshotRefusedError, type SnapshotStore } from "@troupe/workspace";
+
+/** Where a tree's copies are, and its command output and scratch folders. */
+export const treeFolder = (home: string, rootId: string): string => join(home, "tasks", rootId);
+
+export const copyFolder = (home: string, taskId: string): string =>
+  join(treeFolder(home, rootIdOf(taskId)), "copies", taskId);
+
+interface Places {
+  home: string;
+  workspace: string;
+  env: Env;
+  /** Those of the machines that the tree has run on. A path into a copy there means the same file here. */
+  homes?: readonly string[];
+}
+
+/** The folders of one tree: the user's, and a copy for each child that has needed one. */
+export class Folders {
+  readonly store: SnapshotStore;
+  /** The folders that have been found unfit for a snapshot. */
+  readonly refused = new Set<string>();
+  readonly #state: TreeState;
+  readonly #workspace: string;
+  readonly #home: string;
+  readonly #otherHomes: readonly string[];
+  readonly #queues = new Map<string, Promise<unknown>>();
+
+  constructor(state: TreeState, { home, workspace, env, homes = [] }: Places) {
+    this.store = openStore({ home, workspace, env });
+    this.#state = state;
+    this.#workspace = workspace;
+    this.#home = home;
+    this.#otherHomes = homes.filter((other) => other !== home);
+  }
+
+  /** Where the task works, or will once it has its copy. */
+  of(taskId: string): Folder {
+    const { id, isolation, workspace } = folderOwner(this.#state, taskId);
+    if (!isolation) return { root: this.#workspace, originals: [] };
+    const parentId = parentIdOf(id);
+    const above = parentId === undefined ? { root: this.#workspace, originals: [workspace] } : this.of(parentId);
+    const elsewhere = this.#otherHomes.map((home) => copyFolder(home, id));
+    return { root: copyFolder(this.#home, id), originals: [above.root, ...above.originals, ...elsewhere] };
+  }
+
+  exists(taskId: string): boolean {
+    const { isolation } = folderOwner(this.#state, taskId);
+    return !isolation || (isolation.hasCopy && this.isThere(this.of(taskId).root));
+  }
+
+  protected isThere(folder: string): boolean {
+    return existsSync(folder);
+  }
+
+  /** Takes in whatever a file tool wrote, even if git ignores it. */
+  snapshot(taskId: string, { include = [], alongside }: Omit<SnapshotOptions, "owner"> = {}): Promise<string> {
+    const { rootId: owner, written } = this.#state;
+    return this.store.snapshot(this.of(taskId).root, { owner, include: [...written, ...include], alongside });
+  }
+
+  /** Gives the refusal, where the folder is one that cannot be snapshotted. */
+  trySnapshot(taskId: string, options?: Omit<SnapshotOptions, "owner">): Promise<string | SnapshotRefusedError> {
+    return this.snapshot(taskId, options).catch((error) => {
+      if (error instanceof SnapshotRefusedError) return error;
+      throw error;
+    });
+  }
+
+  /** Work on the same `subject` is done one piece at a time, in the order asked. */
+  inTurn<Result>(subject: string, work: () => Promise<Result>): Promise<Result> {
+    const result = (this.#queues.get(subject) ?? Promise.resolve()).then(work);
+    this.#queues.set(
+      subject,
+      result.catch(() => {}),
+    );
+    return result;
+  }
+
+  async idle(): Promise<void> {
+    await Promise.all(this.#queues.values());
+  }
+}

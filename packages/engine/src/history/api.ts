@@ -1,0 +1,73 @@
+import type { FileChange } from "@troupe/workspace";
+
+export interface Diff {
+  taskId: string;
+  files: FileChange[];
+  /** For `git apply`. It is in the encoding of the files, whichever that is. */
+  patch: Uint8Array;
+  /** The files in which the patch has the markers of a conflict that the task has not resolved. */
+  markers: string[];
+}
+
+export interface CheckpointInfo {
+  /** 0 is the state before the task; any other is the state after a change. */
+  number: number;
+  seq: number;
+  at: number;
+  /** The task that made the change: this one, or one below it. */
+  taskId: string;
+  label: string;
+  files: FileChange[];
+}
+
+export interface RestoreOptions {
+  /** A checkpoint's number; 0 by default. */
+  to?: number;
+  /** In place of `to`: the moment just after this event of the journal. */
+  seq?: number;
+  /** Take a root task's conversation back too. */
+  conversation?: boolean;
+  /** Where someone else has since changed the same lines, take the old version of the file. */
+  force?: boolean;
+}
+
+export interface Restored {
+  taskId: string;
+  /** What changed in the workspace. */
+  files: FileChange[];
+  /** The files that were left as they are, because someone else has since changed the same lines. */
+  conflicts: string[];
+  /** The arguments of the restore that undoes this one. Absent if nothing changed. */
+  undo?: { taskId: string } & Omit<RestoreOptions, "force">;
+}
+
+export interface GcOptions {
+  /** Also remove these root tasks. */
+  taskIds?: string[];
+  /** Also remove the root tasks that have been idle for longer than this. */
+  olderThanMs?: number;
+  /** Remove them even if they have unmerged work, unless some of it is still in a copy. */
+  force?: boolean;
+  /** Only tell what would be done. */
+  dryRun?: boolean;
+}
+
+export interface GcItem {
+  /** The last three are found in a Redis. */
+  kind: "task" | "copy" | "folder" | "batch" | "run" | "queue";
+  /** An id, or a path. */
+  name: string;
+  outcome: "removed" | "kept" | "failed";
+  reason: string;
+}
+
+/** What a task did to files, and how to undo it. */
+export interface History {
+  /** All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change. */
+  diff(taskId: string, options?: { at?: number }): Promise<Diff>;
+  checkpoints(taskId: string): Promise<CheckpointInfo[]>;
+  /** Leaves the workspace with the work that the task had done at a checkpoint, and keeps everyone else's. */
+  restore(taskId: string, options?: RestoreOptions): Promise<Restored>;
+  /** Clears what crashes left behind, and old tasks if asked. It never touches a task that is running. */
+  gc(options?: GcOptions): Promise<GcItem[]>;
+}

@@ -1,0 +1,115 @@
+import {
+  folderOwner,
+  parentIdOf,
+  rootIdOf,
+  type Span,
+  type TaskState,
+  taskOf,
+  UsageError,
+  unmergedOf,
+} from "@troupe/protocol";
+import * as z from "zod";
+import { updateFolder } from "../folders/updates.ts";
+import type { SharedServices } from "../run/context.ts";
+import { knownTask } from "../run/open.ts";
+import { parsed } from "../run/options.ts";
+import { recoverFolders } from "../run/supervise.ts";
+import type { Restored, RestoreOptions } from "./api.ts";
+import { rewind } from "./conversation.ts";
+import { endKilledRun, type IdleTree, withIdleTree } from "./idle-tree.ts";
+import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
+import { readCopyHead } from "./preview.ts";
+import { type Rework, requireWorkspace, rework } from "./rework.ts";
+import { ownSpans, reversed } from "./spans.ts";
+
+/** How often a restore is worked out afresh because files changed under it. */
+const MAX_ATTEMPTS = 3;
+
+const Options = z
+  .strictObject({ to: z.int().nonnegative(), seq: z.int().positive(), conversation: z.boolean(), force: z.boolean() })
+  .partial()
+  .refine(({ to, seq }) => to === undefined || seq === undefined, "give a checkpoint or an event, not both");
+
+export async function restore(services: SharedServices, taskId: string, input: RestoreOptions = {}): Promise<Restored> {
+  const options = parsed(Options, input);
+  return withIdleTree(services, rootIdOf(taskId), async (idle) => {
+    const { state, folders } = idle;
+    const task = knownTask(state, taskId);
+    refuseUnfit(idle, task, options);
+    endKilledRun(idle);
+    await recoverFolders(idle);
+    await idle.log.commit();
+
+    const { to = 0, conversation } = options;
+    const seq = options.seq === undefined ? seqOfCheckpoint(idle, task, to) : checkedSeq(idle, task, options.seq);
+    const isNewest = to > 0 && to === task.checkpoints.length;
+    const then = taskOf(stateAt(idle, isNewest ? state.seq : seq), taskId);
+    if (isNewest) await readCopyHead(idle, then);
+
+    const back = conversation
+      ? { seq: state.seq, conversation }
+      : { to: taskOf(state, state.rootId).checkpoints.length };
+    const label = `restore ${taskId} to ${options.seq === undefined ? to : `event ${options.seq}`}`;
+    const done = await change(idle, task, await spansBetween(idle, task, then), { ...options, label });
+    if (conversation) rewind(idle, task, seq);
+    await idle.log.commit({ sync: true });
+
+    const files = done ? await folders.store.changes(done.from, done.to) : [];
+    const undo = conversation || files.length > 0 ? { taskId: state.rootId, ...back } : undefined;
+    return { taskId, files, conflicts: done?.conflicts ?? [], undo };
+  });
+}
+
+function refuseUnfit(idle: IdleTree, { id }: TaskState, { conversation }: RestoreOptions): void {
+  const { state } = idle;
+  if (taskOf(state, state.rootId).isolation) {
+    throw new UsageError(
+      `${id} belongs to a batch, which keeps its work apart. Its diff is a patch to apply or reverse.`,
+    );
+  }
+  if (conversation && id !== state.rootId) {
+    throw new UsageError(`Only a root task's conversation can go back, and ${id} is a subtask. Fork it instead.`);
+  }
+  requireWorkspace(idle);
+}
+
+/** Takes out what the task may have put into the workspace, newest first, then puts in the work that it had `then`. */
+async function spansBetween(idle: IdleTree, task: TaskState, then: TaskState): Promise<Span[]> {
+  const kept = isAccountedFor(idle, task) ? then.delivered.length : 0;
+  const out = await ownSpans(idle, task.delivered.slice(kept));
+  // Each by itself: the root's restores, of which a child knows nothing, may lie between them.
+  for (const restored of task.id === idle.state.rootId ? [] : task.restores) {
+    out.push(...(await ownSpans(idle, [restored])));
+  }
+  const back = await ownSpans(idle, then.delivered.slice(kept));
+  return [...reversed(out), ...back, unmergedOf(then) ?? []].flat();
+}
+
+/** Whether `delivered` tells exactly which of the task's work the workspace holds. */
+function isAccountedFor({ state }: IdleTree, { id }: TaskState): boolean {
+  const parentId = parentIdOf(id);
+  if (parentId === undefined) return true;
+  const neverRestored = [...state.tasks.values()].every(({ restores }) => restores.length === 0);
+  return neverRestored && folderOwner(state, parentId).id === state.rootId;
+}
+
+async function change(
+  idle: IdleTree,
+  task: TaskState,
+  spans: readonly Span[],
+  { label, force }: { label: string; force?: boolean },
+): Promise<Rework | undefined> {
+  if (spans.length === 0) return undefined;
+  for (let attempt = 1; ; attempt++) {
+    const planned = await rework(idle, spans, { force });
+    const { from, to } = planned;
+    if (from === to) return planned;
+    const result = await updateFolder(idle, task, { kind: "restore", from, to, label });
+    if (result.applied) return planned;
+    if (attempt === MAX_ATTEMPTS) {
+      throw new Error(
+        `Nothing was restored, because these are in the way or keep changing: ${result.blocked.join(", ")}`,
+      );
+    }
+  }
+}

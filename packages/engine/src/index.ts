@@ -1,0 +1,16 @@
+export type { EngineOptions, ForkOptions, ResumeOptions, Run, RunOptions, StartOptions, Tasks } from "./api.ts";
+export { createEngine, type Engine, type Ports } from "./engine.ts";
+export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
+export { patchPrefix } from "./folders/patch-prefix.ts";
+export { updateFolder } from "./folders/updates.ts";
+export type { CheckpointInfo, Diff, GcItem, GcOptions, Restored, RestoreOptions } from "./history/api.ts";
+export { GcInput } from "./history/gc.ts";
+export { withIdleTree } from "./history/idle-tree.ts";
+export { removeTree } from "./history/remove.ts";
+export { crash, modeOf, type RootSetup, type RunContext, type SharedServices } from "./run/context.ts";
+export { GivenMcpServer } from "./run/given-servers.ts";
+export { Models } from "./run/models.ts";
+export { newId } from "./run/open.ts";
+export { parsed, RunOptionsSchema, resolveConfig } from "./run/options.ts";
+export { redisUrlOf } from "./run/redis-url.ts";
+export { findSecrets, type Secrets } from "./run/secrets.ts";

@@ -1,0 +1,110 @@
+import type { TokenCounter } from "@troupe/context";
+import type { Env, Project } from "@troupe/project";
+import {
+  type Clock,
+  type EditorView,
+  type Folder,
+  type Journal,
+  type Lease,
+  type Mode,
+  messageOf,
+  type ToolHost,
+  type TreeState,
+  type Usage,
+  UsageError,
+} from "@troupe/protocol";
+import type { Providers, RateGate } from "@troupe/providers";
+import type { Tool } from "@troupe/tools";
+import type { CommandResult, Masker } from "@troupe/workspace";
+import type { Folders } from "../folders/folders.ts";
+import type { Feed } from "./feed.ts";
+import type { TreeLog } from "./log.ts";
+import type { Models } from "./models.ts";
+import type { RunConfig } from "./options.ts";
+import type { SingleFlight } from "./single-flight.ts";
+import type { Slots } from "./slots.ts";
+import type { Halt, Stops } from "./stops.ts";
+import type { Traces } from "./tracing.ts";
+
+/** What all runs of an engine share. */
+export interface SharedServices {
+  home: string;
+  /** With provider keys. */
+  env: Env;
+  journal: Journal;
+  traces?: Traces;
+  tools: readonly Tool[];
+  providersFor(project: Project): Providers;
+  /** Gives the same run, with its workspace calls sent to the workers of a Redis. `ownTools` stay in this process. */
+  attachWorkers?(
+    run: RunContext,
+    options: { url: string; ownTools: readonly string[]; maxCommands: number | undefined },
+  ): Promise<RunContext>;
+  clock: Clock;
+  random(): number;
+  rateGate: RateGate;
+  commandSlots: Slots;
+  tokenCounter: TokenCounter;
+  editor?(): EditorView | undefined;
+  singleFlight: SingleFlight;
+}
+
+/** For a caller that runs trees as parts of a larger job, and so decides more than a run's options can. */
+export interface RootSetup {
+  /** In place of the engine's own. */
+  services?: Partial<SharedServices>;
+  /** The root works in its own copy of a snapshot, and its work is held when it completes. */
+  copy?: {
+    base: string;
+    workspace: string;
+    /** The workspace's project, which on another machine is read from a checkout of it. */
+    project: Project;
+    /** The state folders that the tree has run in. Its model may still name paths there. */
+    homes: readonly string[];
+  };
+  /** Those that were applied to the message. */
+  masks?: readonly string[];
+  /** Asked before each request. A reason pauses the run. */
+  beforeRequest?(usage: Usage): Promise<Halt | undefined>;
+}
+
+/** All that one run of a tree works with. */
+export interface RunContext
+  extends Omit<SharedServices, "env" | "journal" | "traces" | "tools" | "providersFor" | "attachWorkers">,
+    Pick<RootSetup, "beforeRequest"> {
+  state: TreeState;
+  log: TreeLog;
+  feed: Feed;
+  stops: Stops;
+  config: RunConfig;
+  project: Project;
+  /** What commands inherit. */
+  env: Env;
+  providers: Providers;
+  models: Models;
+  requestSlots: Slots;
+  host: ToolHost & { scratchDir(taskId: string): string };
+  /** Present if the workspace's calls run on workers. */
+  workers?: { runCommand(command: string, options: { folder: Folder; signal: AbortSignal }): Promise<CommandResult> };
+  folders: Folders;
+  lease: Lease;
+  masker: Masker;
+  /** By reply: the snapshot that its children start from. */
+  bases: WeakMap<object, Promise<string>>;
+  /** Ends what was started for the whole tree, such as MCP servers. */
+  close(): Promise<void>;
+}
+
+/** Something broke that no model can mend. The tree stops, and can be resumed once a person has. */
+export const crash = ({ stops }: Pick<RunContext, "stops">, error: unknown): void =>
+  stops.halt({ status: "failed", error: messageOf(error) });
+
+export function modeOf({ modes }: Project, slug: string): Mode {
+  const mode =
+    modes.find((candidate) => candidate.slug === slug) ??
+    modes.find((candidate) => candidate.slug.toLowerCase() === slug.toLowerCase());
+  if (mode) return mode;
+  throw new UsageError(
+    `Unknown mode ${JSON.stringify(slug)}. Choose from: ${modes.map(({ slug }) => slug).join(", ")}.`,
+  );
+}

@@ -1,0 +1,100 @@
+import type { RunTree } from "@troupe/machines";
+import { messageOf, type Summary, summarise, taskOf } from "@troupe/protocol";
+import { lastValueFrom, Subscription } from "rxjs";
+import { saveCheckpoint } from "../folders/checkpoints.ts";
+import { finishUpdate } from "../folders/updates.ts";
+import { outOfTime } from "./budget.ts";
+import { crash, type RunContext } from "./context.ts";
+import { readCommand, readLiveCommand } from "./inbox.ts";
+
+/** A longer timer would overflow, and fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Runs a tree until it ends or halts, and leaves nothing of it running. Never rejects. */
+export async function supervise(run: RunContext, runTree: RunTree): Promise<Summary> {
+  const { state, clock, feed, host, folders } = run;
+  const watching = new Subscription();
+  try {
+    watching.add(readInbox(run));
+    // The caller subscribes to the run's events as soon as it has the run.
+    await new Promise<void>((resolve) => clock.setTimeout(resolve, 0));
+    feed.open();
+    watching.add(limitTime(run));
+    await recoverFolders(run);
+    reopenRoot(run);
+    await runActors(run, runTree);
+  } catch (error) {
+    crash(run, error);
+  }
+  watching.unsubscribe();
+  await Promise.allSettled([...state.tasks.keys()].map((taskId) => host.release(taskId)));
+  await Promise.allSettled([folders.idle(), run.close()]);
+  const summary = await endRun(run);
+  feed.close();
+  return summary;
+}
+
+function readInbox(run: RunContext): Subscription {
+  const { state, log, lease } = run;
+  let isBacklog = true;
+  const subscription = lease.inbox(state.inboxSeq).subscribe({
+    next(entry) {
+      // What came before this run finds nothing running. An interruption was meant for the run that it was sent to.
+      (isBacklog ? readCommand : readLiveCommand)(run, entry);
+      void log.commit();
+    },
+    error: (error) => crash(run, error),
+  });
+  isBacklog = false;
+  return subscription;
+}
+
+function limitTime({ state, config, clock, stops }: RunContext): () => void {
+  const seconds = config.budget.maxTimeSeconds;
+  if (seconds === undefined) return () => {};
+  const leftMs = Math.min(seconds * 1000 - state.runningMs, LONGEST_TIMER_MS);
+  const halt = () => stops.halt(outOfTime(seconds));
+  if (leftMs <= 0) halt();
+  const timer = clock.setTimeout(halt, Math.max(0, leftMs));
+  return () => clock.clearTimeout(timer);
+}
+
+/** Finishes what an earlier run was doing to folders when it was killed, before anything else looks at them. */
+export async function recoverFolders(run: Pick<RunContext, "folders" | "log" | "state">): Promise<void> {
+  for (const task of run.state.tasks.values()) {
+    if (task.update) await finishUpdate(run, task);
+    if (task.unsaved) await saveCheckpoint(run, task);
+  }
+}
+
+function reopenRoot({ state, log }: RunContext): void {
+  const { id: taskId, ending, queued } = taskOf(state, state.rootId);
+  if (ending && (ending.status !== "completed" || queued.length > 0)) log.record({ type: "task.reopened", taskId });
+}
+
+function runActors({ state, log, clock, config, stops }: RunContext, runTree: RunTree): Promise<unknown> {
+  const { interactive, maxRetries, onAsk } = config;
+  const actors$ = runTree(
+    { taskId: state.rootId, interactive, maxRetries },
+    {
+      clock,
+      moved: (move) => log.record({ type: "actor.moved", ...move }),
+      rested() {
+        if (stops.pause) stops.halt(stops.pause);
+        else if (onAsk !== "wait") stops.halt({ status: "blocked" });
+      },
+    },
+  );
+  return lastValueFrom(actors$, { defaultValue: undefined });
+}
+
+async function endRun({ state, log, stops, lease }: RunContext): Promise<Summary> {
+  const { rootId } = state;
+  const { status, error } = taskOf(state, rootId).ending ?? stops.halted ?? { status: "interrupted" };
+  log.record({ type: "run.ended", taskId: rootId, status, error });
+  const summary = summarise(state, rootId, { held: false });
+  const failure = await log.commit().catch(messageOf);
+  // A lease that cannot be given back lapses with this process.
+  await lease.release(failure ? undefined : summary).catch(() => {});
+  return failure ? { ...summary, status: "failed", error: failure } : summary;
+}

@@ -1,0 +1,21 @@
+import { systemPrompt } from "@troupe/context";
+import type { ModelRequest, TaskState } from "@troupe/protocol";
+import { hashOf } from "@troupe/workspace";
+import { modeOf, type RunContext } from "../run/context.ts";
+
+type Prefix = Pick<ModelRequest, "system" | "tools" | "cacheKey">;
+
+/** A task keeps its system prompt and tools until it switches mode, even if the project's files change meanwhile. */
+export function ensurePrefix({ state, log, project, host }: RunContext, task: TaskState): Prefix {
+  if (task.prefix === undefined) {
+    const mode = modeOf(project, task.mode);
+    const made = { system: systemPrompt({ mode, project }), tools: host.specs(mode, task.model) };
+    const hash = hashOf(JSON.stringify(made)).slice(0, 32);
+    if (!state.prefixes.has(hash)) log.record({ type: "prefix.defined", taskId: task.id, hash, ...made });
+    log.record({ type: "task.configured", taskId: task.id, prefix: hash });
+  }
+  const cacheKey = task.prefix ?? "";
+  const prefix = state.prefixes.get(cacheKey);
+  if (!prefix) throw new Error(`The journal lacks the system prompt of ${task.id}.`);
+  return { ...prefix, cacheKey };
+}

@@ -1,0 +1,73 @@
+import { environmentDetails, type Facts, gitStatus, reminder, userMessage } from "@troupe/context";
+import { mistakeOf, type Outcome, type Part, type TaskState } from "@troupe/protocol";
+import { listFiles } from "@troupe/workspace";
+import { folderToRead } from "../folders/copies.ts";
+import type { RunContext } from "../run/context.ts";
+import { isCrowded } from "./condense.ts";
+import { watchEditor } from "./editor.ts";
+import { readAttachments } from "./mentions.ts";
+import { watchSeenFiles } from "./stale.ts";
+
+const text = (content: string): Part => ({ type: "text", text: content });
+
+/** Gives the function that closes each user turn of one task. */
+export function turnPreparer(run: RunContext, task: TaskState): () => Promise<{ crowded: boolean }> {
+  const staleFiles = watchSeenFiles(task);
+  const editorNews = watchEditor(run, task);
+
+  async function closeTurn(): Promise<void> {
+    const messages = [...task.queued];
+    const seen: Outcome["seen"] = {};
+    const mistake = mistakeOf(task);
+    const objection = task.reply?.objection ?? (mistake && reminder(mistake));
+    const parts = objection ? [text(objection)] : [];
+    for (const { text: words, images = [] } of messages) {
+      parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
+    }
+    const details = environmentDetails({
+      now: run.clock.now(),
+      mode: task.mode,
+      model: task.model.model,
+      costUsd: task.usage.costUsd,
+      todos: task.todos,
+      background: await run.host.background(task.id),
+      staleFiles: run.folders.exists(task.id) ? await staleFiles(run.folders.of(task.id).root) : [],
+      editor: await editorNews(),
+      first: task.opening ? undefined : await firstFacts(run, task),
+    });
+    parts.push(text(details));
+    run.log.record({ type: "turn.prepared", taskId: task.id, parts, messages: messages.length, seen });
+  }
+
+  return async () => {
+    // Halted while starting, a task must not be given a prefix that lacks the tools which were still loading.
+    if (run.stops.halted) return { crowded: false };
+    // After a resume or a condense the turn may be closed already, and is then sent as it is.
+    if (task.reply || task.queued.length > 0) await closeTurn();
+    return { crowded: await isCrowded(run, task) };
+  };
+}
+
+async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["first"]> {
+  const { root } = await folderToRead(run, task.id);
+  // Siblings start from the same files, so one look serves them all.
+  const overview = run.singleFlight(["overview", root, run.project.ignore], () => loadOverview(run, root));
+  // The SDK loads while git and ripgrep look.
+  run.providers.prepare(task.model);
+  return {
+    workspace: run.folders.of(task.id).root,
+    scratchDir: run.host.scratchDir(task.id),
+    platform: process.platform,
+    isSubtask: task.id !== run.state.rootId,
+    ...(await overview),
+  };
+}
+
+async function loadOverview(run: RunContext, root: string) {
+  const { ignore } = run.project;
+  const [{ entries, truncated }, status] = await Promise.all([
+    listFiles(root, { recursive: true, ignore }),
+    gitStatus(root, { env: run.env, ignore }),
+  ]);
+  return { files: entries, moreFiles: truncated, gitStatus: status };
+}

@@ -1,0 +1,64 @@
+import type { Purpose, Reply, TurnEffects } from "@troupe/machines";
+import { type Block, type ModelChoice, type TaskState, totalTokens } from "@troupe/protocol";
+import { type Observable, switchMap } from "rxjs";
+import { overBudget } from "../run/budget.ts";
+import type { RunContext } from "../run/context.ts";
+import { messagesToSummarise } from "./condense.ts";
+import { ensurePrefix } from "./prefix.ts";
+
+const modelFor = ({ models }: RunContext, task: TaskState, purpose: Purpose): ModelChoice =>
+  purpose === "summary" ? models.forSummary(task) : task.model;
+
+export const requestSlot = (run: RunContext, task: TaskState, purpose: Purpose): Observable<unknown> =>
+  run.requestSlots
+    .take(run.config.maxParallel)
+    .pipe(switchMap(() => run.rateGate.whenOpen(modelFor(run, task, purpose))));
+
+export async function admit(run: RunContext, task: TaskState): Promise<{ admitted: boolean }> {
+  const { state, config, stops, log } = run;
+  const objection = run.beforeRequest && (await run.beforeRequest(state.usage));
+  stops.pause ??= objection ?? overBudget(state.usage, config.budget);
+  if (stops.pause || stops.halted) return { admitted: false };
+  ensurePrefix(run, task);
+  log.record({ type: "request.sent", taskId: task.id });
+  await log.commit();
+  return { admitted: true };
+}
+
+export function request(run: RunContext, task: TaskState, purpose: Purpose): ReturnType<TurnEffects["request"]> {
+  const { providers, clock, config, feed } = run;
+  const messages = purpose === "summary" ? messagesToSummarise(run, task) : [...task.messages];
+  return {
+    chunks$: providers.stream({ model: modelFor(run, task, purpose), ...ensurePrefix(run, task), messages }),
+    earlierIds: task.callIds,
+    mend: (call) => run.host.mend(call),
+    clock,
+    stallMs: config.stallMs,
+    show: (delta) => purpose === "turn" && feed.delta({ taskId: task.id, ...delta }),
+  };
+}
+
+/** Providers refuse a message with nothing in it, which is what a reply leaves that ran out of room while thinking. */
+const withSubstance = (blocks: Block[]): Block[] =>
+  blocks.some((block) => block.type === "call" || (block.type === "text" && block.text.trim()))
+    ? blocks
+    : [...blocks, { type: "text", text: "(cut off)" }];
+
+/** It needs no commit of its own: whatever follows from it, a request or a change, waits for one. */
+export function recordReply(run: RunContext, task: TaskState, { blocks, stop, tokens }: Reply): void {
+  const costUsd = run.providers.costOf(task.model, tokens);
+  run.log.record({ type: "reply.received", taskId: task.id, blocks: withSubstance(blocks), stop, tokens, costUsd });
+}
+
+export function recordFailure(
+  run: RunContext,
+  task: TaskState,
+  failed: Parameters<TurnEffects["recordFailure"]>[0],
+): void {
+  const { purpose, failure, tokens, retryInMs } = failed;
+  const model = modelFor(run, task, purpose);
+  // A request that was refused outright cost nothing, whatever the model's price.
+  const costUsd = totalTokens(tokens) > 0 ? run.providers.costOf(model, tokens) : 0;
+  run.log.record({ type: "request.failed", taskId: task.id, failure, retryInMs, tokens, costUsd });
+  if (failure.kind === "rate_limited" && retryInMs) run.rateGate.pause(model, failure.retryAfterMs ?? retryInMs);
+}

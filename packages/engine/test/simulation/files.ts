@@ -1,0 +1,40 @@
+import assert from "node:assert/strict";
+import { Folders } from "../../src/folders/folders.ts";
+
+export const WORKSPACE = "/workspace";
+
+/** A folder is a set of marks, each added by one change. A snapshot is that set, spelt out. */
+const snapshotOf = (marks) => [...marks].sort().join();
+const marksOf = (snapshot) => new Set(snapshot.split(",").filter(Boolean));
+
+/** The real `Folders` over folders in memory, by path. Merges conflict at random. */
+export function simulatedFolders(state, folders, process, dice) {
+  const slowly =
+    (work) =>
+    (...args) =>
+      process.after(dice.below(20), () => work(...args));
+  const store = {
+    snapshot: slowly((path) => {
+      assert.ok(folders.has(path), `${path} exists when it is snapshotted`);
+      return snapshotOf(folders.get(path));
+    }),
+    createCopy: slowly(({ snapshot, to }) => folders.has(to) || folders.set(to, marksOf(snapshot))),
+    strandedRefs: async () => [],
+    removeCopy: slowly((path) => folders.delete(path)),
+    merge: slowly(({ base, parent, child }) => ({
+      snapshot: snapshotOf(marksOf(`${parent},${child}`)),
+      conflicts: base !== parent && dice.chance(0.3) ? [{ path: "f", markers: true }] : [],
+    })),
+    filesWithMarkers: slowly(() => (dice.chance(0.4) ? ["f"] : [])),
+    apply: slowly((path, { from, to }) => {
+      const kept = marksOf(to);
+      for (const mark of marksOf(from)) assert.ok(kept.has(mark), `a merge keeps ${mark}`);
+      if (dice.chance(0.05)) return { applied: false, blocked: ["f"] };
+      for (const mark of kept) folders.get(path).add(mark);
+      return { applied: true };
+    }),
+    changedPaths: slowly(() => ["f"]),
+  };
+  const simulated = new Folders(state, { home: "/home", workspace: WORKSPACE, env: {} });
+  return Object.assign(simulated, { store, isThere: (path) => folders.has(path) });
+}

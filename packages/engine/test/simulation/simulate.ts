@@ -1,0 +1,164 @@
+import assert from "node:assert/strict";
+import { setImmediate } from "node:timers/promises";
+import { wire } from "@troupe/machines";
+import { foldTree, summarise } from "@troupe/protocol";
+import { createProviders, createRateGate } from "@troupe/providers";
+import { Masker } from "@troupe/workspace";
+import { effectsOf } from "../../src/run/effects.ts";
+import { Feed } from "../../src/run/feed.ts";
+import { TreeLog } from "../../src/run/log.ts";
+import { resolveConfig } from "../../src/run/options.ts";
+import { Slots } from "../../src/run/slots.ts";
+import { Stops } from "../../src/run/stops.ts";
+import { supervise } from "../../src/run/supervise.ts";
+import { dice as diceFor } from "./dice.ts";
+import { Disk } from "./disk.ts";
+import { simulatedFolders, WORKSPACE } from "./files.ts";
+import { simulatedHost } from "./host.ts";
+import { checkFiles, checkJournal } from "./invariants.ts";
+import { simulatedProvider } from "./model.ts";
+import { SimulatedProcess } from "./process.ts";
+
+const MODEL = { provider: "simulated", model: "simulated" };
+const MODE = { slug: "code", name: "Code", roleDefinition: "Work.", groups: [] };
+const PROJECT = { root: WORKSPACE, settings: {}, modes: [MODE], rules: [], skills: [], commands: [] };
+/** After this many requests or runs the faults stop, and then the tree has to finish. */
+const STORMY_REQUESTS = 30;
+const STORMY_RUNS = 8;
+const MAX_RUNS = 40;
+const MAX_STEPS = 100_000;
+
+/** The real runtime, with everything that would touch the world simulated. */
+function treeIn(world, process) {
+  const { dice, disk, options } = world;
+  const { clock } = process;
+  const state = foldTree("t", structuredClone(disk.events));
+  const lease = disk.leaseFor(process, dice, () => maybeKill(world, process, 0.015));
+  const masker = new Masker([]);
+  return {
+    ...{ state, lease, clock, random: dice.random, masker, project: PROJECT, env: {} },
+    config: resolveConfig(options, PROJECT, {}),
+    log: new TreeLog(state, lease, clock, masker),
+    feed: new Feed(clock, masker.redact),
+    stops: new Stops(state),
+    providers: createProviders({ env: {}, custom: { simulated: simulatedProvider(world, process) } }),
+    models: { forMode: () => MODEL, forSummary: () => MODEL },
+    rateGate: createRateGate(clock),
+    tokenCounter: { count: async () => 0 },
+    requestSlots: new Slots(),
+    commandSlots: new Slots(),
+    host: simulatedHost(world, process, state),
+    folders: simulatedFolders(state, world.folders, process, dice),
+    bases: new WeakMap(),
+    singleFlight: async () => ({ files: [] }),
+    close: async () => {},
+  };
+}
+
+function maybeKill({ calm, dice }, process, odds) {
+  if (!calm && dice.chance(odds)) process.alive = false;
+}
+
+/** A person, who goes by what is stored. */
+function answerAll({ dice, disk }) {
+  if (disk.events.length === 0) return;
+  for (const { taskId, callId, reason } of summarise(foldTree("t", disk.events), "t", { held: true }).waiting) {
+    const yes = reason === "approval" ? { type: "approve" } : { type: "answer", text: "This." };
+    disk.post({ type: "decide", taskId, callId, decision: dice.chance(0.8) ? yes : { type: "deny" } });
+  }
+}
+
+function meddle(world, process, tree) {
+  const { dice, disk } = world;
+  maybeKill(world, process, 0.002);
+  if (world.calm || !dice.chance(0.02)) return;
+  const taskId = dice.pick([...tree.state.tasks.keys()]);
+  const act = dice.pick(["cancel", "message", "answer", "answer"]);
+  if (act === "answer") answerAll(world);
+  else disk.post({ type: act, taskId, text: "A word." });
+}
+
+/** One run of the tree. Gives its summary, or nothing if it was killed. */
+async function live(world, sabotage) {
+  const { disk, options } = world;
+  const process = Object.assign(new SimulatedProcess(world.now), { inFlight: 0, busy: new Set() });
+  const tree = treeIn(world, process);
+  sabotage?.(tree);
+  tree.log.record({ type: "run.started", taskId: "t", budget: { maxRequests: options.maxRequests } });
+  if (disk.events.length === 0) {
+    tree.log.record({ type: "task.created", taskId: "t", mode: "code", model: MODEL, workspace: WORKSPACE, todos: [] });
+    tree.log.record({ type: "message.queued", taskId: "t", text: "depth 0" });
+  }
+  tree.log.recorded$.subscribe(({ type, taskId }) => {
+    if (type === "task.ended") world.check(() => assert.ok(!process.busy.has(taskId), "a task outlives its commands"));
+  });
+
+  let summary = null;
+  void supervise(
+    tree,
+    wire((taskId) => effectsOf(tree, taskId)),
+  ).then((result) => {
+    summary = result;
+  });
+  for (let steps = 0; !summary && process.alive; steps++) {
+    world.calm ||= world.requests > STORMY_REQUESTS;
+    assert.ok(steps < MAX_STEPS, "the run ends");
+    if (!process.step()) {
+      assert.equal(options.onAsk, "wait", "only a run that waits for a person stands still");
+      assert.ok(summarise(tree.state, "t", { held: true }).waiting.length > 0, "every wait has a reason");
+      answerAll(world);
+    }
+    meddle(world, process, tree);
+    // Every promise that can settle does so before the next timer fires.
+    await setImmediate();
+    if (world.violation) throw world.violation;
+  }
+  process.alive = false;
+  world.now = process.clock.now();
+  if (summary) assert.deepEqual([process.inFlight, process.busy.size], [0, 0], "nothing outlives the run");
+  if (tree.stops.halted?.status === "failed") assert.match(tree.stops.halted.error, /^(No\.|The (stream|model))/);
+  return summary;
+}
+
+/** Plays one seed to its end, and throws at the first broken promise. `sabotage` may plant a fault in each run's tree. */
+export async function simulate(seed, sabotage) {
+  const dice = diceFor(seed);
+  const world = {
+    ...{ dice, disk: new Disk(), now: 0, marks: 0, requests: 0, lostRequests: 0, calm: false },
+    folders: new Map([[WORKSPACE, new Set()]]),
+    effects: new Map(),
+    options: { maxParallel: 1 + dice.below(4), maxCommands: 1 + dice.below(2), maxDepth: 3, maxRetries: dice.below(3) },
+    /** The runtime would take a throw inside a port for that port's failure. */
+    check(assertion) {
+      try {
+        assertion();
+      } catch (error) {
+        world.violation ??= error;
+      }
+    },
+  };
+  const { disk, options } = world;
+  const sent = () => disk.events.filter(({ type }) => type === "request.sent").length;
+  options.maxRequests = dice.pick([3, 10, 1000]);
+
+  for (let run = 1; ; run++) {
+    assert.ok(run <= MAX_RUNS, "the tree ends");
+    world.calm ||= run > STORMY_RUNS;
+    options.onAsk = dice.pick(["block", "wait", "wait", "decline"]);
+    options.yes = dice.chance(0.3);
+    const summary = await live(world, sabotage);
+    const state = checkJournal(disk.events);
+    assert.ok(world.requests - world.lostRequests <= sent(), "every request is counted");
+    if (summary?.status === "completed") {
+      checkFiles(state, world);
+      return disk.events;
+    }
+    if (summary?.status === "blocked") answerAll(world);
+    if (summary?.status === "over_budget") options.maxRequests *= 3;
+    if (!summary && disk.events.length > 0 && dice.chance(0.4)) {
+      world.lostRequests += sent();
+      disk.cutPower(dice);
+      world.lostRequests -= sent();
+    }
+  }
+}

@@ -1,0 +1,59 @@
+import { findSecrets } from "@troupe/engine";
+import { type Env, loadProject, type Project } from "@troupe/project";
+import { Settings } from "@troupe/project/settings-schema";
+import { Mode } from "@troupe/protocol";
+import * as z from "zod";
+
+const MODEL_VARIABLES = ["TROUPE_PROVIDER", "TROUPE_MODEL", "TROUPE_PROFILE", "TROUPE_BASE_URL"];
+
+/** What lets a worker treat a workspace as its owner's machine does. It names keys, and holds none. */
+export const ProjectSpec = z.object({
+  /** The workspace when the run began. Skills, MCP servers and custom tools are read from a checkout of it. */
+  snapshot: z.string(),
+  trusted: z.boolean(),
+  /** The caller's choice of model, where it comes from the environment. */
+  variables: z.record(z.string(), z.string()),
+  project: z.object({
+    settings: Settings,
+    modes: z.array(Mode),
+    rules: z.array(z.object({ file: z.string(), text: z.string(), cut: z.boolean(), mode: z.string().optional() })),
+    ignore: z.string(),
+    protect: z.string(),
+  }),
+});
+export type ProjectSpec = z.infer<typeof ProjectSpec>;
+
+export const projectSpecName = (workspace: string): string => `stand-in ${workspace}`;
+
+export function describeProject(project: Project, snapshot: string, env: Env): ProjectSpec {
+  const variables = Object.fromEntries(MODEL_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
+  return ProjectSpec.parse({ snapshot, trusted: project.trusted, variables, project });
+}
+
+/** The worker's own choice of model counts only if the caller's environment made none. */
+export function envWith({ variables }: ProjectSpec, env: Env): Env {
+  if (Object.keys(variables).length === 0) return env;
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !MODEL_VARIABLES.includes(name))),
+    ...variables,
+  };
+}
+
+/** The caller's project, in a worker's checkout. Whoever runs the worker keeps their own safeguards too. */
+export async function projectIn(checkout: string, spec: ProjectSpec, env: Env): Promise<Project> {
+  const own = await loadProject({ workspace: checkout, env, trust: spec.trusted });
+  const theirs = spec.project.settings;
+  const settings = {
+    ...theirs,
+    denyCommands: [...(theirs.denyCommands ?? []), ...(own.settings.denyCommands ?? [])],
+    sandbox: theirs.sandbox || own.settings.sandbox,
+  };
+  return { ...own, ...spec.project, settings, warnings: [] };
+}
+
+/** Rows run under the caller's settings, which do not know that these variables of the worker's hold keys. */
+export async function withoutOwnKeys(env: Env, home: string): Promise<Env> {
+  const { settings } = await loadProject({ workspace: home, env });
+  const [bare, usual] = [findSecrets(env, settings, []).envWithoutKeys, findSecrets(env, {}, []).envWithoutKeys];
+  return Object.fromEntries(Object.entries(env).filter(([name]) => name in bare || !(name in usual)));
+}

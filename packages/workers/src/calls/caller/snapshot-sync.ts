@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Outcome } from "@troupe/protocol";
+import { type Applied, hashFile, pathWithin, type SnapshotStore } from "@troupe/workspace";
+import { SnapshotExchange } from "../../exchange.ts";
+import { type Broker, keyOf } from "../../redis/broker.ts";
+import { type FolderVersion, type JobResult, ownerOf, type Scratch } from "../job.ts";
+import { mergeInto } from "../merge-into.ts";
+import type { WorkerAssignment } from "./assignments.ts";
+
+const LATEST_SECONDS = 30 * 86_400;
+
+/** The caller's side of its files. */
+export interface CallerFiles {
+  store: SnapshotStore;
+  /** What the store keeps this tree's snapshots for. */
+  owner: string;
+  /** Files that travel even if git ignores them. */
+  include(): readonly string[];
+  /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
+  hidden: { workspace: string; ignore: string };
+  /** Runs a merge into the task's folder when no other is under way, and lends it a way to apply the result. */
+  receive<Result>(
+    taskId: string,
+    merge: (apply: (root: string, span: { from: string; to: string }) => Promise<Applied>) => Promise<Result>,
+  ): Promise<Result>;
+}
+
+/** Moves a tree's files to workers, and their changes back. */
+export class SnapshotSync {
+  readonly #broker: Broker;
+  readonly #exchange: SnapshotExchange;
+  readonly #home: CallerFiles;
+  readonly #names: { tree: string; project: string };
+  readonly #run = randomUUID();
+  #versions = 0;
+  /** By folder: its newest snapshot that Redis has. */
+  readonly #latest = new Map<string, string>();
+
+  constructor(broker: Broker, home: CallerFiles, names: { tree: string; project: string }) {
+    this.#broker = broker;
+    this.#exchange = new SnapshotExchange(broker);
+    this.#home = home;
+    this.#names = names;
+  }
+
+  /** The folder as it is now, as far as a worker may see it. */
+  async snapshot({ root }: WorkerAssignment, written: readonly string[] = []): Promise<FolderVersion> {
+    const { store, owner, include, hidden } = this.#home;
+    const version = ++this.#versions;
+    const latest = this.#latest.get(root);
+    const options = { owner, include: [...include(), ...written], alongside: latest ? [latest] : [] };
+    const whole = await store.snapshot(root, options);
+    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest });
+    return { snapshot, run: this.#run, version };
+  }
+
+  /** Puts the files where the worker can fetch them. */
+  async send(assignment: WorkerAssignment, files: FolderVersion): Promise<FolderVersion> {
+    const { store } = this.#home;
+    const { root } = assignment;
+    const { snapshot, version } = files;
+    const latest = this.#latest.get(root);
+    // A folder's first snapshot is much like the last one of its project, even if that was another task's.
+    const projectKey = keyOf("latest", this.#names.project);
+    const known = latest ?? (await this.#broker.client.get(projectKey));
+    await this.#exchange.push(store, snapshot, { owner: ownerOf(this.#names.tree), known: known ? [known] : [] });
+    if (snapshot !== latest) await this.#broker.client.set(projectKey, snapshot, "EX", LATEST_SECONDS);
+    this.#latest.set(root, snapshot);
+    if (version > (assignment.files?.version ?? 0)) assignment.files = files;
+    return files;
+  }
+
+  async sendScratch(path: string): Promise<Scratch> {
+    const names = readdirSync(path);
+    if (names.length === 0) return { path };
+    const { store, owner } = this.#home;
+    const latest = this.#latest.get(path);
+    const snapshot = await store.snapshot(path, { owner });
+    await this.#exchange.push(store, snapshot, { owner: ownerOf(this.#names.tree), known: latest ? [latest] : [] });
+    this.#latest.set(path, snapshot);
+    return { path, files: { snapshot, names } };
+  }
+
+  /** Merges a worker's changes into the folder. Doing so twice does no harm. Gives a notice of any conflict. */
+  async receive({ base, head }: JobResult, to: { taskId: string; root: string; scratch: string }) {
+    if (base === undefined || head === undefined || head === base) return undefined;
+    const { store, owner } = this.#home;
+    const { taskId, root, scratch } = to;
+    for (const snapshot of [base, head]) await this.#exchange.pull(store, snapshot, { owner });
+    this.#latest.set(root, head);
+    return this.#home.receive(taskId, (apply) =>
+      mergeInto({ store, owner, root, scratch, caller: "folder", apply: (span) => apply(root, span) }, base, head),
+    );
+  }
+}
+
+/** Whether the folder has the file just as a worker read it. That is far cheaper to find out than a snapshot. */
+export function compareRead(root: string, path: string): (outcome: Outcome | undefined) => Promise<boolean> {
+  // Hashed while the worker reads. A path that is spelled in another way, or leads outside, counts as different.
+  const name = pathWithin(root, resolve(root, path));
+  const hash = name ? hashFile(join(root, name)).catch(() => null) : null;
+  return async (outcome) => name !== undefined && outcome?.seen?.[name] === (await hash);
+}

@@ -1,0 +1,116 @@
+// What crosses Redis for one tool call: an order goes to a worker, and a report comes back.
+import { ApprovalGroup, Ask, Call, type ClearedCall, Mode, Outcome, PlannedWrite } from "@troupe/protocol";
+import * as z from "zod";
+import { keyOf } from "../redis/broker.ts";
+
+const words = z.array(z.string()).readonly();
+/** These name folders on a worker. */
+const id = z.string().regex(/^[\w-][\w.-]*$/);
+
+/** Strict, so that a worker refuses a rule that it is too old to enforce. */
+const Policy = z.strictObject({
+  allow: z.array(ApprovalGroup).readonly(),
+  allowCommands: words,
+  denyCommands: words,
+  ignore: z.string(),
+  protect: z.string(),
+  above: z
+    .array(z.object({ folder: z.string(), ignore: z.string(), protect: z.string() }))
+    .readonly()
+    .optional(),
+  sandbox: z.boolean(),
+  encoding: z.string().optional(),
+});
+
+const Cleared: z.ZodType<ClearedCall> = z.object({
+  taskId: id,
+  call: Call,
+  folder: z.object({ root: z.string(), originals: words }),
+  mode: Mode,
+  modes: words,
+  policy: Policy,
+  seen: z.record(z.string(), z.string().nullable()),
+  approved: z.boolean(),
+  writes: z.array(PlannedWrite).readonly().optional(),
+});
+
+/** The caller's scratch folder, and what it holds, if anything. */
+const Scratch = z.object({ path: z.string(), files: z.object({ snapshot: z.string(), names: words }).optional() });
+export type Scratch = z.infer<typeof Scratch>;
+
+const Step = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("plan"), call: Cleared, scratch: Scratch }),
+  z.object({ type: z.literal("run"), call: Cleared, scratch: Scratch }),
+  /** A command from the project's settings. */
+  z.object({ type: z.literal("command"), command: z.string() }),
+  /** Reports on a task's background commands, after ending them if `stop` is set. */
+  z.object({ type: z.literal("check"), taskId: id, stop: z.boolean() }),
+]);
+export type Step = z.infer<typeof Step>;
+
+/** The caller's folder. Orders can overtake each other, so each look at it in a run has a number. */
+const FolderVersion = z.object({ snapshot: z.string(), run: z.string(), version: z.int() });
+export type FolderVersion = z.infer<typeof FolderVersion>;
+
+/** Enough to answer an order, even one that cannot be understood. */
+export const Envelope = z.object({ record: z.string(), attempt: z.string(), tree: id });
+export type Envelope = z.infer<typeof Envelope>;
+
+export const Job = Envelope.extend({
+  project: id,
+  /** Which of the tree's folders, and which of its stays on this worker. */
+  folder: id,
+  assignment: id,
+  /** Absent for a step that needs the folder only as the worker has it. */
+  files: FolderVersion.optional(),
+  /** Present only if the caller trusts it. */
+  setup: z.string().optional(),
+  /** For the project's own commands. A call brings its whole policy. */
+  confinement: Policy.pick({ sandbox: true, protect: true }),
+  step: Step,
+});
+export type Job = z.infer<typeof Job>;
+
+export const JobResult = z
+  .object({
+    /** Why the step could not be carried out. */
+    failure: z.string(),
+    plan: z.discriminatedUnion("step", [
+      z.object({ step: z.literal("refuse"), outcome: Outcome }),
+      z.object({
+        step: z.literal("run"),
+        approval: Ask.options[0].optional(),
+        writes: z.array(PlannedWrite).optional(),
+      }),
+    ]),
+    outcome: Outcome,
+    result: z.object({ exit: z.union([z.int(), z.enum(["timeout", "aborted"])]), output: z.string() }),
+    /** The caller's snapshot that the step began from. */
+    base: z.string(),
+    /** After a step that may change files: what the folder holds, and what still runs there. */
+    head: z.string(),
+    background: z.array(z.object({ taskId: z.string(), artifactId: z.string(), command: z.string() })),
+    warnings: z.array(z.string()),
+    /** The masks in this report that stand for secrets of the worker's. */
+    masks: z.array(z.string()),
+  })
+  .partial();
+export type JobResult = z.infer<typeof JobResult>;
+
+export const JobUpdate = z.object({ attempt: z.string(), output: z.string().optional(), report: JobResult.optional() });
+export type JobUpdate = z.infer<typeof JobUpdate>;
+
+/** Checks have a queue of their own, because they must not wait for a free place. */
+export const queueOf = (worker: string, type: Step["type"]): string =>
+  `${type === "check" ? "checks" : "calls"}-${worker}`;
+
+/** What a tree's snapshots are kept for in Redis. No task has such an id. */
+export const ownerOf = (tree: string): string => `run ${tree}`;
+
+export const updatesChannel = (tree: string): string => keyOf("news", tree);
+export const cancelChannel = (worker: string): string => keyOf("cancel", worker);
+
+/** Holds `WORKER SEAT` for as long as the caller wants its folder kept there. */
+export const assignmentKey = (folder: string): string => keyOf("seat", folder);
+/** How often a caller renews its seats. */
+export const ASSIGNMENT_RENEWAL_MS = 5000;

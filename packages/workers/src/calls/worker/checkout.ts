@@ -1,0 +1,132 @@
+import { rename, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type CommandResult, isLockfile, type SnapshotStore } from "@troupe/workspace";
+import type { SnapshotExchange } from "../../exchange.ts";
+import { type FolderVersion, type Job, ownerOf } from "../job.ts";
+import { mergeInto } from "../merge-into.ts";
+
+export interface CheckoutOptions {
+  root: string;
+  project: string;
+  store: SnapshotStore;
+  exchange: SnapshotExchange;
+}
+
+export interface JobContext {
+  signal: AbortSignal;
+  scratch: string;
+  warn(message: string): void;
+  output(text: string): void;
+  /** Runs one of the project's own commands in the folder. */
+  run(command: string): Promise<CommandResult>;
+}
+
+/** One copy of a project on a worker. It outlasts the folder that it stands for, so that the next finds it set up. */
+export class Checkout {
+  readonly root: string;
+  readonly project: string;
+  readonly store: SnapshotStore;
+  readonly #exchange: SnapshotExchange;
+  /** Whose files these are, and the snapshot that the caller has of them. What differs from it is not yet reported. */
+  #state: (Pick<Job, "folder" | "assignment"> & FolderVersion) | undefined;
+  #setUpWith: string | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor({ root, project, store, exchange }: CheckoutOptions) {
+    this.root = root;
+    this.project = project;
+    this.store = store;
+    this.#exchange = exchange;
+  }
+
+  /** Brings the folder up to the order's files and sets it up. Gives the snapshot that it now stands for. */
+  prepare(job: Job, context: JobContext): Promise<string> {
+    return this.#inTurn(async () => {
+      if (job.files) {
+        await this.#update(job, job.files, context);
+        await this.#setUp(job.setup, context);
+      }
+      return this.#stateFor(job).snapshot;
+    });
+  }
+
+  /** Sends what has changed here to Redis. `include` are files to take even if git ignores them. */
+  report(job: Job, include: readonly string[]): Promise<{ base: string; head: string }> {
+    return this.#inTurn(async () => {
+      const state = this.#stateFor(job);
+      const base = state.snapshot;
+      const head = await this.store.snapshot(this.root, { owner: job.assignment, include, alongside: [base] });
+      if (head !== base) await this.#exchange.push(this.store, head, { owner: ownerOf(job.tree), known: [base] });
+      state.snapshot = head;
+      return { base, head };
+    });
+  }
+
+  async remove(): Promise<void> {
+    await this.store.removeCopy(this.root);
+    if (this.#state) await this.store.drop(this.#state.assignment);
+  }
+
+  #stateFor({ assignment }: Job) {
+    if (this.#state?.assignment !== assignment) throw new Error("The worker no longer has this task's folder.");
+    return this.#state;
+  }
+
+  async #update({ folder, assignment }: Job, files: FolderVersion, context: JobContext): Promise<void> {
+    const old = this.#state;
+    if (old?.assignment === assignment && old.run === files.run && old.version >= files.version) return;
+    const { store, root } = this;
+    const { snapshot } = files;
+    await this.#exchange.pull(store, snapshot, { owner: assignment });
+    if (!old) await store.createCopy({ snapshot, to: root });
+    else if (old.assignment !== assignment)
+      await this.#reset(assignment, { from: old.snapshot, to: snapshot }, context);
+    else if (old.snapshot !== snapshot) await this.#catchUp(assignment, { from: old.snapshot, to: snapshot }, context);
+    if (old && old.folder !== folder) await this.#renewRepository(snapshot);
+    if (old && (await store.changedPaths(old.snapshot, snapshot)).some(isLockfile)) this.#setUpWith = undefined;
+    this.#state = { ...files, folder, assignment };
+    if (old && old.assignment !== assignment) await store.drop(old.assignment);
+  }
+
+  /** What a background command has changed stays, to be reported. */
+  async #catchUp(owner: string, span: { from: string; to: string }, { scratch, warn }: JobContext): Promise<void> {
+    const { store, root } = this;
+    const apply = (step: typeof span) => store.apply(root, step);
+    if ((await apply(span)).applied) return;
+    const notice = await mergeInto({ store, owner, root, scratch, apply, caller: "incoming" }, span.from, span.to);
+    if (notice) warn(notice);
+  }
+
+  /** Only what git ignores is left of the last user. */
+  async #reset(owner: string, { from, to }: { from: string; to: string }, context: JobContext): Promise<void> {
+    const found = await this.store.snapshot(this.root, { owner, alongside: [from, to] });
+    await this.#catchUp(owner, { from: found, to }, context);
+  }
+
+  /** So that `git diff` shows this task's work, and `git log` nobody else's. */
+  async #renewRepository(snapshot: string): Promise<void> {
+    const fresh = `${this.root}-fresh`;
+    await this.store.createCopy({ snapshot, to: fresh });
+    await rm(join(this.root, ".git"), { recursive: true, force: true });
+    await rename(join(fresh, ".git"), join(this.root, ".git")).finally(() => this.store.removeCopy(fresh));
+  }
+
+  /** A failed setup leaves a folder that may still serve, so it is a warning. */
+  async #setUp(command: string | undefined, { signal, warn, output, run }: JobContext): Promise<void> {
+    if (command === undefined || command === this.#setUpWith) return;
+    output(`Setting up the worker's folder: ${command}\n`);
+    const result = await run(command);
+    signal.throwIfAborted();
+    this.#setUpWith = command;
+    if (result.exit === 0) return;
+    warn(
+      `The project's setup command, \`${command}\`, failed on the worker (${result.exit}):\n${result.output}`.trim(),
+    );
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+}

@@ -1,0 +1,9 @@
+export { redisBackend } from "./batch/backend.ts";
+export { snapshotsIn } from "./batch/journal-snapshots.ts";
+export { attachWorkers } from "./calls/caller/attach.ts";
+export { SnapshotExchange } from "./exchange.ts";
+export { gcRedis } from "./gc.ts";
+export { openRedisJournal } from "./journal/journal.ts";
+export { fetchWorkers } from "./operate.ts";
+export { Broker } from "./redis/broker.ts";
+export { serve } from "./serve.ts";
