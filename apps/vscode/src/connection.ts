@@ -1,4 +1,4 @@
-import { messageOf } from "@troupe/protocol";
+import { KeyedLock, messageOf } from "@troupe/protocol";
 import { BehaviorSubject, firstValueFrom, skip } from "rxjs";
 import { Client } from "./client.ts";
 import { type Address, digestOf, lastAddress, type Setup, startProcess } from "./process.ts";
@@ -29,7 +29,7 @@ export class Connection {
   interrupted: readonly string[] = [];
   readonly #surroundings: Surroundings;
   readonly #disposed = new AbortController();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
 
   constructor(surroundings: Surroundings) {
     this.#surroundings = surroundings;
@@ -37,17 +37,17 @@ export class Connection {
 
   /** Attaches to the process of the window before a reload, and starts none. */
   reattach(): Promise<boolean> {
-    return this.#inTurn(() => this.#reattach());
+    return this.#lock.run(() => this.#reattach());
   }
 
   /** Starts the process if there is none. */
   client(): Promise<Client> {
-    return this.#inTurn(() => this.#connect());
+    return this.#lock.run(() => this.#connect());
   }
 
   /** Ends the process if it runs, starts another, and resumes the tasks that this cut short. */
   restart(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#lock.run(async () => {
       const state = this.state$.value;
       if (state.type === "ready") await this.#stop(state.address.pid);
       const client = await this.#connect();
@@ -59,7 +59,7 @@ export class Connection {
 
   /** Whether the process was started with other keys, settings or code than it would be now. */
   async isOutdated(): Promise<boolean> {
-    await this.#turn;
+    await this.#lock.idle();
     const digest = digestOf(await this.#surroundings.setup());
     const state = this.state$.value;
     return state.type === "ready" && state.address.setup !== digest;
@@ -68,12 +68,6 @@ export class Connection {
   dispose(): void {
     this.state$.complete();
     this.#disposed.abort();
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 
   async #reattach(): Promise<boolean> {

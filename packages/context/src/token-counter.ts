@@ -1,5 +1,6 @@
 import { once } from "node:events";
-import type { Worker } from "node:worker_threads";
+import { Worker } from "node:worker_threads";
+import { KeyedLock } from "@troupe/protocol";
 
 export interface TokenCounter {
   /** About how many tokens the texts hold. It never rejects: without its thread, it estimates. */
@@ -19,12 +20,13 @@ const estimate = (texts: readonly string[]): number =>
 /** The first large text starts a worker thread, which never keeps an idle process alive. */
 export function createTokenCounter(): TokenCounter {
   let worker: Worker | undefined;
-  let last: Promise<unknown> = Promise.resolve();
+  const lock = new KeyedLock();
   let closed = false;
 
   async function tokenise(texts: readonly string[]): Promise<number> {
     try {
-      worker ??= await startWorker();
+      // The host program's flags, such as --input-type or a loader, are not for this thread.
+      worker ??= new Worker(new URL("./tokens.worker.js", import.meta.url), { execArgv: [] });
       worker.ref();
       worker.postMessage(texts);
       const [tokens] = await once(worker, "message");
@@ -40,20 +42,13 @@ export function createTokenCounter(): TokenCounter {
     async count(texts) {
       const large = texts.filter((text) => text.length >= LARGE_CHARS);
       if (closed || large.length === 0) return estimate(texts);
-      const counted = last.then(() => tokenise(large));
-      last = counted;
+      const counted = lock.run(() => tokenise(large));
       return estimate(texts.filter((text) => text.length < LARGE_CHARS)) + (await counted);
     },
     async close() {
       closed = true;
-      await last;
+      await lock.idle();
       await worker?.terminate();
     },
   };
-}
-
-async function startWorker(): Promise<Worker> {
-  const threads = await import("node:worker_threads");
-  // The host program's flags, such as --input-type or a loader, are not for this thread.
-  return new threads.Worker(new URL("./tokens.worker.js", import.meta.url), { execArgv: [] });
 }

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
+import { KeyedLock } from "@troupe/protocol";
 import { Subject } from "rxjs";
 import type { BatchEvent } from "../api.ts";
 import type { Ledger } from "../ledger.ts";
@@ -15,7 +16,7 @@ export class BatchWatcher {
   readonly #ledger: Ledger;
   readonly #warned = new Set<string>();
   #ended = 0;
-  #looking: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger;
@@ -29,9 +30,7 @@ export class BatchWatcher {
 
   /** Tells of what is new since the last look. */
   look(): Promise<void> {
-    const looked = this.#looking.then(() => this.#look());
-    this.#looking = looked.catch(() => {});
-    return looked;
+    return this.#lock.run(() => this.#look());
   }
 
   async #look(): Promise<void> {

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Database, openDatabase } from "@troupe/journal";
-import { messageOf } from "@troupe/protocol";
+import { KeyedLock, messageOf } from "@troupe/protocol";
 import { hashOf, loadEncoding } from "@troupe/workspace";
 import { Chunker } from "./chunker.ts";
 import { type Embedder, type Question, searchByMeaning } from "./meaning.ts";
@@ -36,7 +36,7 @@ export class CodeIndex {
   readonly #path: string;
   readonly #chunker = new Chunker();
   #db: Database | undefined;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
   #warned = false;
 
   constructor(options: IndexOptions) {
@@ -50,13 +50,11 @@ export class CodeIndex {
 
   /** Searches take turns, so that none repeats the indexing that another is doing. */
   search(question: Question & Update): Promise<Findings> {
-    const findings = this.#last.then(() => this.#search(question).catch((error) => this.#rebuild(error, question)));
-    this.#last = findings.catch(() => {});
-    return findings;
+    return this.#lock.run(() => this.#search(question).catch((error) => this.#rebuild(error, question)));
   }
 
   async close(): Promise<void> {
-    await this.#last;
+    await this.#lock.idle();
     this.#chunker.close();
     this.#db?.close();
     this.#db = undefined;

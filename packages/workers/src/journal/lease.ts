@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Command, type InboxEntry, type JournalEvent, type Lease, type Summary } from "@troupe/protocol";
+import { Command, type InboxEntry, type JournalEvent, KeyedLock, type Lease, type Summary } from "@troupe/protocol";
 import { filter, type Observable, ReplaySubject, takeUntil } from "rxjs";
 import * as z from "zod";
 import { type Argument, type Broker, keyOf } from "../redis/broker.ts";
@@ -18,7 +18,7 @@ export class RedisLease implements Lease {
   readonly #inbox$ = new ReplaySubject<InboxEntry>();
   readonly #released$ = new ReplaySubject<void>(1);
   #delivered = 0;
-  #writing: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
   #released: Promise<void> | undefined;
 
   constructor(broker: Broker, rootId: string, lapseMs: number) {
@@ -61,9 +61,7 @@ export class RedisLease implements Lease {
 
   /** One at a time: only the last append is known again if it comes twice. */
   #write(script: string, args: Argument[]): Promise<unknown> {
-    const written = this.#writing.then(() => this.#run(script, args));
-    this.#writing = written.catch(() => {});
-    return written;
+    return this.#lock.run(() => this.#run(script, args));
   }
 
   #run(script: string, args: Argument[]): Promise<unknown> {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdir, mkdtemp, readdir, rm, stat, utimes } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { KeyedLock } from "@troupe/protocol";
 import { type Environment, type Masker, openStore, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../../exchange.ts";
 import type { WorkerInfo } from "../../worker/presence.ts";
@@ -39,7 +40,7 @@ export class CheckoutPool {
   readonly #stores = new Map<string, SnapshotStore>();
   /** The least recently freed come first. */
   readonly #entries = new Set<PoolEntry>();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
 
   static async open(worker: WorkerContext, options: PoolOptions): Promise<CheckoutPool> {
     const dir = join(options.home, "workers", worker.id);
@@ -66,13 +67,13 @@ export class CheckoutPool {
 
   /** Lends the stay that an order belongs to, and begins it if need be. */
   async withSession<Result>(job: Job, work: (session: CheckoutSession) => Promise<Result>): Promise<Result> {
-    const { entry, session } = this.#join(job) ?? (await this.#inTurn(() => this.#assign(job)));
+    const { entry, session } = this.#join(job) ?? (await this.#lock.run(() => this.#assign(job)));
     return work(session).finally(() => entry.jobs--);
   }
 
   /** Ends the stays whose callers have left or died. */
   sweep(): Promise<void> {
-    return this.#inTurn(() => this.#sweep());
+    return this.#lock.run(() => this.#sweep());
   }
 
   /** Frees disk space: snapshots that nobody needs, and what killed workers left a day ago or more. */
@@ -87,7 +88,7 @@ export class CheckoutPool {
   }
 
   close(): Promise<void> {
-    return this.#inTurn(async () => {
+    return this.#lock.run(async () => {
       await Promise.all([...this.#entries].map(({ session }) => session?.end()));
       await Promise.all([rm(this.#dir, GONE), rm(this.#temp, GONE)]);
     });
@@ -152,11 +153,5 @@ export class CheckoutPool {
   async #forget(entry: PoolEntry): Promise<void> {
     this.#entries.delete(entry);
     if (![...this.#entries].some(({ tree }) => tree === entry.tree)) await rm(join(this.#temp, entry.tree), GONE);
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 }
