@@ -11,6 +11,12 @@ export interface Connection {
   usageFollowsFinish?: true;
 }
 
+/** Each SDK adds the headers that a variable of the process lists, unless its `defaultHeaders` name them too. */
+export function overrideHeadersIn<Value>(variable: string, value: Value): Record<string, Value> {
+  const names = process.env[variable]?.match(/^[^:\n]+(?=:)/gm) ?? [];
+  return Object.fromEntries(names.map((name) => [name.trim(), value]));
+}
+
 /** The options of an SDK's `post` for a body that is JSON already. Silence is for the caller's watchdog to judge. */
 export const streamOptions = (body: Buffer | string, signal: AbortSignal, headers: Record<string, string> = {}) => ({
   body,

@@ -56,7 +56,7 @@ async function relay(body: Readable, connection: Connection, subscriber: Subscri
       }
     },
   });
-  // The bodies that come through a proxy ignore `setEncoding`.
+  // undici's bodies ignore `setEncoding`.
   const utf8 = new StringDecoder();
   body.on("data", (bytes: Buffer) => {
     const text = utf8.write(bytes);

@@ -98,7 +98,8 @@ describe.each(PROTOCOLS)("%s", (provider) => {
   it("takes nothing from the process's own environment", async () => {
     onTestFinished(() => void vi.unstubAllEnvs());
     for (const name of ["ANTHROPIC_AUTH_TOKEN", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"]) vi.stubEnv(name, "ambient");
-    for (const name of ["ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"]) vi.stubEnv(name, "x-gateway: ambient");
+    for (const name of ["ANTHROPIC_CUSTOM_HEADERS", "OPENAI_CUSTOM_HEADERS"])
+      vi.stubEnv(name, "x-gateway: ambient\n X-Api-Key : ambient\nauthorization: ambient\nAuthorization: ambient");
     const { ask, sent } = await scene(provider, []);
     await ask();
     expect(JSON.stringify(sent()?.headers)).toContain(KEY);

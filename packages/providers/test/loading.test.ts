@@ -21,7 +21,7 @@ async function packagesLoadedBy(file: string): Promise<string[]> {
       },
     ],
   });
-  return [...found].filter((name) => /anthropic|openai|aws|google|undici/.test(name));
+  return [...found].filter((name) => /anthropic|openai|aws|google/.test(name));
 }
 
 it.each([

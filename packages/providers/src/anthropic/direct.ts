@@ -6,6 +6,5 @@ import { clientOptions, connectionThrough } from "./messages.ts";
 
 export function connect({ baseUrl, key, env }: Endpoint, model: Model): Connection {
   const credential = key?.variable === "ANTHROPIC_AUTH_TOKEN" ? { authToken: key.value } : { apiKey: key?.value };
-  // The base client has none of the SDK's resources, so a bundle leaves them out.
   return connectionThrough(new BaseAnthropic({ ...clientOptions(env), ...credential, baseURL: baseUrl }), model);
 }

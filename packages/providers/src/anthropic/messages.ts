@@ -1,6 +1,6 @@
 import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { Model } from "../catalogue.ts";
-import { type Connection, streamOptions } from "../connection.ts";
+import { type Connection, overrideHeadersIn, streamOptions } from "../connection.ts";
 import type { Env } from "../endpoint.ts";
 import { createFetch } from "../http.ts";
 import { createDecoder } from "./events.ts";
@@ -8,7 +8,14 @@ import { createEncoder } from "./request.ts";
 
 /** Whatever is left unset here, the SDK would read from `process.env`. */
 export const clientOptions = (env: Env) =>
-  ({ fetch: createFetch(env), maxRetries: 0, logLevel: "off", openTelemetry: false, webhookKey: null }) as const;
+  ({
+    fetch: createFetch(env),
+    maxRetries: 0,
+    logLevel: "off",
+    openTelemetry: false,
+    webhookKey: null,
+    defaultHeaders: overrideHeadersIn("ANTHROPIC_CUSTOM_HEADERS", undefined),
+  }) as const;
 
 interface Platform {
   headers?: Record<string, string>;
@@ -22,8 +29,6 @@ export function connectionThrough(
   model: Model,
   { headers, needsText }: Platform = {},
 ): Connection {
-  // No option stops the SDK from taking headers from `process.env`.
-  Reflect.get(client, "_options").defaultHeaders = undefined;
   const encode = createEncoder(model);
   return {
     send(request, signal) {

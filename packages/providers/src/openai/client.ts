@@ -1,4 +1,5 @@
 import { APIError, OpenAI } from "openai";
+import { overrideHeadersIn } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { createFetch } from "../http.ts";
 
@@ -7,9 +8,13 @@ export class Client extends OpenAI {
     const fetch = createFetch(env);
     // Whatever is left unset here, the SDK would read from `process.env`.
     const unused = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
-    super({ ...unused, baseURL: baseUrl, apiKey: key?.value ?? "unused", fetch, maxRetries: 0, logLevel: "off" });
-    // The SDK insists on a key, and no option stops it from taking headers from `process.env`.
-    this._options.defaultHeaders = key ? undefined : { authorization: null };
+    // The SDK insists on a key, even for a server that takes none.
+    const authorization = key ? `Bearer ${key.value}` : null;
+    const defaultHeaders = [
+      ...Object.entries(overrideHeadersIn("OPENAI_CUSTOM_HEADERS", null)),
+      ["authorization", authorization],
+    ];
+    super({ ...unused, baseURL: baseUrl, apiKey: "unused", defaultHeaders, fetch, maxRetries: 0, logLevel: "off" });
   }
 
   /** The SDK keeps only a body's `error` field, and many servers put their words elsewhere. */
