@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 import { startCollector } from "../../../packages/runtime/test/collector.ts";
 import { stage } from "./harness.ts";
 
-/** Runs a task, and tells from V8's coverage whether it loaded the code of tracing, of Ink or of ACP. */
+/** Runs a task, and tells from V8's coverage whether it loaded the code of tracing, of the terminal UI or of ACP. */
 async function loaded(env = {}) {
   const NODE_V8_COVERAGE = scratchDir();
   const { code } = await (await stage()).start(["run", "hi"], { env: { ...env, NODE_V8_COVERAGE } }).exited;
@@ -15,9 +15,7 @@ async function loaded(env = {}) {
     .flatMap((name) => JSON.parse(readFileSync(join(NODE_V8_COVERAGE, name), "utf8")).result)
     .filter(({ url }) => url.includes("/dist/chunk-"))
     .map(({ url }) => readFileSync(fileURLToPath(url), "utf8"));
-  return ["resourceSpans", "ink-box", "agentCapabilities"].filter((mark) =>
-    scripts.some((text) => text.includes(mark)),
-  );
+  return ["resourceSpans", "?2026h", "agentCapabilities"].filter((mark) => scripts.some((text) => text.includes(mark)));
 }
 
 it("sends the whole trace before it exits, and loads no interface, nor tracing unless a collector is named", async () => {

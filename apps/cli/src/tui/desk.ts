@@ -5,7 +5,7 @@ import { oneLine } from "../view/text.ts";
 import { type Choose, Chooser, type Dialog } from "./input/chooser.ts";
 import type { Models } from "./models.ts";
 import { type Block, note, spaced, truncate } from "./screen/look.ts";
-import type { Terminal } from "./screen/terminal.tsx";
+import type { Terminal } from "./screen/terminal.ts";
 import { Session } from "./session.ts";
 import { ending, pathOf } from "./transcript/entries.ts";
 import { Printer } from "./transcript/printer.ts";

@@ -4,9 +4,9 @@ import { UsageError } from "@troupe/protocol";
 import { createProviders, listProviders, type ProviderStatus } from "@troupe/providers";
 import type { Desk } from "./desk.ts";
 import { type Choose, Chooser } from "./input/chooser.ts";
-import { FIXED_ROWS } from "./screen/frame.tsx";
+import { FIXED_ROWS } from "./screen/frame.ts";
 import { note, spaced, type Theme } from "./screen/look.ts";
-import type { Terminal } from "./screen/terminal.tsx";
+import type { Terminal } from "./screen/terminal.ts";
 
 /** These sign in through a cloud's own tools, which one key cannot stand in for. */
 const CLOUDS = ["bedrock", "vertex"];

@@ -13,7 +13,7 @@ import { needsSetUp, setUp } from "./first-run.ts";
 import { History } from "./input/history.ts";
 import { Models } from "./models.ts";
 import { type Block, fold, hang, shown, themeOf } from "./screen/look.ts";
-import { Terminal } from "./screen/terminal.tsx";
+import { Terminal } from "./screen/terminal.ts";
 import { SLASH } from "./slash.ts";
 import { SPINNER_MS } from "./transcript/activity.ts";
 

@@ -1,7 +1,7 @@
 import { dollars } from "@troupe/view";
 import { oneLine } from "../view/text.ts";
 import type { Desk } from "./desk.ts";
-import type { Scene } from "./screen/frame.tsx";
+import type { Scene } from "./screen/frame.ts";
 import type { Look } from "./screen/look.ts";
 import { pathOf } from "./transcript/entries.ts";
 

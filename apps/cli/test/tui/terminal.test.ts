@@ -18,8 +18,8 @@ it("holds a conversation, with completion, history, Markdown and a switch of mod
   const s = await stage(perTurn({ text, deltaSize: 3, usage: { inputTokens: 32_000 } }, { text: "Again, then." }), {
     "my docs/说明.md": "FILE CONTENT",
   });
-  // Neither variable may change how Ink behaves.
-  const t = seat(s, [], { env: { CI: "true", DEV: "true" } });
+  // A terminal is drawn on even where CI is set.
+  const t = seat(s, [], { env: { CI: "true" } });
   await t.sees("What shall we do?");
   t.type("see @说");
   await t.sees("› my docs/说明.md");

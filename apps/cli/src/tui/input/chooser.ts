@@ -1,4 +1,4 @@
-import type { Panel } from "../screen/frame.tsx";
+import type { Panel } from "../screen/frame.ts";
 import type { Look } from "../screen/look.ts";
 import { draftOf, edit } from "./editor.ts";
 import { fieldOf } from "./field.ts";

@@ -1,5 +1,5 @@
 import stringWidth from "fast-string-width";
-import type { Panel } from "../screen/frame.tsx";
+import type { Panel } from "../screen/frame.ts";
 import { hang, type Look } from "../screen/look.ts";
 import type { Draft } from "./editor.ts";
 

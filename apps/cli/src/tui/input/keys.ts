@@ -19,7 +19,7 @@ function keyOf({ name, sequence = "", ctrl, meta, shift }: Keypress): Key {
   return { name: [ctrl && "ctrl", meta && "alt", shift && "shift", name].filter(Boolean).join("+") };
 }
 
-/** Ink's own reader takes Backspace for Delete and knows no pastes, so this is Node's. Returns how to stop. */
+/** Reads keys and pastes. Returns how to stop. */
 export function readKeys(stdin: NodeJS.ReadStream, onKey: (key: Key) => void): () => void {
   let pasted: string[] | undefined;
   function onKeypress(_: unknown, keypress: Keypress): void {

@@ -1,4 +1,4 @@
-import type { Panel } from "../screen/frame.tsx";
+import type { Panel } from "../screen/frame.ts";
 import type { Look } from "../screen/look.ts";
 import type { Completer, Completion } from "./completion.ts";
 import { type Draft, draftOf, edit, replace } from "./editor.ts";

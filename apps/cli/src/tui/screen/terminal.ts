@@ -1,7 +1,5 @@
-import { Writable } from "node:stream";
-import { type Instance, render } from "ink";
 import { type Key, readKeys } from "../input/keys.ts";
-import { Frame, type Scene } from "./frame.tsx";
+import { layOut, type Panel, type Scene } from "./frame.ts";
 import { type Block, fold, type Look, type Theme } from "./look.ts";
 
 const FRAME_MS = 25;
@@ -11,6 +9,13 @@ const MARK_PASTES = "\x1b[?2004h";
 const RESTORE = "\x1b[?2004l\x1b[?25h";
 /** Clears what is in sight, and leaves the scrollback alone. */
 const CLEAR = "\x1b[H\x1b[J";
+const ERASE_DOWN = "\r\x1b[J";
+/** Between these the cursor is hidden and the terminal holds back its drawing, so nothing flickers. */
+const BEGIN_FRAME = "\x1b[?2026h\x1b[?25l";
+const END_FRAME = "\x1b[?25h\x1b[?2026l";
+const NO_FRAME = { rows: [], cursor: { x: 0, y: 0 } };
+
+const up = (rows: number) => (rows > 0 ? `\x1b[${rows}A` : "");
 
 /** What the terminal shows and gives its keys to. */
 export interface View {
@@ -23,11 +28,11 @@ export class Terminal {
   readonly theme: Theme;
   /** Settles if the terminal goes away, or something cannot be drawn. */
   readonly lost: Promise<void>;
-  readonly #ink: Instance;
   readonly #stopKeys: () => void;
   #view: View | undefined;
   #blocks: Block[] = [];
   #unprinted: Block[] = [];
+  #drawn = { frame: "", cursorRow: 0 };
   #repaints = false;
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
@@ -43,7 +48,6 @@ export class Terminal {
     process.on("exit", this.#giveBack);
     process.stdout.on("resize", this.#resized);
     this.#stopKeys = readKeys(process.stdin, (key) => this.#press(key));
-    this.#ink = render(null, { stdout: heightless(process.stdout), exitOnCtrlC: false, maxFps: 1000 });
   }
 
   /** One column is left free: terminals differ in what a full row does to the cursor. */
@@ -69,7 +73,6 @@ export class Terminal {
     this.#view = undefined;
     this.#draw();
     this.#closed = true;
-    this.#ink.unmount();
     this.#stopKeys();
     process.stdout.off("resize", this.#resized);
     process.off("exit", this.#giveBack);
@@ -92,16 +95,21 @@ export class Terminal {
     this.#timer = undefined;
     const { look } = this;
     const height = process.stdout.rows || 24;
-    process.stdout.cork();
     try {
       const scene = this.#view?.scene(look, height);
-      const finished = { text: this.#finishedText(look, height) };
-      this.#ink.rerender(<Frame {...{ scene, finished, height }} width={look.width} colours={look.colours} />);
+      this.#paint(this.#finishedText(look, height), scene ? layOut(scene, look, height) : NO_FRAME);
     } catch (error) {
       this.#fail(error);
-    } finally {
-      process.stdout.uncork();
     }
+  }
+
+  /** Erases the last frame, adds the finished text to the scrollback, and draws the new frame below it. */
+  #paint(finished: string, { rows, cursor }: Panel["field"]): void {
+    // The real cursor, so that an input method composes in the right place.
+    const frame = `${rows.join("\n")}${up(rows.length - 1 - cursor.y)}\x1b[${cursor.x + 1}G`;
+    if (!finished && frame === this.#drawn.frame) return;
+    process.stdout.write(`${BEGIN_FRAME}${up(this.#drawn.cursorRow)}${ERASE_DOWN}${finished}${frame}${END_FRAME}`);
+    this.#drawn = { frame, cursorRow: cursor.y };
   }
 
   #finishedText(look: Look, height: number): string {
@@ -144,18 +152,4 @@ export class Terminal {
     process.stdout.write(RESTORE);
     if (process.stdin.readable) process.stdin.setRawMode(false);
   };
-}
-
-/** Ink wipes the scrollback when a window gets shorter than its last frame, unless it does not know the height. */
-function heightless(stdout: NodeJS.WriteStream): NodeJS.WriteStream {
-  const stream = new Writable({
-    write(chunk, _, done) {
-      stdout.write(chunk);
-      done();
-    },
-  });
-  return Object.defineProperties(stream as NodeJS.WriteStream, {
-    isTTY: { value: true },
-    columns: { get: () => stdout.columns || 80 },
-  });
 }
