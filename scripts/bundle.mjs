@@ -21,7 +21,6 @@ async function bundle() {
     compile({
       root,
       entries: { cli: CLI },
-      hot: "apps/cli/src/hot.ts",
       external: installed.filter((name) => !INLINED_IN_CLI.includes(name)),
     }),
     compile({ root, entries: { index: LIBRARY, ...workerEntries() }, external: installed }),

@@ -21,9 +21,10 @@ describe("compiling", () => {
       "main.ts": `
         import { native } from "native";
         console.log("start");
-        const { separator } = await import("old");
+        const { separator } = await import("./lazy.ts");
         const { modern } = await import("@scope/modern");
         console.log(separator, modern, native);`,
+      "lazy.ts": 'export { separator } from "old";',
       ...dependency("old", 'console.log("old loaded"); exports.separator = require("path").posix.sep;'),
       ...dependency("@scope/modern", 'export const modern = "modern";', { type: "module" }),
       ...dependency("native", "exports.native = require('path').basename(__dirname);"),
@@ -39,22 +40,9 @@ describe("compiling", () => {
     expect(output).toBe("start\nold loaded\n/ modern native\n");
   });
 
-  it("keeps out of a direct request's chunks what only a cloud's SDK uses", async () => {
-    const root = scratchDir({
-      "direct.ts": 'export { base } from "@anthropic-ai/sdk";',
-      "cloud.ts": 'export * from "@anthropic-ai/vertex-sdk";',
-      ...dependency("@anthropic-ai/sdk", 'export * from "./all.js";', { sideEffects: false }),
-      "node_modules/@anthropic-ai/sdk/all.js": 'export const base = () => "BASE", rest = () => "REST";',
-      ...dependency("@anthropic-ai/vertex-sdk", 'export { base, rest } from "@anthropic-ai/sdk";'),
-    });
-    const { entries } = await compile({ root, entries: { direct: "direct.ts", cloud: "cloud.ts" }, external: [] });
-    const words = entries.map(({ name, contents }) => [
-      name,
-      Buffer.from(contents)
-        .toString()
-        .match(/BASE|REST/g),
-    ]);
-    expect(Object.fromEntries(words)).toEqual({ "direct.js": ["BASE"], "cloud.js": ["BASE", "REST"] });
+  it("refuses an import() of CommonJS, whose names would be lost", async () => {
+    const root = scratchDir({ "main.ts": 'await import("old");', ...dependency("old", "exports.name = 1;") });
+    await expect(compile({ root, entries: { main: "main.ts" }, external: [] })).rejects.toThrow(/main\.ts.*"old"/);
   });
 
   it("carries the licence of each inlined package", async () => {

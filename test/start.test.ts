@@ -15,11 +15,10 @@ function checkout(cli) {
     "node_modules/.package-lock.json": '{ "packages": {} }',
     "apps/cli/package.json": '{ "name": "cli" }',
     "apps/cli/src/main.ts": cli,
-    "apps/cli/src/hot.ts": "",
     "apps/cli/src/deep/sum.worker.ts": "console.log(1 + 2);",
     "packages/runtime/src/index.ts": "export {};",
   });
-  for (const path of ["bin", "scripts", ".npmrc"]) cpSync(join(root, path), join(folder, path), { recursive: true });
+  for (const path of ["bin", "scripts"]) cpSync(join(root, path), join(folder, path), { recursive: true });
   symlinkSync(join(root, "node_modules/esbuild"), join(folder, "node_modules/esbuild"));
   return folder;
 }
@@ -34,7 +33,7 @@ it("runs the CLI as if npm were not there", () => {
     process.exitCode = 3;`);
   const cwd = join(folder, "elsewhere");
   mkdirSync(cwd);
-  const { stdout, status } = run("npm", ["start", "--", "run", "--yes", "it's $HOME"], cwd);
+  const { stdout, status } = run("npm", ["start", "--silent", "--", "run", "--yes", "it's $HOME"], cwd);
   expect(JSON.parse(stdout)).toEqual({ args: ["run", "--yes", "it's $HOME"], cwd, PATH: process.env.PATH });
   expect(status).toBe(3);
 });
@@ -44,7 +43,7 @@ it("passes on a signal that is sent to npm alone", async () => {
     process.on("SIGTERM", () => process.exit(42));
     process.stdin.resume();
     console.log("ready");`);
-  const npm = spawn("npm", ["start"], { cwd: folder, env: envFor(folder) });
+  const npm = spawn("npm", ["start", "--silent"], { cwd: folder, env: envFor(folder) });
   onTestFinished(() => void npm.stdin.end());
   await once(npm.stdout, "data");
   npm.kill("SIGTERM");

@@ -11,8 +11,8 @@ const scratch = realpathSync(mkdtempSync(join(tmpdir(), "troupe-bench-")));
 process.on("exit", () => rmSync(scratch, { recursive: true, force: true }));
 writeFileSync(join(scratch, "package.json"), '{ "type": "module" }');
 
-/** These have native code or wasm, and are found through a link to the checkout's own. */
-const NOT_INLINED = ["libsql", "@vscode/ripgrep", "jiti", "web-tree-sitter"];
+/** These cannot be inlined, and are found through a link to the checkout's own. */
+const NOT_INLINED = ["libsql", "@vscode/ripgrep", "jiti", "https-proxy-agent", "web-tree-sitter"];
 symlinkSync(join(root, "node_modules"), join(scratch, "node_modules"));
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];

@@ -1,5 +1,6 @@
 import { isatty } from "node:tty";
-import type { Runtime } from "@troupe/runtime";
+import { loadEnv } from "@troupe/project";
+import { createRuntime, type Runtime } from "@troupe/runtime";
 import { Output } from "./output.ts";
 import { hasUnreadInput } from "./run/unread-input.ts";
 import { plain } from "./view/text.ts";
@@ -26,7 +27,7 @@ export class Cli {
 
   /** Opened on first use, and closed when the command ends. */
   runtime(): Promise<Runtime> {
-    this.#runtime ??= import("@troupe/runtime").then(({ createRuntime }) => createRuntime({ env: this.env }));
+    this.#runtime ??= createRuntime({ env: this.env });
     return this.#runtime;
   }
 
@@ -39,7 +40,6 @@ export class Cli {
 
   /** From now on the runtime is that of the Redis which the flag or the environment names. False if neither does. */
   async useRedis(flag: string | undefined): Promise<boolean> {
-    const [{ loadEnv }, { createRuntime }] = await Promise.all([import("@troupe/project"), import("@troupe/runtime")]);
     const url = flag ?? ((await loadEnv(this.env)).TROUPE_REDIS_URL || undefined);
     if (url === undefined) return false;
     await (await this.#runtime)?.close();

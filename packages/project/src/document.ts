@@ -1,4 +1,6 @@
 import { UsageError } from "@troupe/protocol";
+import stripComments from "strip-json-comments";
+import { isMap, isNode, LineCounter, parseDocument as parseYamlDocument } from "yaml";
 import type * as z from "zod";
 
 export type KeyPath = readonly PropertyKey[];
@@ -7,7 +9,7 @@ export type KeyPath = readonly PropertyKey[];
 export interface Document {
   data: unknown;
   /** `file:line` of the value, or of the nearest one around it. */
-  placeOf(path: KeyPath): Promise<string>;
+  placeOf(path: KeyPath): string;
 }
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
@@ -23,17 +25,17 @@ export const straighten = (text: string): string =>
     .replace(/[\u2010-\u2015\u2212]/g, "-");
 
 /** Reads JSON, with comments and trailing commas, or YAML. A syntax error is a `UsageError` that names the line. */
-export async function parseDocument(file: string, saved: string): Promise<Document> {
+export function parseDocument(file: string, saved: string): Document {
   const text = withoutFence(saved);
-  const asWritten = await parse(text);
+  const asWritten = parse(text);
   // Straightening changes prose too, so it is only for a file that makes no sense as written.
   const pasted = "error" in asWritten || hasPastedKey(asWritten.data);
-  const straightened = pasted ? await parse(straighten(text)) : asWritten;
+  const straightened = pasted ? parse(straighten(text)) : asWritten;
   const parsed = "error" in straightened ? asWritten : straightened;
   if ("error" in parsed) throw new UsageError(`${file}:${parsed.line}: ${parsed.error}`);
   return {
     data: withoutNulls(parsed.data) ?? {},
-    placeOf: async (path) => `${file}:${await lineOf(parsed.source, path)}`,
+    placeOf: (path) => `${file}:${lineOf(parsed.source, path)}`,
   };
 }
 
@@ -41,10 +43,10 @@ export async function parseDocument(file: string, saved: string): Promise<Docume
 const withoutFence = (text: string): string => text.replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");
 
 /** The first thing wrong with the value at `path`, as `file:line: key: problem`. */
-export async function describeError(document: Document, error: z.ZodError, path: KeyPath = []): Promise<string> {
+export function describeError(document: Document, error: z.ZodError, path: KeyPath = []): string {
   const issue = innermost(error.issues);
   const key = issue.path.length > 0 ? `${issue.path.join(".")}: ` : "";
-  return `${await document.placeOf([...path, ...issue.path])}: ${key}${issue.message.replace(/^Invalid input: /, "")}`;
+  return `${document.placeOf([...path, ...issue.path])}: ${key}${issue.message.replace(/^Invalid input: /, "")}`;
 }
 
 /** Of a union's branches, the one that got furthest into the value is the one that was meant. */
@@ -56,8 +58,7 @@ function innermost([issue]: readonly z.core.$ZodIssue[]): { path: KeyPath; messa
 
 type Parsed = { data: unknown; source: string } | { error: string; line: number };
 
-async function parse(text: string): Promise<Parsed> {
-  const { default: stripComments } = await import("strip-json-comments");
+function parse(text: string): Parsed {
   const json = stripComments(text, { trailingCommas: true });
   try {
     return { data: JSON.parse(json), source: json };
@@ -67,9 +68,9 @@ async function parse(text: string): Promise<Parsed> {
   }
 }
 
-async function parseYaml(text: string): Promise<Parsed> {
+function parseYaml(text: string): Parsed {
   const source = text.replace(/^[ \u00A0]+/gm, (indent) => " ".repeat(indent.length));
-  const { document, lineAt } = await yamlOf(source);
+  const { document, lineAt } = yamlOf(source);
   const [error] = document.errors;
   // The commonest slip in a description, and the parser's own words do not say what to do.
   const hint = error?.code === "BLOCK_AS_IMPLICIT_KEY" ? '; put a value that holds ": " in quotes' : "";
@@ -82,22 +83,21 @@ async function parseYaml(text: string): Promise<Parsed> {
   }
 }
 
-async function yamlOf(source: string) {
-  const yaml = await import("yaml");
-  const lineCounter = new yaml.LineCounter();
+function yamlOf(source: string) {
+  const lineCounter = new LineCounter();
   const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
   const lineAt = (offset: number) => lineCounter.linePos(offset).line;
-  return { yaml, document: yaml.parseDocument(source, options), lineAt };
+  return { document: parseYamlDocument(source, options), lineAt };
 }
 
-async function lineOf(source: string, path: KeyPath): Promise<number> {
-  const { yaml, document, lineAt } = await yamlOf(source);
+function lineOf(source: string, path: KeyPath): number {
+  const { document, lineAt } = yamlOf(source);
   for (let depth = path.length; depth > 0; depth--) {
     const parent = document.getIn(path.slice(0, depth - 1), true);
-    const node = yaml.isMap(parent)
+    const node = isMap(parent)
       ? parent.items.findLast(({ key }) => String(key) === String(path[depth - 1]))?.key
       : document.getIn(path.slice(0, depth), true);
-    if (yaml.isNode(node) && node.range) return lineAt(node.range[0]);
+    if (isNode(node) && node.range) return lineAt(node.range[0]);
   }
   return 1;
 }

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { messageOf, UsageError } from "@troupe/protocol";
 
 const MAX_FILE_BYTES = 1024 * 1024;
@@ -13,7 +14,6 @@ export async function readText(path: string): Promise<string | undefined> {
   if (stats.isDirectory()) return undefined;
   if (!stats.isFile()) throw new Error("it is not a regular file");
   if (stats.size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MB");
-  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
   return legacyHookDecode(await readFile(path)).replace(/\r\n?/g, "\n");
 }
 

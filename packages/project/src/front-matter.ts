@@ -5,17 +5,17 @@ import { describeError, parseDocument } from "./document.ts";
 const FRONT_MATTER = /^(\s*)---[ \t]*(\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
 
 /** A Markdown file's front matter, checked, and its body; or what is wrong, as `file:line: problem`. */
-export async function parseMarkdown<Fields>(
+export function parseMarkdown<Fields>(
   file: string,
   text: string,
   schema: z.ZodType<Fields>,
-): Promise<{ fields: Fields; body: string } | { problem: string }> {
+): { fields: Fields; body: string } | { problem: string } {
   const [whole = "", before = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   try {
     // Both pieces keep their line breaks, so that lines count as they do in the file.
-    const document = await parseDocument(file, before + yaml);
+    const document = parseDocument(file, before + yaml);
     const { data, error } = schema.safeParse(document.data);
-    if (error) return { problem: await describeError(document, error) };
+    if (error) return { problem: describeError(document, error) };
     return { fields: data, body: text.slice(whole.length).trim() };
   } catch (error) {
     return { problem: messageOf(error) };

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { type Document, describeError, isRecord } from "./document.ts";
 import { HTTP_URL, isHttpUrl } from "./http-url.ts";
 import type { Env } from "./locations.ts";
-import type { McpEntry } from "./mcp-schema.ts";
+import { McpEntry } from "./mcp-schema.ts";
 import type { Shelf } from "./shelf.ts";
 
 type Transport =
@@ -33,40 +33,39 @@ export async function readServerFile(shelf: Shelf, name: string): Promise<Server
   if (!document) return undefined;
   const { data } = document;
   if (isRecord(data) && (isRecord(data.mcpServers) || Object.keys(data).length === 0)) return { shelf, path, document };
-  const place = await document.placeOf(["mcpServers"]);
+  const place = document.placeOf(["mcpServers"]);
   return void shelf.survey.rejected("mcp", path, `${place}: expected servers by name under mcpServers`);
 }
 
 /** A server in a later file hides one of the same name in an earlier file. */
-export async function loadServers(files: readonly (ServerFile | undefined)[], env: Env): Promise<McpServer[]> {
+export function loadServers(files: readonly (ServerFile | undefined)[], env: Env): McpServer[] {
   const servers = new Map<string, McpServer>();
   for (const file of files.filter((found) => found !== undefined)) {
     const { data } = file.document;
     for (const [name, entry] of Object.entries(isRecord(data) && isRecord(data.mcpServers) ? data.mcpServers : {})) {
-      const server = await readServer(file, name, entry, env);
+      const server = readServer(file, name, entry, env);
       if (server) servers.set(name, server);
     }
   }
   return [...servers.values()];
 }
 
-async function readServer(file: ServerFile, name: string, written: unknown, env: Env): Promise<McpServer | undefined> {
+function readServer(file: ServerFile, name: string, written: unknown, env: Env): McpServer | undefined {
   const { shelf, path, document } = file;
   const { survey, source } = shelf;
   const key = ["mcpServers", name];
   if (isRecord(written) && written.disabled === true) return void survey.skipped("mcp", path, "it is disabled", name);
-  const schema = await import("./mcp-schema.ts");
-  const { data: entry, error } = schema.McpEntry.safeParse(written);
-  if (error) return void survey.rejected("mcp", path, await describeError(document, error, key), name);
+  const { data: entry, error } = McpEntry.safeParse(written);
+  if (error) return void survey.rejected("mcp", path, describeError(document, error, key), name);
   if (source === "project" && !survey.grants("mcp", path, `MCP server ${name}`, entry)) return undefined;
 
   const unset = new Set<string>();
   const transport = transportOf(entry, survey.root, (value) => expand(value, survey.root, env, unset));
   for (const variable of unset) {
-    survey.warn(`${await document.placeOf(key)}: server "${name}" uses ${variable}, which is not set.`);
+    survey.warn(`${document.placeOf(key)}: server "${name}" uses ${variable}, which is not set.`);
   }
   if (transport.type !== "stdio" && !isHttpUrl(transport.url)) {
-    const place = await document.placeOf([...key, "url"]);
+    const place = document.placeOf([...key, "url"]);
     return void survey.rejected("mcp", path, `${place}: url: expected ${HTTP_URL}`, name);
   }
   survey.loaded("mcp", path, name);

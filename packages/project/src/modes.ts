@@ -1,6 +1,7 @@
 import type { Mode } from "@troupe/protocol";
 import { BUILT_IN_MODES } from "./built-in-modes.ts";
 import { describeError, isRecord } from "./document.ts";
+import { ModeEntry, toMode } from "./mode-schema.ts";
 import type { Shelf } from "./shelf.ts";
 
 /** Project over global over built-in, as whole records. An override keeps the place of the mode that it replaces. */
@@ -17,19 +18,18 @@ async function readModes(shelf: Shelf, fileName: string): Promise<Mode[]> {
   if (isRecord(data) && Object.keys(data).length === 0) return [];
   const [entries, path] = isRecord(data) ? [data.customModes, ["customModes"]] : [data, []];
   if (!Array.isArray(entries)) {
-    shelf.survey.rejected("mode", file, `${await document.placeOf(path)}: expected a list under customModes`);
+    shelf.survey.rejected("mode", file, `${document.placeOf(path)}: expected a list under customModes`);
     return [];
   }
 
-  const { ModeEntry, toMode } = await import("./mode-schema.ts");
   const modes: Mode[] = [];
   for (const [index, entry] of entries.entries()) {
     const { data: mode, error } = ModeEntry.safeParse(entry);
     if (error) {
       const slug = isRecord(entry) && typeof entry.slug === "string" ? entry.slug : `#${index + 1}`;
-      shelf.survey.rejected("mode", file, await describeError(document, error, [...path, index]), slug);
+      shelf.survey.rejected("mode", file, describeError(document, error, [...path, index]), slug);
     } else if (modes.some(({ slug }) => slug === mode.slug)) {
-      const place = await document.placeOf([...path, index]);
+      const place = document.placeOf([...path, index]);
       shelf.survey.rejected("mode", file, `${place}: an earlier mode has the same slug`, mode.slug);
     } else {
       modes.push(toMode(mode, shelf.source));

@@ -110,7 +110,7 @@ async function read(survey: Survey, env: Env): Promise<Omit<Project, "warnings">
     rules: await loadRules(shelves, project, modes, above[0]?.ignore && ignore),
     commands: await loadCommands(shelves, modes),
     skills: await loadSkills(shelves),
-    mcpServers: await loadServers(serverFiles, env),
+    mcpServers: loadServers(serverFiles, env),
     customToolFiles: await findCustomTools(shelves),
     ignore,
     protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...project.linkTargets])].join("\n"),

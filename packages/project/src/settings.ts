@@ -3,7 +3,7 @@ import { UsageError } from "@troupe/protocol";
 import { type Document, describeError, isRecord, type KeyPath, parseDocument } from "./document.ts";
 import { readVitalText } from "./files.ts";
 import { isProfileKey, overlay, profileOf } from "./model-settings.ts";
-import type { Profile, Settings } from "./settings-schema.ts";
+import { type Profile, Settings } from "./settings-schema.ts";
 import { keysNeedingTrust } from "./settings-trust.ts";
 import type { Shelf } from "./shelf.ts";
 import type { Survey } from "./survey.ts";
@@ -25,12 +25,11 @@ export async function readSettings(shelf: Shelf, folder: string): Promise<FoundS
     survey.skipped("settings", other, `${survey.label(path)} comes first`);
     survey.warn(`${survey.label(other)} is not read, because ${survey.label(path)} comes first.`);
   }
-  const document = await parseDocument(survey.label(path), (await readVitalText(path)) ?? "");
-  const schema = await import("./settings-schema.ts");
-  const { data, error } = schema.Settings.safeParse(document.data);
-  if (error) throw new UsageError(await describeError(document, error));
+  const document = parseDocument(survey.label(path), (await readVitalText(path)) ?? "");
+  const { data, error } = Settings.safeParse(document.data);
+  if (error) throw new UsageError(describeError(document, error));
   for (const key of droppedKeys(document.data, data)) {
-    survey.warn(`${await document.placeOf(key)}: unknown setting "${key.join(".")}" is ignored.`);
+    survey.warn(`${document.placeOf(key)}: unknown setting "${key.join(".")}" is ignored.`);
   }
   survey.loaded("settings", path);
   const { $schema, mcpServers, ...settings } = data;

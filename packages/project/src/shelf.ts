@@ -49,9 +49,11 @@ export class Shelf {
   async document(kind: Kind, path: string): Promise<Document | undefined> {
     const text = await this.text(kind, path);
     if (text === undefined) return undefined;
-    return parseDocument(this.survey.label(path), text).catch(
-      (error) => void this.survey.rejected(kind, path, messageOf(error)),
-    );
+    try {
+      return parseDocument(this.survey.label(path), text);
+    } catch (error) {
+      return void this.survey.rejected(kind, path, messageOf(error));
+    }
   }
 
   async #open<Content>(kind: Kind, path: string, read: (path: string) => Promise<Content>) {

@@ -59,7 +59,7 @@ async function readSkill(shelf: Shelf, path: string, folderMode: string | undefi
   const text = await shelf.text("skill", path);
   if (text === undefined) return undefined;
   const folder = dirname(path);
-  const parsed = await parseMarkdown(shelf.survey.label(path), text, fieldsFor(basename(folder)));
+  const parsed = parseMarkdown(shelf.survey.label(path), text, fieldsFor(basename(folder)));
   if ("problem" in parsed) return void shelf.survey.rejected("skill", path, parsed.problem, basename(folder));
   const { name, description, mode = folderMode, modeSlugs = mode ? [mode] : [] } = parsed.fields;
   shelf.survey.loaded("skill", path, name);

@@ -69,7 +69,7 @@ async function readCommand(shelf: Shelf, path: string, modes: readonly Mode[]): 
   const { survey, source } = shelf;
   const name = basename(path).slice(0, -".md".length);
   survey.loaded("command", path, name);
-  const parsed = await parseMarkdown(survey.label(path), text, fields());
+  const parsed = parseMarkdown(survey.label(path), text, fields());
   if ("problem" in parsed) {
     survey.warn(`${parsed.problem} (the whole file is taken as the text of /${name})`);
     return { name, source, body: text.trim() };

@@ -26,7 +26,7 @@ export class UserFile {
 
   static async open(path: string): Promise<UserFile> {
     const text = (await readVitalText(path)) ?? "";
-    return new UserFile(path, text, (await parseDocument(path, text)).data);
+    return new UserFile(path, text, parseDocument(path, text).data);
   }
 
   get(...keys: Keys): unknown {
@@ -57,7 +57,7 @@ export class UserFile {
     for (const edited of this.path.endsWith(".json") ? [editJson, editYaml] : [editYaml]) {
       try {
         const text = edited(this.#text, structuredClone(this.#edits));
-        if (isDeepStrictEqual((await parseDocument(this.path, text)).data, this.#data)) return text;
+        if (isDeepStrictEqual(parseDocument(this.path, text).data, this.#data)) return text;
       } catch {
         // The file may be in the other format.
       }

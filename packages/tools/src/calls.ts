@@ -41,7 +41,7 @@ export async function planCall({ tool, args, context, why, places, findPrefixes 
   try {
     const changes = await tool.changes(args, context);
     const writes = plannedWrites(changes, context.call.seen);
-    return { step: "run", writes, ...(approval && { approval: { ...approval, diff: await diffOf(changes) } }) };
+    return { step: "run", writes, ...(approval && { approval: { ...approval, diff: diffOf(changes) } }) };
   } catch (error) {
     // Why an edit fails tells what the file holds, which outside the workspace is itself a thing to approve.
     if ([...places.values()].some(({ zone }) => zone === "outside")) return { step: "run", approval, writes: [] };

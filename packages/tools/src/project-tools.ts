@@ -5,6 +5,7 @@ import type { ProjectTools, Surroundings } from "./surroundings.ts";
 import type { Tool } from "./tool.ts";
 import { codebaseSearch } from "./tools/codebase-search.ts";
 import type { ImageMaker } from "./tools/generate-image.ts";
+import { generateImage } from "./tools/generate-image.ts";
 import { runSlashCommand } from "./tools/run-slash-command.ts";
 import { skill } from "./tools/skill.ts";
 
@@ -19,10 +20,10 @@ export interface ProjectToolOptions extends Surroundings {
 
 /** The tools that depend on a project and its settings. Only what the project uses is imported or started. */
 export async function loadProjectTools(options: ProjectToolOptions): Promise<ProjectTools> {
-  const { project, generateImage } = options;
+  const { project } = options;
   let index: Promise<CodeIndex> | undefined;
   const tools = [codebaseSearch(() => (index ??= openIndex(options))), skill(project), runSlashCommand(project)];
-  if (generateImage) tools.push((await import("./tools/generate-image.ts")).generateImage(generateImage));
+  if (options.generateImage) tools.push(generateImage(options.generateImage));
 
   const taken = [...BUILT_IN_TOOLS, ...tools].flatMap(({ name, aliases = [] }) => [name, ...aliases]);
   const [custom, mcp] = await Promise.all([customTools(options, taken), mcpTools(options)]);

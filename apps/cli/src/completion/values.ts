@@ -1,6 +1,9 @@
+import { loadEnv, loadProject } from "@troupe/project";
 import { ApprovalGroup, type Summary } from "@troupe/protocol";
+import { listProviders } from "@troupe/providers";
 import type { Argument, Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
+import { chooseTask } from "../tasks.ts";
 import { SHELLS } from "./scripts.ts";
 
 export type Candidate = [word: string, description?: string];
@@ -19,7 +22,6 @@ export interface Line {
 type Source = (line: Line) => Suggestions | Promise<Suggestions>;
 
 async function projectOf({ cli, values }: Line) {
-  const { loadEnv, loadProject } = await import("@troupe/project");
   return loadProject({ workspace: values.get("--workspace"), env: await loadEnv(cli.env) });
 }
 
@@ -41,7 +43,6 @@ async function ids(line: Line): Promise<Candidate[]> {
 
 async function checkpoints({ cli, positionals: [id], values }: Line): Promise<Candidate[]> {
   const runtime = await cli.runtime();
-  const { chooseTask } = await import("../tasks.ts");
   const taskId = await chooseTask(runtime, id, { last: values.has("--last"), workspace: values.get("--workspace") });
   return (await runtime.checkpoints(taskId)).map(({ number, label }) => [String(number), label]);
 }
@@ -50,8 +51,8 @@ async function calls({ cli, positionals: [id = ""] }: Line): Promise<Candidate[]
   return (await (await cli.runtime()).show(id)).waiting.map(({ callId, tool }) => [callId, tool]);
 }
 
-async function providers({ cli }: Line): Promise<Candidate[]> {
-  return (await import("@troupe/providers")).listProviders(cli.env).map(({ name }) => [name]);
+function providers({ cli }: Line): Candidate[] {
+  return listProviders(cli.env).map(({ name }) => [name]);
 }
 
 function groups({ current }: Line): Candidate[] {

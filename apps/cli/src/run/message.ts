@@ -1,7 +1,9 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { Image, messageOf, UsageError } from "@troupe/protocol";
 import type { Command } from "commander";
+import { filetypemime } from "magic-bytes.js";
 import type { Cli } from "../cli.ts";
 import { repeated } from "../parsers.ts";
 import { fenced } from "../view/fence.ts";
@@ -46,7 +48,6 @@ async function readBytes(source: Readable, name: string, mostMb: number): Promis
 }
 
 async function readText(path: string): Promise<string> {
-  const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
   const name = path === "-" ? "stdin" : path;
   const bytes = await readBytes(path === "-" ? process.stdin : createReadStream(path), name, MOST_TEXT_MB);
   const text = legacyHookDecode(bytes, "utf-8");
@@ -56,7 +57,6 @@ async function readText(path: string): Promise<string> {
 }
 
 async function readImage(path: string): Promise<Image> {
-  const { filetypemime } = await import("magic-bytes.js");
   const bytes = await readBytes(createReadStream(path), path, MOST_IMAGE_MB);
   const mediaType = Image.shape.mediaType.options.find((type) => filetypemime(bytes).includes(type));
   if (!mediaType) throw new UsageError(`${path} is not a PNG, JPEG, GIF or WebP image.`);

@@ -4,6 +4,7 @@ import type { Cli } from "../cli.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { type Format, printJson } from "../options.ts";
 import { interruptibly } from "./signals.ts";
+import { TextReporter } from "./text-reporter.ts";
 
 interface Reporter {
   event(event: TroupeEvent): void;
@@ -22,7 +23,6 @@ interface Reporting {
 
 async function reporterFor(cli: Cli, { format, options, history }: Reporting): Promise<Reporter> {
   if (format === "text") {
-    const { TextReporter } = await import("./text-reporter.ts");
     return new TextReporter(cli, options, (await history?.()) ?? []);
   }
   return {

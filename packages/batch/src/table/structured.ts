@@ -1,5 +1,6 @@
 import { UsageError } from "@troupe/protocol";
 import stripComments from "strip-json-comments";
+import { parseAllDocuments } from "yaml";
 import { parseJson } from "./json.ts";
 import { cellsOf, refuseTooMany, type TableRow } from "./table.ts";
 
@@ -16,11 +17,10 @@ export function jsonLinesRows(text: string): TableRow[] {
   return lines.map(({ json, line }, index) => rowOf(parseJson(json, line), `row ${index + 1} (line ${line})`));
 }
 
-export async function yamlRows(text: string): Promise<TableRow[]> {
+export function yamlRows(text: string): TableRow[] {
   if (Buffer.byteLength(text) > MAX_YAML_MB * 2 ** 20) {
     throw new UsageError(`It is larger than ${MAX_YAML_MB} MB. Split it up, or save it as JSON Lines or CSV.`);
   }
-  const { parseAllDocuments } = await import("yaml");
   // The failsafe schema knows only text, so 007 and `no` stay as they are.
   const documents = parseAllDocuments(text, { schema: "failsafe", customTags: ["null"], merge: true });
   const items = documents.flatMap((document) => {

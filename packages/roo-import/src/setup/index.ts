@@ -80,9 +80,9 @@ const openPlan = async (folder: string): Promise<Plan> => ({
 });
 
 async function read<Content>(path: string, schema: z.ZodType<Content>): Promise<Content> {
-  const document = await parseDocument(path, (await readVitalText(path)) ?? "");
+  const document = parseDocument(path, (await readVitalText(path)) ?? "");
   const { data, error } = schema.safeParse(document.data);
-  if (error) throw new UsageError(await describeError(document, error));
+  if (error) throw new UsageError(describeError(document, error));
   return data;
 }
 

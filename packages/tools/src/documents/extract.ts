@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { extname } from "node:path";
+import { Worker } from "node:worker_threads";
 import { messageOf } from "@troupe/protocol";
 import { ToolError } from "../outcome.ts";
 
@@ -23,7 +24,6 @@ export async function documentText(path: string, bytes: Buffer, signal: AbortSig
 
 /** Parses in a thread, so that a hard file stalls no other task, can be stopped, and cannot use up our heap. */
 async function extract(format: DocumentFormat, bytes: Uint8Array, signal: AbortSignal): Promise<string> {
-  const { Worker } = await import("node:worker_threads");
   const worker = new Worker(new URL("./document.worker.js", import.meta.url), {
     workerData: { format, bytes },
     execArgv: [],

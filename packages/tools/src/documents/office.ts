@@ -1,18 +1,18 @@
 import { unzipSync, zipSync } from "fflate";
+import mammoth from "mammoth";
+import readWorkbook from "read-excel-file/universal";
 
 const MAX_XML_MB = 30;
 /** A paragraph is one line, and `read_file` would cut a very long one. */
 const PIECE_OF_LINE = /.{1,900}(?: |$)|.{900}/gmu;
 
 export async function docxText(bytes: Uint8Array): Promise<string> {
-  const { default: mammoth } = await import("mammoth");
   const { value } = await mammoth.extractRawText({ buffer: Buffer.from(xmlOnly(bytes)) });
   return (value.match(PIECE_OF_LINE) ?? []).map((line) => line.trimEnd()).join("\n");
 }
 
 /** A line for each row that has content, with tabs between its cells. A formula shows its last saved value. */
 export async function xlsxText(bytes: Uint8Array): Promise<string> {
-  const { default: readWorkbook } = await import("read-excel-file/universal");
   const sheets = await readWorkbook(new Blob([xmlOnly(bytes)]));
   const rowText = (cells: readonly unknown[]) => cells.map(cellText).join("\t").trimEnd();
   return sheets

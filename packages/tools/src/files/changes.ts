@@ -36,7 +36,7 @@ export async function applyChanges(
   const writes = plannedWrites(changes, seen);
   const unplanned = intent && writes.find((write) => !intent.some((other) => isSameWrite(write, other)));
   if (unplanned) throw changedMeanwhile(unplanned.path);
-  const diff = await diffOf(changes, MAX_DIFF_CHARS.result);
+  const diff = diffOf(changes, MAX_DIFF_CHARS.result);
 
   const staged: StagedWrite[] = [];
   try {

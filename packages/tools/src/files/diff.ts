@@ -1,4 +1,5 @@
 import { clip } from "@troupe/protocol";
+import { structuredPatch } from "diff";
 import type { FileChange } from "../tool.ts";
 import { TextFile } from "./text-file.ts";
 
@@ -8,18 +9,16 @@ export const MAX_DIFF_CHARS = { result: 200_000, approval: 2_000_000 };
 const MAX_CHANGED_LINES = 1000;
 
 /** A unified diff for people to read. It shows text, not bytes. However much is cut, every file is named. */
-export async function diffOf(changes: readonly FileChange[], most = MAX_DIFF_CHARS.approval): Promise<string> {
-  const diffs = await Promise.all(changes.map(fileDiff));
-  return diffs.map((diff) => clip(diff, most, "\n[the diff is cut here]\n")).join("");
+export function diffOf(changes: readonly FileChange[], most = MAX_DIFF_CHARS.approval): string {
+  return changes.map((change) => clip(fileDiff(change), most, "\n[the diff is cut here]\n")).join("");
 }
 
-async function fileDiff({ place, before, after }: FileChange): Promise<string> {
+function fileDiff({ place, before, after }: FileChange): string {
   const label = (side: string, bytes: Buffer | null) => (bytes ? `${side}/${place.path}` : "/dev/null");
   const header = `--- ${label("a", before)}\n+++ ${label("b", after)}\n`;
   const [old, next] = [before, after].map((bytes) => (bytes ? TextFile.from(bytes, place.encoding)?.text : ""));
   if (old === undefined || next === undefined) return `${header}Binary files differ\n`;
 
-  const { structuredPatch } = await import("diff");
   const patch =
     old && next && structuredPatch("", "", old, next, "", "", { context: 3, maxEditLength: MAX_CHANGED_LINES });
   const hunks = (patch ? patch.hunks : [replacement(old, next)]).map(

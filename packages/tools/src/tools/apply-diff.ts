@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { applyHunks } from "../diffs/apply.ts";
+import { parseDiff } from "../diffs/search-replace.ts";
 import { readText } from "../files/read.ts";
 import { tool } from "../tool.ts";
 
@@ -21,7 +22,6 @@ N is where the old lines start now. Put a backslash before a line of the file th
   needs: ({ path }) => ({ writes: [path] }),
 
   async changes({ path, diff }, context) {
-    const { parseDiff } = await import("../diffs/search-replace.ts");
     const place = context.place(path);
     const file = await readText(place);
     const nameOf = (number: number) => `Block ${number} for ${place.path}`;

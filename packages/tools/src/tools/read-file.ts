@@ -3,6 +3,7 @@ import { clip, MAX_RESULT_CHARS } from "@troupe/protocol";
 import { hashOf, UTF_8 } from "@troupe/workspace";
 import * as z from "zod";
 import { documentText } from "../documents/extract.ts";
+import { imageOf } from "../documents/image.ts";
 import { blockAround } from "../files/block.ts";
 import { readBytes } from "../files/read.ts";
 import { TextFile } from "../files/text-file.ts";
@@ -52,7 +53,7 @@ export const readFile = tool({
       const note = file ? encodingNote(file) : " (its text, not the file as it is stored)";
       return ok(`File: ${place.path}${note}\n${text ? excerpt(text, args) : "(empty)"}`, { seen });
     }
-    const image = (await import("../documents/image.ts")).imageOf(bytes, place.path);
+    const image = imageOf(bytes, place.path);
     if (!image) throw new ToolError(`${place.path} is a binary file of ${bytes.length} bytes, not text.`);
     return ok(`File: ${place.path} (an image)`, { images: [image], seen });
   },
