@@ -40,3 +40,4 @@ export {
 export { defineTool, type ToolDefinition, type ToolRun } from "@troupe/tools";
 export type { Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";
+export type { Frame, Session, SessionOptions } from "./session/api.ts";

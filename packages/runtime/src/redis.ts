@@ -13,7 +13,11 @@ export async function connectRuntime(options: RuntimeOptions, redis: NonNullable
     throw error;
   });
   const backend = redisBackend(engine, broker);
-  const runtime = runtimeOver(engine, backend);
+  const refuse = async (): Promise<never> => {
+    throw new UsageError("Only workers change the tasks in a Redis. For any other task, open a runtime without one.");
+  };
+  const refused = { start: refuse, resume: refuse, restore: refuse, fork: refuse, importTree: refuse };
+  const runtime = runtimeOver(engine, backend, { ...engine.tasks, ...refused });
 
   async function fetchSnapshots(taskId: string): Promise<void> {
     const { env, home } = engine.services;
@@ -23,13 +27,8 @@ export async function connectRuntime(options: RuntimeOptions, redis: NonNullable
     for (const snapshot of snapshotsIn(events)) await exchange.pull(store, snapshot, { owner: rootIdOf(taskId) });
   }
 
-  const refuse = async (): Promise<never> => {
-    throw new UsageError("Only workers change the tasks in a Redis. For any other task, open a runtime without one.");
-  };
-
   return {
     ...runtime,
-    ...{ start: refuse, resume: refuse, restore: refuse, fork: refuse, importTree: refuse },
     gc: (options = {}) => gcRedis(broker, backend, options),
     diff: (taskId, options) => fetchSnapshots(taskId).then(() => runtime.diff(taskId, options)),
     checkpoints: (taskId) => fetchSnapshots(taskId).then(() => runtime.checkpoints(taskId)),

@@ -1,6 +1,7 @@
 import { type BatchBackend, localBackend, openBatches } from "@troupe/batch";
 import { createEngine, type Engine, type Ports } from "@troupe/engine";
 import type { Runtime, RuntimeOptions } from "./api.ts";
+import { openSessions } from "./session/index.ts";
 
 /** BullMQ is loaded only for a run that names a Redis. */
 const attachWorkers: Ports["attachWorkers"] = async (...args) =>
@@ -11,7 +12,12 @@ export async function createLocalRuntime(options: RuntimeOptions, ports: Ports =
   return runtimeOver(engine, localBackend(engine));
 }
 
-export function runtimeOver(engine: Engine, backend: BatchBackend): Runtime {
+export function runtimeOver(engine: Engine, backend: BatchBackend, tasks = engine.tasks): Runtime {
   const { close: closeBatches, ...batches } = openBatches(engine, backend);
-  return { ...engine.tasks, batches, close: () => closeBatches().finally(engine.tasks.close) };
+  const closed = new AbortController();
+  function close() {
+    closed.abort();
+    return closeBatches().finally(tasks.close);
+  }
+  return { ...tasks, ...openSessions(tasks, closed.signal), batches, close };
 }

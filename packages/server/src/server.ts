@@ -7,7 +7,6 @@ import { messageOf, UsageError } from "@troupe/protocol";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { Backend } from "./context.ts";
-import { Deltas } from "./deltas.ts";
 import { needsToken, ownHostAndOrigin, ownNames, strictHeaders } from "./guard.ts";
 import { ASSET_TYPES, BUNDLED_ASSETS, page, readAsset } from "./page.ts";
 import { batchRoutes } from "./routes/batches.ts";
@@ -38,7 +37,7 @@ export interface Server {
   close(): Promise<void>;
 }
 
-function appOf(backend: Backend, deltas: Deltas, token: string, options: ServerOptions & { host: string }): Hono {
+function appOf(backend: Backend, token: string, options: ServerOptions & { host: string }): Hono {
   const app = new Hono();
   app.use(strictHeaders(options.frameAncestors ?? []));
   app.use(ownHostAndOrigin(ownNames(options.host, options.allowedHosts ?? [])));
@@ -54,7 +53,7 @@ function appOf(backend: Backend, deltas: Deltas, token: string, options: ServerO
       onError: (c) => c.json({ error: `A request may have at most ${MAX_BODY_MB} MB.` }, 413),
     }),
   );
-  app.route("/api", taskRoutes(backend, deltas));
+  app.route("/api", taskRoutes(backend));
   app.route("/api", reviewRoutes(backend));
   app.route("/api", batchRoutes(backend));
   app.route("/api", projectRoutes(backend));
@@ -75,20 +74,17 @@ function appOf(backend: Backend, deltas: Deltas, token: string, options: ServerO
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { runtime, env = process.env, defaults = {}, assets = BUNDLED_ASSETS, host = "127.0.0.1", port = 0 } = options;
   const token = randomBytes(24).toString("base64url");
-  const deltas = new Deltas();
-  const app = appOf({ runtime, env, defaults, assets }, deltas, token, { ...options, host });
+  const app = appOf({ runtime, env, defaults, assets }, token, { ...options, host });
   // The providers' SDKs use the same globals, and need the real ones.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   await once(server.listen(port, host), "listening").catch((error: NodeJS.ErrnoException) => {
     const reason = error.code === "EADDRINUSE" ? "the port is in use" : error.message;
     throw new UsageError(`Cannot listen on ${host}, port ${port}: ${reason}.`);
   });
-  const subscription = runtime.events$.subscribe((event) => deltas.add(event));
   const name = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[host] ?? (isIPv6(host) ? `[${host}]` : host);
   return {
     url: `http://${name}:${(server.address() as AddressInfo).port}/?token=${token}`,
     async close() {
-      subscription.unsubscribe();
       const closed = once(server.close(), "close");
       server.closeAllConnections();
       await closed;

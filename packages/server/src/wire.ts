@@ -1,16 +1,8 @@
 import type { EditableSettings } from "@troupe/project/user-settings";
-import type { ApprovalGroup, JournalEvent, Mode, TroupeEvent } from "@troupe/protocol";
-import type { BatchStatus, BatchSummary, Fleet, Restored, Row } from "@troupe/runtime";
+import type { ApprovalGroup, JournalEvent, Mode } from "@troupe/protocol";
+import type { BatchStatus, BatchSummary, Fleet, Frame, Restored, Row } from "@troupe/runtime";
 
-export type { BatchSummary, EditableSettings, Fleet, Restored, Row };
-
-/** One line of a tree's event stream. */
-export interface Frame {
-  /** Stored events in order with no gap, then the deltas that have come since. */
-  events: TroupeEvent[];
-  /** Whether a live process runs the tree. Only a frame that reaches the journal's end has it. */
-  held?: boolean;
-}
+export type { BatchSummary, EditableSettings, Fleet, Frame, Restored, Row };
 
 /** What an exported page holds in place of a server. */
 export interface Replay {

@@ -9,23 +9,26 @@ import {
   type TreeState,
   taskOf,
 } from "@troupe/protocol";
-import type { Runtime } from "@troupe/runtime";
 import type { Editor } from "./editor.ts";
 import { asked, toolCallIdOf } from "./tool-calls.ts";
 
+interface Answers {
+  decide(taskId: string, callId: string, decision: Decision): Promise<unknown>;
+  /** The editor gave no decision. */
+  cancel(): void;
+}
+
 /** Puts a tree's approvals to the editor, and its questions too if the editor has forms. */
 export class Asking {
-  readonly #runtime: Runtime;
   readonly #editor: Editor;
   readonly #tree: TreeState;
-  readonly #cancelTurn: () => void;
+  readonly #answers: Answers;
   readonly #open = new Map<string, AbortController>();
 
-  constructor(runtime: Runtime, editor: Editor, tree: TreeState, cancelTurn: () => void) {
-    this.#runtime = runtime;
+  constructor(editor: Editor, tree: TreeState, answers: Answers) {
     this.#editor = editor;
     this.#tree = tree;
-    this.#cancelTurn = cancelTurn;
+    this.#answers = answers;
   }
 
   /** Asks if the call waits for a person, and withdraws the request if someone has decided elsewhere. */
@@ -48,15 +51,6 @@ export class Asking {
     this.#open.clear();
   }
 
-  /** So that the next prompt does not bring back what the person walked away from. */
-  async refuseApprovals(): Promise<void> {
-    for (const { id: taskId, reply } of this.#tree.tasks.values()) {
-      for (const { call, ask } of reply?.calls.filter(awaitsPerson) ?? []) {
-        if (ask.reason === "approval") await this.#decide(taskId, call, { type: "deny" });
-      }
-    }
-  }
-
   async #ask(task: TaskState, call: Call, ask: Ask, withdrawn: AbortSignal): Promise<void> {
     const editor = this.#editor;
     const request =
@@ -68,13 +62,7 @@ export class Asking {
       return undefined;
     });
     if (withdrawn.aborted) return;
-    if (decision) await this.#decide(task.id, call, decision);
-    else this.#cancelTurn();
-  }
-
-  #decide(taskId: string, { id: callId }: Call, decision: Decision): Promise<void> {
-    return this.#runtime
-      .send({ type: "decide", taskId, callId, decision })
-      .catch((error) => this.#editor.warn(messageOf(error)));
+    if (!decision) return this.#answers.cancel();
+    await this.#answers.decide(task.id, call.id, decision).catch((error) => editor.warn(messageOf(error)));
   }
 }

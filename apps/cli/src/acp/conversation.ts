@@ -1,7 +1,15 @@
 import { type ContentBlock, type PromptResponse, RequestError, type SessionModeState } from "@agentclientprotocol/sdk";
 import { skillsFor } from "@troupe/project";
-import { applyEvent, depthOf, type Summary, type TroupeEvent, UsageError } from "@troupe/protocol";
-import type { Run, Runtime } from "@troupe/runtime";
+import {
+  applyEvent,
+  awaitsPerson,
+  depthOf,
+  messageOf,
+  type Summary,
+  type TroupeEvent,
+  UsageError,
+} from "@troupe/protocol";
+import type { Runtime, Session } from "@troupe/runtime";
 import { Asking } from "./asking.ts";
 import type { Editor } from "./editor.ts";
 import { Narrator } from "./narrator.ts";
@@ -11,10 +19,10 @@ import type { Setting } from "./setting.ts";
 
 /** From a prompt until the tree has ended, or waits for the person's next words. */
 interface Turn {
-  cancelled: AbortController;
+  cancelled: boolean;
   /** The events from before the person's words show only that the tree was waiting for them. */
   heard: boolean;
-  handBack?(): void;
+  end?(summary?: Summary | Promise<Summary>): void;
 }
 
 /** What the protocol calls a session: one root task, which begins with the first prompt and has the session's id. */
@@ -26,8 +34,9 @@ export class Conversation {
   readonly #asking: Asking;
   /** As the editor shows it. The task takes it up with the next prompt. */
   #mode: string;
-  /** It outlives a turn that ends in a wait, so that background commands and other subtasks do too. */
-  #run: Run | undefined;
+  /** Its run outlives a turn that ends in a wait, so that background commands and other subtasks do too. */
+  #session: Session;
+  #following: AbortController | undefined;
   #turn: Turn | undefined;
 
   constructor(runtime: Runtime, editor: Editor, setting: Setting) {
@@ -35,12 +44,20 @@ export class Conversation {
     this.#editor = editor;
     this.#setting = setting;
     this.#narrator = new Narrator(editor, setting);
-    this.#asking = new Asking(runtime, editor, this.#narrator.tree, () => this.cancel());
+    this.#session = runtime.createSession(editor.sessionId);
+    this.#asking = new Asking(editor, this.#narrator.tree, {
+      decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.#options),
+      cancel: () => this.cancel(),
+    });
     this.#mode = this.#known(setting.options.mode ?? setting.project.settings.mode ?? "code");
   }
 
   get #root() {
     return this.#narrator.tree.tasks.get(this.#editor.sessionId);
+  }
+
+  get #options() {
+    return { ...this.#setting.options, mode: this.#mode };
   }
 
   async load({ replay }: { replay: boolean }): Promise<void> {
@@ -55,6 +72,7 @@ export class Conversation {
     if (task.workspace !== this.#setting.project.root) {
       throw new UsageError(`The task ${sessionId} works in ${task.workspace}, and cannot be opened in another folder.`);
     }
+    this.#session = this.#runtime.openSession(sessionId);
     if (replay) await this.#catchUp();
     else for (const event of await this.#runtime.history(sessionId)) applyEvent(tree, event);
     this.#mode = this.#root?.mode ?? this.#mode;
@@ -90,19 +108,19 @@ export class Conversation {
     if (this.#turn) throw new UsageError("The last prompt is still being worked on. Cancel it first.");
     const { project, options } = this.#setting;
     const said = saidIn(blocks, [project.root, options.workspace ?? project.root]);
-    const turn: Turn = { cancelled: new AbortController(), heard: false };
-    const handedBack = new Promise<undefined>((resolve) => {
-      turn.handBack = () => resolve(undefined);
+    const turn: Turn = { cancelled: false, heard: false };
+    const ended = new Promise<Summary | undefined>((resolve) => {
+      turn.end = resolve;
     });
     this.#turn = turn;
     abandoned.addEventListener("abort", () => this.#turn === turn && this.cancel());
     try {
-      const run = await this.#deliver(said, turn.cancelled.signal);
-      const summary = await Promise.race([handedBack, run.result]);
-      if (!turn.cancelled.signal.aborted) return this.#responseTo(summary);
+      await this.#deliver(said);
+      const summary = await ended;
+      if (!turn.cancelled) return this.#responseTo(summary);
       await this.stop();
       // An editor that has gone has refused nothing.
-      if (!abandoned.aborted) await this.#asking.refuseApprovals();
+      if (!abandoned.aborted) await this.#refuseApprovals();
       return { stopReason: "cancelled" };
     } finally {
       this.#turn = undefined;
@@ -111,20 +129,33 @@ export class Conversation {
 
   cancel(): void {
     if (!this.#turn) return;
-    this.#turn.cancelled.abort();
+    this.#turn.cancelled = true;
+    this.#turn.end?.();
     this.#asking.withdrawAll();
-    this.#run?.interrupt();
+    this.#session.interrupt();
   }
 
-  /** Resolves when the tree's processes are gone. */
+  /** Resolves when the tree's processes are gone, and the editor has heard how its calls ended. */
   async stop(): Promise<void> {
     this.cancel();
-    await this.#halt();
+    await this.#session.stop();
+    this.#asking.withdrawAll();
+    if (!this.#following) return;
+    this.#unfollow();
+    const { rootId, seq } = this.#narrator.tree;
+    for (const event of await this.#runtime.history(rootId, seq)) this.#narrator.tell(event);
   }
 
-  async #halt(): Promise<void> {
-    this.#run?.interrupt();
-    await this.#run?.result;
+  /** So that the next prompt does not bring back what the person walked away from. The tree stays stopped. */
+  async #refuseApprovals(): Promise<void> {
+    for (const { id: taskId, reply } of this.#narrator.tree.tasks.values()) {
+      for (const { call, ask } of reply?.calls.filter(awaitsPerson) ?? []) {
+        if (ask.reason !== "approval") continue;
+        await this.#runtime
+          .send({ type: "decide", taskId, callId: call.id, decision: { type: "deny" } })
+          .catch((error) => this.#editor.warn(messageOf(error)));
+      }
+    }
   }
 
   #known(slug: string): string {
@@ -139,39 +170,43 @@ export class Conversation {
     for (const event of await this.#runtime.history(rootId, seq)) this.#narrator.retell(event);
   }
 
-  async #deliver({ text, images }: Said, signal: AbortSignal): Promise<Run> {
-    const { sessionId } = this.#editor;
-    if (this.#root && !this.#run) await this.#catchUp();
-    const [question] = questionsIn(this.#narrator.tree);
-    const taskId = question?.taskId ?? sessionId;
-    const message = question ? answerTo(question, text) : text;
-    // Only a new run can switch the mode, or give an answer its images.
-    if (this.#mode !== this.#root?.mode || (question && images.length > 0)) await this.#halt();
-
-    const run = this.#run;
-    if (run) {
-      await this.#runtime.send(
-        question
-          ? { type: "decide", taskId, callId: question.callId, decision: { type: "answer", text: message } }
-          : { type: "message", taskId, text, images },
-      );
-      return run;
+  async #deliver({ text, images }: Said): Promise<void> {
+    const session = this.#session;
+    if (this.#root && !this.#following) await this.#catchUp();
+    // A frame that was read before these words could end their turn.
+    this.#unfollow();
+    try {
+      const [question] = questionsIn(this.#narrator.tree);
+      const answer = question && { type: "answer" as const, text: answerTo(question, text) };
+      // Only a new run can switch the mode, or give an answer its images.
+      if (this.#mode !== this.#root?.mode || (question && images.length > 0)) await session.stop();
+      if (question && answer && images.length === 0) {
+        const { taskId, callId } = question;
+        const { notResumed } = await session.decide({ taskId, callId, decision: answer }, this.#options);
+        if (notResumed) throw new UsageError(notResumed);
+      } else await session.say({ taskId: question?.taskId, text: answer?.text ?? text, images }, this.#options);
+    } finally {
+      if (this.#root || session.run) this.#follow().catch((error) => this.#turn?.end?.(Promise.reject(error)));
     }
-    const options = { ...this.#setting.options, mode: this.#mode, images, signal };
-    if (!this.#root) return this.#follow(await this.#runtime.start({ ...options, id: sessionId, prompt: text }));
-    return this.#follow(await this.#runtime.resume(taskId, { ...options, message }));
   }
 
-  #follow(run: Run): Run {
-    this.#run = run;
-    run.events$.subscribe({
-      next: (event) => this.#see(event),
-      complete: () => {
-        this.#run = undefined;
-        this.#asking.withdrawAll();
-      },
-    });
-    return run;
+  /** Until no process runs the tree. */
+  async #follow(): Promise<void> {
+    this.#following = new AbortController();
+    const from = { after: this.#narrator.tree.seq, signal: this.#following.signal };
+    for await (const { events, held, ended } of this.#session.follow(from)) {
+      for (const event of events) this.#see(event);
+      if (held !== false) continue;
+      this.#unfollow();
+      this.#asking.withdrawAll();
+      this.#turn?.end?.(ended ?? this.#runtime.show(this.#session.id));
+    }
+  }
+
+  #unfollow(): void {
+    this.#following?.abort();
+    this.#following = undefined;
+    this.#narrator.forgetOutputs();
   }
 
   #see(event: TroupeEvent): void {
@@ -183,9 +218,10 @@ export class Conversation {
       this.#editor.update({ sessionUpdate: "current_mode_update", currentModeId: root.mode });
       this.offerCommands();
     }
+    if (event.type === "run.ended") this.#asking.withdrawAll();
     const turn = this.#turn;
     if (turn && (event.type === "message.queued" || event.type === "call.decided")) turn.heard = true;
-    if (turn?.cancelled.signal.aborted || !("seq" in event)) return;
+    if (turn?.cancelled || !("seq" in event)) return;
 
     // An actor's move shows a wait also after a resume, when the question is not journalled again.
     const state = event.type === "actor.moved" ? event.state : undefined;
@@ -197,7 +233,7 @@ export class Conversation {
       (!this.#editor.hasForms && this.#poseQuestion())
     ) {
       turn.heard = false;
-      turn.handBack?.();
+      turn.end?.();
     }
   }
 

@@ -37,11 +37,18 @@ export class Narrator {
   readonly #warned = new Set<string>();
   /** The root task's latest request. */
   #messageId = "";
+  /** How many characters of its reply the editor has had. */
+  #streamed = { text: 0, reasoning: 0 };
 
   constructor(editor: Editor, setting: Setting) {
     this.tree = foldTree(editor.sessionId, []);
     this.#editor = editor;
     this.#setting = setting;
+  }
+
+  /** A new reader of the session gets each running command's output from its start. */
+  forgetOutputs(): void {
+    this.#outputs.clear();
   }
 
   /** For an event of a run that is going on. */
@@ -50,7 +57,7 @@ export class Narrator {
     else this.#live(event);
   }
 
-  /** For an event that the editor did not see happen, so that it lacks the person's words and the streamed ones. */
+  /** For an event that the editor did not see happen, so that it lacks the person's words. */
   retell(event: JournalEvent): void {
     const editor = this.#editor;
     const isRoot = event.taskId === this.tree.rootId;
@@ -60,9 +67,6 @@ export class Narrator {
       for (const image of images) {
         editor.update({ sessionUpdate: "user_message_chunk", content: { type: "image", ...image } });
       }
-    }
-    for (const block of event.type === "reply.received" ? event.blocks : []) {
-      if (block.type !== "call") this.#live({ type: `${block.type}.delta`, taskId: event.taskId, text: block.text });
     }
     if (event.type === "request.failed") applyEvent(this.tree, event);
     else this.#stored(event);
@@ -80,11 +84,25 @@ export class Narrator {
       this.#outputs.set(toolCallId, output);
       this.#updateCall({ toolCallId, content: [verbatim(plain(output))] });
     } else if (event.taskId === this.tree.rootId && event.text) {
-      const { type, text } = event;
-      if (type === "text.delta") editor.say(text, this.#messageId);
-      if (type === "reasoning.delta") {
-        editor.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });
-      }
+      if (event.type === "arguments.delta") return;
+      const type = event.type === "text.delta" ? "text" : "reasoning";
+      this.#streamed[type] += event.text.length;
+      this.#say(type, event.text);
+    }
+  }
+
+  #say(type: "text" | "reasoning", text: string): void {
+    if (type === "text") this.#editor.say(text, this.#messageId);
+    else this.#editor.update({ sessionUpdate: "agent_thought_chunk", content: { type: "text", text } });
+  }
+
+  /** A reply can be stored before all of its deltas were read. */
+  #finishReply({ blocks }: EventOf<"reply.received">): void {
+    for (const block of blocks) {
+      if (block.type === "call") continue;
+      const had = Math.min(this.#streamed[block.type], block.text.length);
+      this.#streamed[block.type] -= had;
+      if (had < block.text.length) this.#say(block.type, block.text.slice(had));
     }
   }
 
@@ -109,7 +127,11 @@ export class Narrator {
       const entries = root.todos.map(({ text, status }) => ({ content: text, status, priority: "medium" as const }));
       editor.update({ sessionUpdate: "plan", entries });
     }
-    if (event.type === "request.sent") this.#messageId = `${root.id}/${event.seq}`;
+    if (event.type === "request.sent") {
+      this.#messageId = `${root.id}/${event.seq}`;
+      this.#streamed = { text: 0, reasoning: 0 };
+    }
+    if (event.type === "reply.received") this.#finishReply(event);
     if (event.type === "reply.received" && root.measured) {
       const { costUsd } = this.tree.usage;
       const cost = costUsd === null ? undefined : { amount: costUsd, currency: "USD" };

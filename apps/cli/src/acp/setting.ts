@@ -3,12 +3,12 @@ import type { McpServer } from "@agentclientprotocol/sdk";
 import { type Env, loadEnv, loadProject, type Project } from "@troupe/project";
 import { type ModelChoice, UsageError } from "@troupe/protocol";
 import { createProviders } from "@troupe/providers";
-import type { GivenMcpServer, ResumeOptions, RunOptions } from "@troupe/runtime";
+import type { GivenMcpServer, RunOptions, SessionOptions } from "@troupe/runtime";
 
 /** Where and how one conversation runs. */
 export interface Setting {
   project: Project;
-  options: ResumeOptions;
+  options: SessionOptions;
   contextWindowOf(model: ModelChoice): number;
 }
 

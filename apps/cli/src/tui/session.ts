@@ -1,5 +1,13 @@
-import { type Decision, type Image, rootIdOf, type Summary, type TaskState, type TroupeEvent } from "@troupe/protocol";
-import type { ResumeOptions, Run, RunOptions, Runtime } from "@troupe/runtime";
+import {
+  type Decision,
+  type Image,
+  KeyedLock,
+  type Summary,
+  type TaskState,
+  type TroupeEvent,
+  UsageError,
+} from "@troupe/protocol";
+import type { RunOptions, Runtime, Session as TreeSession } from "@troupe/runtime";
 import { doingOf, Recording } from "@troupe/view";
 import { type ModelFlags, withModel } from "./models.ts";
 
@@ -10,28 +18,26 @@ export interface Listener {
   failed(error: unknown): void;
 }
 
-/** The tree that the person is working with, through any number of runs. It only relays commands and events. */
+/** The tree that the person is working with: its session, its events so far, and the options for its next run. */
 export class Session {
   runtime: Runtime;
   recording: Recording | undefined;
   options: RunOptions;
   /** What was chosen for the next run. */
   next: { mode?: string; model?: ModelFlags } = {};
-  /** A run has been asked for, and is not there yet. */
-  starting = false;
   readonly #listener: Listener;
-  #run: Run | undefined;
-  #interruption = new AbortController();
-  #id: string | undefined;
-  #turns: Promise<unknown> = Promise.resolve();
-  /** A message was left in the inbox, and the run has not shown it yet. */
-  #hasMail = false;
+  /** Keeps a message from reaching a tree that is being restored, or left for another. */
+  readonly #lock = new KeyedLock();
+  #session: TreeSession;
+  #following = new AbortController();
+  /** A command is on its way, and may begin a run. */
+  starting = false;
 
   /** `id` is for the first task that it starts. */
   constructor(runtime: Runtime, { id, ...options }: RunOptions & { id?: string }, listener: Listener) {
     this.runtime = runtime;
     this.options = { ...options, interactive: true };
-    this.#id = id;
+    this.#session = runtime.createSession(id);
     this.#listener = listener;
   }
 
@@ -40,7 +46,7 @@ export class Session {
   }
 
   get running(): boolean {
-    return this.#run !== undefined;
+    return this.#session.run !== undefined;
   }
 
   /** Running, and not merely waiting for the person's next message. */
@@ -58,117 +64,94 @@ export class Session {
     return !hasAnswered || root.queued.length > 0;
   }
 
-  /** Starts a task, or gives one a message, whether it is running or not. */
   say(text: string, taskId?: string, images?: Image[]): Promise<void> {
-    return this.#inTurn(async () => {
-      if (!this.recording) return this.#start(text, images);
-      const to = taskId ?? this.recording.rootId;
+    return this.#send(async (options) => {
       // Only a new run can take another mode or model.
-      if (!this.busy && Object.keys(this.next).length > 0) await this.#stop();
-      if (!this.running) return this.#resume(to, { message: text, images });
-      this.#hasMail = true;
-      await this.runtime.send({ type: "message", taskId: to, text, images });
+      if (this.running && !this.busy && Object.keys(this.next).length > 0) await this.#session.stop();
+      await this.#session.say({ text, taskId, images }, options);
     });
   }
 
   goOn(): Promise<void> {
-    return this.#inTurn(async () => {
-      if (this.recording && !this.running) await this.#resume(this.recording.rootId, {});
-    });
+    return this.#send((options) => this.#session.resume(options));
   }
 
   decide(taskId: string, callId: string, decision: Decision): Promise<void> {
-    return this.runtime.send({ type: "decide", taskId, callId, decision });
+    return this.#send(async (options) => {
+      const { notResumed } = await this.#session.decide({ taskId, callId, decision }, options);
+      if (notResumed) this.#listener.failed(new UsageError(notResumed));
+    });
   }
 
   interrupt(): void {
-    this.#interruption.abort();
+    this.#session.interrupt();
   }
 
-  /** Stops the tree, does something to it, and reads what that added to its journal. */
+  /** Stops the tree, does something to it or replaces the runtime, and reads what that added to the journal. */
   atRest<Result>(work: () => Promise<Result>): Promise<Result> {
-    return this.#inTurn(async () => {
-      await this.#stop();
-      const result = await work();
-      await this.#catchUp();
-      return result;
+    return this.#lock.run(async () => {
+      await this.#session.stop();
+      this.#following.abort();
+      try {
+        return await work();
+      } finally {
+        const { runtime, recording } = this;
+        const { id } = this.#session;
+        this.#session = recording ? runtime.openSession(id) : runtime.createSession(id);
+        if (recording) this.#take(recording, await runtime.history(id, recording.head.seq));
+        this.#follow();
+      }
     });
   }
 
   /** Turns to another tree without running it, or to none. */
   open(taskId: string | undefined): Promise<void> {
-    return this.#inTurn(async () => {
-      const rootId = taskId && rootIdOf((await this.runtime.show(taskId)).id);
-      await this.#stop();
-      this.recording = rootId ? new Recording(rootId, await this.runtime.history(rootId)) : undefined;
+    return this.#lock.run(async () => {
+      const { runtime } = this;
+      const session = taskId ? runtime.openSession((await runtime.show(taskId)).id) : runtime.createSession();
+      await this.#session.stop();
+      this.recording = taskId ? new Recording(session.id, await runtime.history(session.id)) : undefined;
+      this.#session = session;
+      this.#follow();
     });
   }
 
-  /** One at a time, so that a second message cannot start a second task. */
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turns.then(work);
-    this.#turns = result.catch(() => {});
-    return result;
+  #send(command: (options: RunOptions) => Promise<void>): Promise<void> {
+    return this.#lock.run(async () => {
+      const { run, id } = this.#session;
+      const options = withModel(this.options, this.next.model);
+      // A task that has run keeps its folder and its mode.
+      const { workspace, mode } = this.recording ? ({} as RunOptions) : options;
+      this.starting = true;
+      await command({ ...options, workspace, mode: this.next.mode ?? mode }).finally(() => {
+        this.starting = false;
+      });
+      if (this.#session.run && this.#session.run !== run) [this.options, this.next] = [options, {}];
+      if (this.recording) return;
+      this.recording = new Recording(id);
+      this.#follow();
+    });
   }
 
-  #start(prompt: string, images: Image[] | undefined): Promise<void> {
-    const mode = this.next.mode ?? this.options.mode;
-    return this.#launch((options) => this.runtime.start({ ...options, mode, prompt, images, id: this.#id }));
+  #follow(): void {
+    const { recording } = this;
+    this.#following.abort();
+    this.#following = new AbortController();
+    if (!recording) return;
+    const frames = this.#session.follow({ after: recording.head.seq, signal: this.#following.signal });
+    const read = async () => {
+      for await (const { events, ended } of frames) {
+        this.#take(recording, events);
+        if (ended) this.#listener.ended(ended);
+      }
+    };
+    read().catch((error) => this.#listener.failed(error));
   }
 
-  async #resume(taskId: string, more: ResumeOptions): Promise<void> {
-    await this.#catchUp();
-    const { mode } = this.next;
-    await this.#launch((options) => this.runtime.resume(taskId, { ...options, workspace: undefined, mode, ...more }));
-  }
-
-  async #launch(open: (options: ResumeOptions) => Promise<Run>): Promise<void> {
-    const options = withModel(this.options, this.next.model);
-    this.#interruption = new AbortController();
-    this.starting = true;
-    let run: Run;
-    try {
-      run = await open({ ...options, signal: this.#interruption.signal });
-    } finally {
-      this.starting = false;
+  #take(recording: Recording, events: readonly TroupeEvent[]): void {
+    for (const event of events) {
+      recording.add(event);
+      this.#listener.event(event);
     }
-    this.recording ??= new Recording(run.id);
-    this.#id = undefined;
-    this.#run = run;
-    this.options = options;
-    this.next = {};
-    this.#hasMail = false;
-    run.events$.subscribe((event) => this.#take(event));
-    void run.result.then((summary) => {
-      if (this.#run !== run) return;
-      this.#run = undefined;
-      this.#listener.ended(summary);
-      if (summary.status === "completed") this.#readMail().catch((error) => this.#listener.failed(error));
-    });
-  }
-
-  /** A message can reach the inbox just as its task completes. */
-  #readMail(): Promise<void> {
-    return this.#inTurn(async () => {
-      if (this.#hasMail && this.recording && !this.running) await this.#resume(this.recording.rootId, {});
-    });
-  }
-
-  #take(event: TroupeEvent): void {
-    if (event.type === "message.queued") this.#hasMail = false;
-    this.recording?.add(event);
-    this.#listener.event(event);
-  }
-
-  async #catchUp(): Promise<void> {
-    if (!this.recording) return;
-    for (const event of await this.runtime.history(this.recording.rootId, this.recording.head.seq)) this.#take(event);
-  }
-
-  async #stop(): Promise<void> {
-    const run = this.#run;
-    this.#run = undefined;
-    run?.interrupt();
-    await run?.result;
   }
 }

@@ -6,7 +6,7 @@ import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
 import { DiffLines } from "../parts/diff.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Banner, explain } from "../parts/states.tsx";
+import { Banner } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import type { Scene } from "../task/scene.ts";
 import { useSteering } from "../task/steering.ts";
@@ -52,13 +52,12 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
   const [delay, setDelay] = useState<{ ask: Ask; note: string }>();
   /** Why a decision that is stored has had no effect yet. */
   const note = delay?.ask === ask ? delay.note : undefined;
-  async function decide(decision: Decision) {
-    if (!(await attempt(() => steering.decide(taskId, call.id, decision)))) return;
-    const isRow = scene.tree.tasks.get(scene.tree.rootId)?.isolation !== undefined;
-    await steering.wake().catch((error) => {
-      setDelay({ ask, note: isRow ? t.ask.recordedForBatch : t.ask.recorded(explain(error, t)) });
+  const decide = (decision: Decision) =>
+    attempt(async () => {
+      const { notResumed } = await steering.decide(taskId, call.id, decision);
+      const isRow = scene.tree.tasks.get(scene.tree.rootId)?.isolation !== undefined;
+      if (notResumed) setDelay({ ask, note: isRow ? t.ask.recordedForBatch : t.ask.recorded(notResumed) });
     });
-  }
   const deny = () => decide({ type: "deny", reason: text.trim() || undefined });
   const answer = (said: string) => said.trim() && decide({ type: "answer", text: said });
   const isQuestion = ask.reason === "question";

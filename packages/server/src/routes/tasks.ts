@@ -1,29 +1,34 @@
-import { Command, rootIdOf } from "@troupe/protocol";
+import { Command } from "@troupe/protocol";
 import { Hono } from "hono";
 import { stream } from "hono/streaming";
 import * as z from "zod";
 import { Choices, forNewTask, forOldTask } from "../choices.ts";
 import { type Backend, bodyOf, parsed } from "../context.ts";
-import type { Deltas } from "../deltas.ts";
 import { exportTask } from "../export.ts";
-import { follow } from "../follow.ts";
 
 const Start = Choices.extend({ prompt: z.string() });
 const Resume = Choices.extend({ message: z.string().optional() });
+/** `allow` is for the run that the command begins, if nobody runs its tree. */
+const Sent = Command.and(z.object({ allow: Choices.shape.allow }));
 
 const After = z.object({ after: z.coerce.number().int().nonnegative().default(0) });
 const Export = z.object({ format: z.enum(["markdown", "html"]) });
 
-export function taskRoutes({ runtime, defaults, assets }: Backend, deltas: Deltas): Hono {
+export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
   return new Hono()
     .get("/tasks", async (c) => c.json(await runtime.list()))
     .post("/tasks", async (c) => {
-      const chosen = await bodyOf(c, Start);
-      const { id } = await runtime.start(forNewTask(defaults, chosen));
-      return c.json({ id }, 201);
+      const { prompt: text, images, ...chosen } = await bodyOf(c, Start);
+      const session = runtime.createSession();
+      await session.say({ text, images }, forNewTask(defaults, chosen));
+      return c.json({ id: session.id }, 201);
     })
     .post("/commands", async (c) => {
-      await runtime.send(await bodyOf(c, Command));
+      const { allow, ...command } = await bodyOf(c, Sent);
+      const session = runtime.openSession(command.taskId);
+      const options = forOldTask(defaults, allow ? { allow } : {});
+      if (command.type === "decide") return c.json(await session.decide(command, options), 202);
+      await (command.type === "message" ? session.say(command, options) : runtime.send(command));
       return c.json({}, 202);
     })
     .get("/tasks/:id", async (c) => c.json(await runtime.show(c.req.param("id"))))
@@ -38,9 +43,8 @@ export function taskRoutes({ runtime, defaults, assets }: Backend, deltas: Delta
     })
     .get("/tasks/:id/events", async (c) => {
       const { after } = parsed(After, c.req.query());
-      const rootId = rootIdOf(c.req.param("id"));
       const gone = new AbortController();
-      const frames = follow(runtime, deltas, { rootId, after, signal: gone.signal });
+      const frames = runtime.openSession(c.req.param("id")).follow({ after, signal: gone.signal });
       // Read before the response begins, so that an unknown task gets an error status.
       const first = await frames.next();
       c.header("content-type", "application/x-ndjson");
