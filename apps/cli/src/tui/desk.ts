@@ -2,11 +2,11 @@ import type { Env, Project } from "@troupe/project";
 import { type ModelChoice, messageOf, type Summary, summarise, type TroupeEvent, UsageError } from "@troupe/protocol";
 import type { RunOptions, Runtime } from "@troupe/runtime";
 import { oneLine } from "../view/text.ts";
+import { Conversation } from "./conversation.ts";
 import { type Choose, Chooser, type Dialog } from "./input/chooser.ts";
 import type { Models } from "./models.ts";
 import { type Block, note, spaced, truncate } from "./screen/look.ts";
 import type { Terminal } from "./screen/terminal.ts";
-import { Session } from "./session.ts";
 import { ending, pathOf } from "./transcript/entries.ts";
 import { Printer } from "./transcript/printer.ts";
 
@@ -31,7 +31,7 @@ export class Desk {
   readonly shellEnv: Env;
   project: Project;
   models: Models;
-  readonly session: Session;
+  readonly session: Conversation;
   /** Settles when the person quits. */
   readonly left: Promise<void>;
   quit: () => void = () => {};
@@ -51,7 +51,7 @@ export class Desk {
     this.left = new Promise((resolve) => {
       this.quit = resolve;
     });
-    this.session = new Session(runtime, options, {
+    this.session = new Conversation(runtime, options, {
       event: (event) => this.#take(event),
       ended: (summary) => this.#ended(summary),
       failed: (error) => this.complain(error),

@@ -7,7 +7,7 @@ import {
   type TroupeEvent,
   UsageError,
 } from "@troupe/protocol";
-import type { RunOptions, Runtime, Session as TreeSession } from "@troupe/runtime";
+import type { RunOptions, Runtime, Session } from "@troupe/runtime";
 import { doingOf, Recording } from "@troupe/view";
 import { type ModelFlags, withModel } from "./models.ts";
 
@@ -19,7 +19,7 @@ export interface Listener {
 }
 
 /** The tree that the person is working with: its session, its events so far, and the options for its next run. */
-export class Session {
+export class Conversation {
   runtime: Runtime;
   recording: Recording | undefined;
   options: RunOptions;
@@ -28,7 +28,7 @@ export class Session {
   readonly #listener: Listener;
   /** Keeps a message from reaching a tree that is being restored, or left for another. */
   readonly #lock = new KeyedLock();
-  #session: TreeSession;
+  #session: Session;
   #following = new AbortController();
   /** A command is on its way, and may begin a run. */
   starting = false;
