@@ -2,11 +2,13 @@ import { charts } from "@troupe/machines/charts";
 import { expect, it } from "vitest";
 
 const INTRODUCTIONS = {
-  task: "One actor a task, root or child. A resumed task starts in `reviewing`, as every turn does.",
+  task: "One actor a task, root or child. A resumed task starts in `deciding`, as every turn does.",
   "stream-parser": "One actor a request. It hears where blocks start and end; their deltas flow past it.",
   "tool-executor":
     "One actor a call. `suspended` leaves the call for the next run, and `proposed` leaves it to the task.",
-  batch: "One actor a run of a [batch](batches.md). Each of its rows is a tree of the three machines above.",
+  delivery:
+    "One actor for each time that finished work is offered: by a root, a child, or all the rows that a batch applies.",
+  batch: "One actor a run of a [batch](batches.md). Each of its rows is a tree of the machines above.",
 };
 
 const idOf = (path) => path.replaceAll(".", "_") || "anyState";

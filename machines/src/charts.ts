@@ -1,5 +1,6 @@
 import { batchMachine } from "./batch/machine.ts";
 import { type Chart, chartOf } from "./chart.ts";
+import { deliveryMachine } from "./delivery/machine.ts";
 import { streamParserMachine } from "./stream-parser/machine.ts";
 import { taskMachine } from "./task/machine.ts";
 import { toolExecutorMachine } from "./tool-executor/machine.ts";
@@ -7,4 +8,5 @@ import { toolExecutorMachine } from "./tool-executor/machine.ts";
 export type { Chart, ChartState, ChartTransition } from "./chart.ts";
 
 /** Every statechart, read from the definition that runs. */
-export const charts = (): Chart[] => [taskMachine, streamParserMachine, toolExecutorMachine, batchMachine].map(chartOf);
+export const charts = (): Chart[] =>
+  [taskMachine, streamParserMachine, toolExecutorMachine, deliveryMachine, batchMachine].map(chartOf);

@@ -1,81 +1,96 @@
-import type { Ask, CallKind, Clock, Failure, Outcome, Plan, Tokens } from "@troupe/protocol";
+// A chart declares each effect once, by name and type. The type of their implementations is derived from that
+// declaration, and `provideEffects` joins the two, so a new effect is written in the chart and in the engine only.
 import type { Observable } from "rxjs";
-import type { StopKind } from "./placeholders.ts";
-import type { Purpose } from "./stream-parser/machine.ts";
-import type { Reply, ReplySource } from "./stream-parser/read-blocks.ts";
-import type { Ending, MergeVerdict, Proposal, Standing, TaskInput } from "./task/setup.ts";
-import type { CallContext, Verdict } from "./tool-executor/machine.ts";
+import {
+  type EventObject,
+  fromEventObservable,
+  fromPromise,
+  type ObservableActorLogic,
+  type PromiseActorLogic,
+} from "xstate";
 
-/** Emits once when there is room, and holds that room until it is unsubscribed from. */
-type Slot = Observable<unknown>;
-
-/** All that the machines ask of the world, for one task. */
-export interface Effects {
-  random(): number;
-  stops(): Observable<StopKind>;
-  /** Something broke that no model can mend, such as the journal. The whole tree must halt. */
-  crash(error: unknown): void;
-  turn: TurnEffects;
-  call: CallEffects;
-  result: ResultEffects;
+export function unwired(): never {
+  throw new Error("This machine was started without its effects.");
 }
 
-export interface TurnEffects {
-  standing(): Standing;
-  /** Emits as soon as a message is queued. */
-  messages(): Observable<unknown>;
-  /** `crowded`: the context window is nearly full. */
-  prepare(): Promise<{ crowded: boolean }>;
-  slot(purpose: Purpose): Slot;
-  /** Journals the request, unless the budget is spent or the tree has met an outage. */
-  admit(): Promise<{ admitted: boolean }>;
-  request(purpose: Purpose): ReplySource;
-  recordReply(reply: Reply): void;
-  recordFailure(failed: { purpose: Purpose; failure: Failure; tokens: Tokens; retryInMs?: number }): void;
-  reportOutage(failure: Failure): void;
-  dropReasoning(): void;
-  /** With no summary, the oldest turns are hidden instead. */
-  condense(summary: Reply | undefined): Promise<void>;
+const observables = new WeakSet<object>();
+
+/** An effect that the chart waits for. */
+export const promised = <Output, Input>() => fromPromise<Output, Input>(unwired);
+
+/** An effect that sends events to the chart for as long as a state lasts. */
+export function observed<Event extends EventObject, Input>() {
+  const logic = fromEventObservable<Event, Input>(unwired);
+  observables.add(logic);
+  return logic;
 }
 
-/** `abandoned` fires when the executor is stopped from outside, as an early read is when its stream fails. */
-export interface CallEffects {
-  kindOf(tool: string): CallKind;
-  /** Gives nothing if it is safe to run the call afresh. */
-  recover(call: CallContext): Promise<Outcome | undefined>;
-  plan(call: CallContext): Promise<Plan>;
-  ask(call: CallContext, ask: Ask, abandoned: AbortSignal): Promise<void>;
-  verdict(call: CallContext, ask: Ask): Observable<Verdict>;
-  slot(call: CallContext): Slot;
-  /** Gives an outcome if the call cannot begin. */
-  declareIntent(call: CallContext): Promise<Outcome | undefined>;
-  run(call: CallContext, abandoned: AbortSignal): Promise<Outcome>;
-  /** Gives an outcome if there can be no such child. */
-  openChild(call: CallContext): Promise<Outcome | undefined>;
-  childInput(call: CallContext): TaskInput;
-  /** Gives nothing if the child was halted. */
-  childOutcome(call: CallContext): Promise<Outcome | undefined>;
-  settle(call: CallContext, outcome: Outcome, abandoned: AbortSignal): Promise<void>;
+/** An effect that is over at once, within a transition. */
+export const immediate =
+  <Params = undefined>() =>
+  (_: unknown, _params: Params): void =>
+    unwired();
+
+/** The signal fires if the actor is stopped from outside, as an early read is when its stream fails. */
+type Implementation<Declared, Scope extends unknown[]> =
+  Declared extends PromiseActorLogic<infer Output, infer Input>
+    ? (...args: [...Scope, input: Input, abandoned: AbortSignal]) => Promise<Output>
+    : Declared extends ObservableActorLogic<infer Event, infer Input>
+      ? (...args: [...Scope, input: Input]) => Observable<Event>
+      : Declared extends (_: unknown, params: infer Params) => void
+        ? (...args: [...Scope, params: Params]) => void
+        : never;
+
+interface Declared {
+  actors: Record<string, object>;
+  actions: Record<string, object>;
 }
 
-export interface ResultEffects {
-  merge(proposal: Proposal): Promise<MergeVerdict>;
-  complete(proposal: Proposal): Promise<void>;
-  end(ending: Ending): Promise<void>;
+/** A function for each declared effect. Its first arguments are the `Scope`: what the implementer needs to act. */
+export type Implementations<Effects extends Declared, Scope extends unknown[] = []> = {
+  [Name in keyof Effects["actors"]]: Implementation<Effects["actors"][Name], Scope>;
+} & { [Name in keyof Effects["actions"]]: Implementation<Effects["actions"][Name], Scope> };
+
+/** The argument for `machine.provide`. */
+export function provideEffects<Effects extends Declared, Scope extends unknown[]>(
+  declared: Effects,
+  implementations: Implementations<Effects, Scope>,
+  scopeOf: (ref: TaskRef) => Scope,
+): Effects {
+  // The types have matched each function to its declaration, which a loop over names cannot know.
+  const byName = implementations as unknown as Record<string, (...args: unknown[]) => never>;
+  const call = (name: string, ref: TaskRef, ...args: unknown[]) => given(byName[name])(...scopeOf(ref), ...args);
+  const actors = Object.entries(declared.actors).map(([name, logic]) => [
+    name,
+    observables.has(logic)
+      ? fromEventObservable<EventObject, TaskRef>(({ input }) => call(name, input, input))
+      : fromPromise<unknown, TaskRef>(({ input, signal }) => call(name, input, input, signal)),
+  ]);
+  const actions = Object.keys(declared.actions).map((name) => [
+    name,
+    ({ context }: { context: TaskRef }, params: unknown) => call(name, context, params),
+  ]);
+  return { actors: Object.fromEntries(actors), actions: Object.fromEntries(actions) } as Effects;
 }
 
-export interface ActorMove {
+/** For a value that a chart guarantees in the state that uses it. */
+export function given<Value>(value: Value | undefined): Value {
+  if (value === undefined) throw new Error("A machine reached a state without the value that it needs.");
+  return value;
+}
+
+export interface TaskRef {
   taskId: string;
-  machine: string;
-  callId?: string;
-  event: string;
-  state: string;
 }
 
-/** How a tree's actors are watched from outside. */
-export interface Supervisor {
-  clock: Clock;
-  moved(move: ActorMove): void;
-  /** No actor can go on by itself. */
-  rested(): void;
+/** `halt` stops a task so that it can be resumed; `cancel` ends it. */
+export type StopKind = "halt" | "cancel";
+
+export interface StopEvent {
+  type: "stop";
+  kind: StopKind;
 }
+
+/** Sent once there is room. The room is held until the state that asked for it is left. */
+export const SLOT_GRANTED = { type: "slot.granted" } as const;
+export type SlotGranted = typeof SLOT_GRANTED;

@@ -1,7 +1,10 @@
-export type { CallEffects, Effects, ResultEffects, TurnEffects } from "./effects.ts";
-export type { StopKind } from "./placeholders.ts";
+export { type BatchEffects, runBatch } from "./batch/machine.ts";
+export { deliver } from "./delivery/deliver.ts";
+export type { DeliveryContext, Merge, Work } from "./delivery/machine.ts";
+export { given, SLOT_GRANTED, type StopEvent, type StopKind } from "./effects.ts";
+export type { Supervisor, Transition } from "./observe.ts";
 export type { Purpose } from "./stream-parser/machine.ts";
-export type { Reply } from "./stream-parser/read-blocks.ts";
-export type { Ending, MergeVerdict, Proposal, Standing, TaskInput } from "./task/setup.ts";
-export type { CallContext, Verdict } from "./tool-executor/machine.ts";
-export { type RunTree, wire } from "./wire.ts";
+export type { Reply, ReplySource } from "./stream-parser/read-blocks.ts";
+export type { Ending, FailedRequest, Proposal, TaskContext, TaskProgress } from "./task/setup.ts";
+export { askOf, type CallContext, type Verdict } from "./tool-executor/machine.ts";
+export { type Effects, type RunTask, wire } from "./wire.ts";

@@ -1,5 +1,33 @@
+import type { Clock, Tag } from "@troupe/protocol";
 import { Observable } from "rxjs";
-import { type ActorOptions, type AnyStateMachine, createActor, type EmittedFrom, type InputFrom } from "xstate";
+import {
+  type AnyStateMachine,
+  createActor,
+  type EmittedFrom,
+  type InputFrom,
+  type InspectionEvent,
+  isMachineSnapshot,
+  type StateValue,
+} from "xstate";
+
+/** An actor has entered a state. `state` is a dotted path, and `event` is what led there. */
+export interface Transition {
+  taskId: string;
+  machine: string;
+  callId?: string;
+  event: string;
+  state: string;
+  tags: Tag[];
+}
+
+/** Whoever runs a group of actors: it gives them their time, and hears what they do. */
+export interface Supervisor {
+  clock?: Clock;
+  /** For display only. */
+  moved?(transition: Transition): void;
+  /** An actor has work to do, or has none left: it is in a state tagged `resting`, or has ended. */
+  setBusy?(actor: object, busy: boolean): void;
+}
 
 /**
  * A machine as a stream: subscribing starts an actor, what it emits are the values, and unsubscribing stops it.
@@ -7,12 +35,52 @@ import { type ActorOptions, type AnyStateMachine, createActor, type EmittedFrom,
  */
 export const observe = <Machine extends AnyStateMachine>(
   machine: Machine,
-  options: ActorOptions<AnyStateMachine> & { input: InputFrom<Machine> },
+  input: InputFrom<Machine>,
+  { clock, moved, setBusy }: Supervisor = {},
 ): Observable<EmittedFrom<Machine>> =>
   new Observable((subscriber) => {
-    const actor = createActor<AnyStateMachine>(machine, options);
+    const actor = createActor<AnyStateMachine>(machine, {
+      input,
+      ...(clock && { clock }),
+      inspect: moved && inspector(moved),
+    });
     actor.on("*", (event) => subscriber.next(event));
-    actor.subscribe({ error: (error) => subscriber.error(error), complete: () => subscriber.complete() });
+    actor.subscribe({
+      // An actor that is stopped because of what it emitted still reports the step that it was in.
+      next: (snapshot) => setBusy?.(actor, !subscriber.closed && !snapshot.hasTag("resting")),
+      error: (error) => subscriber.error(error),
+      complete: () => subscriber.complete(),
+    });
     actor.start();
-    return () => actor.stop();
+    return () => {
+      actor.stop();
+      setBusy?.(actor, false);
+    };
   });
+
+const pathOf = (value: StateValue): string =>
+  typeof value === "string"
+    ? value
+    : Object.entries(value)
+        .map(([key, inner = ""]) => `${key}.${pathOf(inner)}`)
+        .join();
+
+/** Only an inspector sees the states that an actor passes straight through, which a drawing of its path needs. */
+function inspector(moved: (transition: Transition) => void): (inspected: InspectionEvent) => void {
+  let last: string | undefined;
+  return (inspected) => {
+    if (!("snapshot" in inspected) || !isMachineSnapshot(inspected.snapshot)) return;
+    const { value, context, machine, tags, status } = inspected.snapshot;
+    const state = pathOf(value);
+    if (state === last) return;
+    last = state;
+    moved({
+      taskId: context.taskId,
+      machine: machine.id,
+      ...(context.call && { callId: context.call.id }),
+      event: inspected.event.type,
+      state,
+      tags: status === "done" ? ["done"] : ([...tags] as Tag[]),
+    });
+  };
+}

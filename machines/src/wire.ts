@@ -1,115 +1,73 @@
-import { rootIdOf } from "@troupe/protocol";
-import { catchError, defer, finalize, ignoreElements, map, type Observable, of } from "rxjs";
-import { type ActorOptions, type AnyStateMachine, assign, fromEventObservable, fromPromise } from "xstate";
-import type { Effects, Supervisor } from "./effects.ts";
-import { observe } from "./observe.ts";
-import type { TaskRef } from "./placeholders.ts";
-import { type ParserEvent, streamParserMachine } from "./stream-parser/machine.ts";
-import { readBlocks } from "./stream-parser/read-blocks.ts";
-import { supervise } from "./supervise.ts";
+import type { CallKind } from "@troupe/protocol";
+import { catchError, ignoreElements, map, type Observable, of } from "rxjs";
+import { type AnyStateMachine, assign, fromEventObservable, type InputFrom } from "xstate";
+import { deliveryEffects, deliveryMachine } from "./delivery/machine.ts";
+import { type Implementations, provideEffects, type TaskRef } from "./effects.ts";
+import { observe, type Supervisor } from "./observe.ts";
+import { type ParserEvent, type Purpose, streamParserMachine } from "./stream-parser/machine.ts";
+import { type ReplySource, readBlocks } from "./stream-parser/read-blocks.ts";
 import { taskMachine } from "./task/machine.ts";
-import type { ReplyEvent, TaskInput } from "./task/setup.ts";
-import { askOf, toolExecutorMachine } from "./tool-executor/machine.ts";
+import { type ReplyEvent, type TaskInput, type TaskProgress, taskEffects } from "./task/setup.ts";
+import { type CallContext, callEffects, toolExecutorMachine } from "./tool-executor/machine.ts";
 
-/** Runs a root task and all that it spawns. Completes when the last of their actors has. */
-export type RunTree = (root: TaskInput, supervisor: Supervisor) => Observable<unknown>;
-
-type Watch = Pick<ActorOptions<AnyStateMachine>, "clock" | "inspect">;
-
-/** The charts guarantee these values in the states that use them. */
-export function given<Value>(value: Value | undefined): Value {
-  if (value === undefined) throw new Error("A machine reached a state without the value that it needs.");
-  return value;
+/** All that the machines of a task ask of the world. Each function gets the `Scope` of its task first. */
+export interface Effects<Scope extends unknown[]> {
+  task: Implementations<typeof taskEffects, Scope>;
+  call: Implementations<typeof callEffects, Scope>;
+  delivery: Implementations<typeof deliveryEffects, Scope>;
+  supervisor(...scope: Scope): Supervisor;
+  loadProgress(...scope: Scope): TaskProgress;
+  request(...args: [...Scope, purpose: Purpose]): ReplySource;
+  kindOf(...args: [...Scope, tool: string]): CallKind;
+  random(...scope: Scope): number;
+  /** The child that a call waits for. */
+  childInput(...args: [...Scope, call: CallContext]): TaskInput;
 }
 
-const asSlotGranted = map(() => ({ type: "slot.granted" as const }));
+/** Runs a task and all below it. Completes when the last of their actors has. */
+export type RunTask = (input: TaskInput) => Observable<never>;
 
-/** Gives the three machines their effects and joins them. Done once, however many trees then run. */
-export function wire(effectsOf: (taskId: string) => Effects): RunTree {
-  const effectsFor = ({ taskId }: TaskRef) => effectsOf(taskId);
-  /** By running tree: the clock and the inspector that all of its actors share. */
-  const watches = new Map<string, Watch>();
-  const watchOf = ({ taskId }: TaskRef) => watches.get(rootIdOf(taskId));
-  const stops = fromEventObservable(({ input }: { input: TaskRef }) =>
-    effectsFor(input)
-      .stops()
-      .pipe(map((kind) => ({ type: "stop" as const, kind }))),
-  );
+/** Gives the machines their effects and joins them. Done once, however many tasks then run. */
+export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: (ref: TaskRef) => Scope): RunTask {
+  const run = <Machine extends AnyStateMachine>(machine: Machine, input: InputFrom<Machine> & TaskRef) =>
+    observe(machine, input, effects.supervisor(...scopeOf(input)));
+  const runTask: RunTask = (input) => run(task, input).pipe(ignoreElements());
+
+  /** Adds what the task must know and may not work out for itself, so that its transitions stay pure. */
+  function forTask(event: ParserEvent, scope: Scope): ReplyEvent {
+    if (event.type === "call.ready") return { ...event, kind: effects.kindOf(...scope, event.call.name) };
+    return event.type === "reply.failed" ? { ...event, jitter: effects.random(...scope) } : event;
+  }
 
   const streamParser = streamParserMachine.provide({
-    actors: { blocks: fromEventObservable(({ input }) => readBlocks(effectsFor(input).turn.request(input.purpose))) },
-  });
-
-  const toolExecutor = toolExecutorMachine.provide({
     actors: {
-      stops,
-      recover: fromPromise(({ input }) => effectsFor(input).call.recover(input)),
-      plan: fromPromise(({ input }) => effectsFor(input).call.plan(input)),
-      ask: fromPromise(({ input, signal }) => effectsFor(input).call.ask(input, given(askOf(input)), signal)),
-      verdict: fromEventObservable(({ input }) => effectsFor(input).call.verdict(input, given(askOf(input)))),
-      slot: fromEventObservable(({ input }) => effectsFor(input).call.slot(input).pipe(asSlotGranted)),
-      declareIntent: fromPromise(({ input }) => effectsFor(input).call.declareIntent(input)),
-      run: fromPromise(({ input, signal }) => effectsFor(input).call.run(input, signal)),
-      openChild: fromPromise(({ input }) => effectsFor(input).call.openChild(input)),
-      child: fromEventObservable(({ input }) => runTask(effectsFor(input).call.childInput(input))),
-      childOutcome: fromPromise(({ input }) => effectsFor(input).call.childOutcome(input)),
-      settle: fromPromise(({ input, signal }) => effectsFor(input).call.settle(input, given(input.outcome), signal)),
+      blocks: fromEventObservable(({ input }) => readBlocks(effects.request(...scopeOf(input), input.purpose))),
     },
-    actions: { crash: ({ context }, { error }) => effectsFor(context).crash(error) },
   });
 
-  const task = taskMachine.provide({
+  const toolExecutor = toolExecutorMachine.provide(provideEffects(callEffects, effects.call, scopeOf)).provide({
+    actors: { child: fromEventObservable(({ input }) => runTask(effects.childInput(...scopeOf(input), input))) },
+  });
+
+  const delivery = deliveryMachine.provide(provideEffects(deliveryEffects, effects.delivery, scopeOf));
+
+  const task = taskMachine.provide(provideEffects(taskEffects, effects.task, scopeOf)).provide({
     actors: {
-      stops,
-      messages: fromEventObservable(({ input }) =>
-        effectsFor(input)
-          .turn.messages()
-          .pipe(map(() => ({ type: "message.queued" as const }))),
-      ),
-      prepare: fromPromise(({ input }) => effectsFor(input).turn.prepare()),
-      slot: fromEventObservable(({ input }) => effectsFor(input).turn.slot(input.purpose).pipe(asSlotGranted)),
-      admit: fromPromise(({ input }) => effectsFor(input).turn.admit()),
       streamParser: fromEventObservable(({ input: { taskId, purpose } }) =>
-        observe(streamParser, { input: { taskId, purpose }, ...watchOf({ taskId }) }).pipe(
-          map((event) => forTask(event, effectsOf(taskId))),
-        ),
+        run(streamParser, { taskId, purpose }).pipe(map((event) => forTask(event, scopeOf({ taskId })))),
       ),
-      condense: fromPromise(({ input }) => effectsFor(input).turn.condense(input.summary)),
       toolExecutor: fromEventObservable(({ input }) =>
-        observe(toolExecutor, { input, ...watchOf(input) }).pipe(
+        run(toolExecutor, input).pipe(
           catchError((error) => {
-            effectsFor(input).crash(error);
+            effects.call.crash(...scopeOf(input), { error });
             return of({ type: "call.suspended" as const, callId: input.call.id });
           }),
         ),
       ),
-      merge: fromPromise(({ input }) => effectsFor(input).result.merge(given(input.proposal))),
-      complete: fromPromise(({ input }) => effectsFor(input).result.complete(given(input.proposal))),
-      end: fromPromise(({ input }) => effectsFor(input).result.end(given(input.ending))),
+      delivery: fromEventObservable(({ input }) => run(delivery, input)),
     },
-    actions: {
-      takeStock: assign(({ context }) => ({ standing: effectsFor(context).turn.standing() })),
-      recordReply: ({ context }, { reply }) => effectsFor(context).turn.recordReply(reply),
-      recordFailure: ({ context: { taskId, purpose, failure, retryInMs } }, { tokens }) =>
-        effectsOf(taskId).turn.recordFailure({ purpose, failure: given(failure), tokens, retryInMs }),
-      reportOutage: ({ context }) => effectsFor(context).turn.reportOutage(given(context.failure)),
-      dropReasoning: ({ context }) => effectsFor(context).turn.dropReasoning(),
-      crash: ({ context }, { error }) => effectsFor(context).crash(error),
-    },
+    actions: { loadProgress: assign(({ context }) => ({ progress: effects.loadProgress(...scopeOf(context)) })) },
   });
 
-  const runTask = (input: TaskInput): Observable<never> =>
-    observe(task, { id: input.taskId, input, ...watchOf(input) }).pipe(ignoreElements());
-
-  return (root, supervisor) =>
-    defer(() => {
-      watches.set(root.taskId, { clock: supervisor.clock, inspect: supervise(supervisor) });
-      return runTask(root).pipe(finalize(() => watches.delete(root.taskId)));
-    });
-}
-
-/** Adds what the task must know and may not work out for itself: its transitions stay pure. */
-function forTask(event: ParserEvent, effects: Effects): ReplyEvent {
-  if (event.type === "call.ready") return { ...event, kind: effects.call.kindOf(event.call.name) };
-  return event.type === "reply.failed" ? { ...event, jitter: effects.random() } : event;
+  return runTask;
 }

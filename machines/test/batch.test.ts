@@ -2,24 +2,25 @@ import { expect, it } from "vitest";
 import { batchMachine } from "../src/batch/machine.ts";
 import { done, walk } from "./paths.ts";
 
-it("reaches all of the batch, which lands only what it has just checked", () => {
+it("reaches all of the batch, which applies nothing once it is interrupted", () => {
   const ends = ["completed", "failed", "paused", "over_budget", "interrupted"];
   const paths = walk(batchMachine, {
     inputs: [{ apply: true }, { detach: true }],
     actions: { holdRows() {}, interruptRows() {} },
-    gist: ({ stop, overtaken, end }) => [stop, overtaken.length, end],
+    gist: ({ stop, end }) => [stop, end],
     events: () => [
-      ...["prepare", "dispatch", "rows", "merge", "check"].map((step) => done(step)),
-      ...[done("merge", { workspace: "w" }), done("check", "it fails"), done("land", []), done("land", ["a"])],
+      ...["prepare", "dispatch", "rows"].map((step) => done(step)),
+      done("apply", []),
       ...ends.map((end) => done("report", end)),
       ...["paused", "interrupted"].map((kind) => ({ type: "stop", kind })),
       ...["rows", "report"].map((step) => ({ type: `xstate.error.actor.${step}`, error: "broken" })),
     ],
   });
 
-  const landings = paths.filter(({ state }) => state.matches("applying.landing"));
-  expect(landings.length).toBeGreaterThan(0);
-  for (const { steps } of landings) {
-    expect(steps.findLast(({ event }) => event.type !== "stop").event).toEqual(done("check"));
+  const applying = paths.filter(({ state }) => state.matches("applying"));
+  expect(applying.length).toBeGreaterThan(0);
+  for (const { steps } of applying) {
+    const before = steps.findLast(({ state }) => state.matches("running")).state;
+    expect(before.context.stop).not.toBe("interrupted");
   }
 });

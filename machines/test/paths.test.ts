@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { assign } from "xstate";
+import { deliveryMachine } from "../src/delivery/machine.ts";
 import { streamParserMachine } from "../src/stream-parser/machine.ts";
 import { taskMachine } from "../src/task/machine.ts";
 import { toolExecutorMachine } from "../src/tool-executor/machine.ts";
@@ -61,14 +62,14 @@ it("reaches all of the tool executor, which runs no change without its intent an
 });
 
 it("reaches all of the task, which never ends while a call of its runs", () => {
-  const usual = { ended: false, openCalls: [], isolated: false };
-  const standings = [
+  const usual = { ended: false, openCalls: [], hasMessage: false };
+  const progresses = [
     usual,
     { ...usual, ended: true },
     { ...usual, mistake: "no_tool" },
     { ...usual, mistake: "invalid" },
-    { ...usual, plainResult: "" },
-    { ...usual, plainResult: "", isolated: true },
+    { ...usual, result: "" },
+    { ...usual, result: "", hasMessage: true },
     { ...usual, openCalls: [{ call, kind: "change" }] },
   ];
   const failures = ["transient", "outage", "stale_reasoning", "context_overflow"];
@@ -79,8 +80,8 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
 
   const paths = walk(taskMachine, {
     inputs: [{ taskId: "t", interactive: true, maxRetries: 1 }],
-    actions: { takeStock: assign(({ event }) => ({ standing: event.standing ?? usual })) },
-    gist: ({ standing, failure, ending, tried, mistakes, ...rest }) => [
+    actions: { loadProgress: assign(({ event }) => ({ progress: event.progress ?? usual })) },
+    gist: ({ progress, failure, ending, tried, mistakes, ...rest }) => [
       rest,
       mistakes,
       tried.retries > 0,
@@ -88,9 +89,9 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
     ],
     events: ({ context }) => [
       // A reply with a call that started early has that call open.
-      ...standings.slice(context.open.length > 0 ? -1 : 0).map((standing) => ({ type: "reply.whole", standing })),
+      ...progresses.slice(context.open.length > 0 ? -1 : 0).map((progress) => ({ type: "reply.whole", progress })),
       ...[true, false].flatMap((yes) => [done("prepare", { crowded: yes }), done("admit", { admitted: yes })]),
-      ...["landed", "returned", "failed"].map((status) => done("merge", { status })),
+      ...["delivered", "returned", "failed"].map((status) => ({ type: "delivery.ended", status })),
       ...[done("condense"), done("complete"), done("end"), broken("end")],
       ...["halt", "cancel"].map((kind) => ({ type: "stop", kind })),
       ...failures.map((kind) => ({ type: "reply.failed", failure: { kind }, jitter: 0.5 })),
@@ -105,4 +106,28 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
   const stopped = paths.filter(({ state }) => state.status === "done" && state.context.stop);
   expect(stopped.length).toBeGreaterThan(0);
   for (const { state } of stopped) expect(state.context.running).toEqual({});
+});
+
+it("reaches all of the delivery, which applies only what it has merged and, if asked, verified", () => {
+  const works = [{}, { problem: "stash" }, { next: "hold", check: true }, { next: "merge" }];
+  const paths = walk(deliveryMachine, {
+    inputs: [{ taskId: "t" }],
+    events: () => [
+      ...works.map((work) => done("snapshot", work)),
+      ...[{}, { conflict: "a" }, { verify: true }].map((merge) => done("merge", merge)),
+      ...["check", "verify"].flatMap((step) => [done(step), done(step, "it fails")]),
+      ...["catchUp", "apply"].flatMap((step) => [done(step), done(step, ["a"])]),
+      ...[done("setUpCopy"), done("setUpTarget"), done("sendBack", true), done("sendBack", false)],
+      ...[{ type: "stop" }, { type: "slot.granted" }, broken("apply")],
+    ],
+  });
+
+  const applying = paths.filter(({ state }) => state.matches("landing.applying"));
+  expect(applying.length).toBeGreaterThan(0);
+  for (const { state, steps } of applying) {
+    const { merge } = state.context;
+    expect(merge.conflict).toBeUndefined();
+    const last = steps.findLast(({ event }) => event.type !== "stop").event;
+    expect(last).toEqual(merge.verify ? done("verify") : done("merge", merge));
+  }
 });

@@ -1,9 +1,8 @@
 import { messageOf } from "@troupe/protocol";
+import type { Observable } from "rxjs";
 import { assign, setup } from "xstate";
-import { observed, promised, unwired } from "../placeholders.ts";
-
-/** How often the rows are merged afresh because the workspace changed under them. */
-const MAX_MERGES = 5;
+import { type Implementations, immediate, observed, promised, provideEffects } from "../effects.ts";
+import { observe, type Supervisor } from "../observe.ts";
 
 export interface BatchInput {
   apply: boolean;
@@ -13,21 +12,8 @@ export interface BatchInput {
 export type BatchStop = "interrupted" | "paused" | "over_budget";
 export type BatchEnd = BatchStop | "completed" | "failed";
 
-/** One workspace's successful rows, merged in the store and not yet in its folder. */
-export interface Candidate {
-  workspace: string;
-  from: string;
-  to: string;
-  rowIds: string[];
-}
-
 export interface BatchContext extends BatchInput {
   stop?: BatchStop;
-  candidate?: Candidate;
-  /** The workspaces that need no further merge in this run. */
-  settled: string[];
-  /** For each landing that found files changed: which. */
-  overtaken: string[][];
   errors: string[];
   end?: BatchEnd;
 }
@@ -36,6 +22,23 @@ type StopEvent = { type: "stop"; kind: BatchStop };
 
 const self = ({ context }: { context: BatchContext }) => context;
 
+const batchEffects = {
+  actors: {
+    stops: observed<StopEvent, BatchContext>(),
+    /** Finishes what a crash cut short, and settles which rows are due. */
+    prepare: promised<void, BatchContext>(),
+    dispatch: promised<void, BatchContext>(),
+    /** Resolves when no row runs and none may start. */
+    rows: promised<void, BatchContext>(),
+    /** Delivers the successful rows to each workspace. Gives a problem for each that got none of them. */
+    apply: promised<string[], BatchContext>(),
+    report: promised<BatchEnd, BatchContext>(),
+  },
+  actions: { holdRows: immediate(), interruptRows: immediate() },
+};
+
+export type BatchEffects = Implementations<typeof batchEffects>;
+
 /** One actor a run of a batch. Rows stay out of its context, so it is as small for 100,000 as for one. */
 export const batchMachine = setup({
   types: {
@@ -43,25 +46,11 @@ export const batchMachine = setup({
     input: {} as BatchInput,
     events: {} as StopEvent | { type: "xstate.error.actor.*"; error: unknown },
   },
-  actors: {
-    stops: observed<StopEvent, BatchContext>(),
-    prepare: promised<void, BatchContext>(),
-    dispatch: promised<void, BatchContext>(),
-    rows: promised<void, BatchContext>(),
-    merge: promised<Candidate | undefined, BatchContext>(),
-    check: promised<string | undefined, BatchContext>(),
-    land: promised<string[], BatchContext>(),
-    report: promised<BatchEnd, BatchContext>(),
-  },
+  actors: batchEffects.actors,
   actions: {
-    holdRows: (): void => unwired(),
-    interruptRows: (): void => unwired(),
+    ...batchEffects.actions,
     noteError: assign(({ context }, { error }: { error: unknown }) => ({
       errors: [...context.errors, messageOf(error)],
-    })),
-    settleWorkspace: assign(({ context: { settled, candidate } }) => ({
-      settled: candidate ? [...settled, candidate.workspace] : settled,
-      overtaken: [],
     })),
   },
   guards: {
@@ -69,10 +58,6 @@ export const batchMachine = setup({
     interrupted: ({ context }) => context.stop === "interrupted",
     toldToStop: ({ context }) => context.stop !== undefined,
     applies: ({ context }) => context.apply && context.stop !== "interrupted",
-    hasRows: (_, candidate: Candidate | undefined) => candidate !== undefined,
-    passed: (_, problem: string | undefined) => problem === undefined,
-    landed: (_, blocked: string[]) => blocked.length === 0,
-    mayMergeAgain: ({ context }) => context.overtaken.length + 1 < MAX_MERGES,
     allSucceeded: ({ context }) => context.end === "completed",
     metOutage: ({ context }) => context.end === "paused",
     spentBudget: ({ context }) => context.end === "over_budget",
@@ -80,7 +65,7 @@ export const batchMachine = setup({
   },
 }).createMachine({
   id: "batch",
-  context: ({ input }) => ({ ...input, settled: [], overtaken: [], errors: [] }),
+  context: ({ input }) => ({ ...input, errors: [] }),
   invoke: { id: "stops", src: "stops", input: self },
   on: {
     stop: { actions: assign({ stop: ({ event }) => event.kind }) },
@@ -103,7 +88,6 @@ export const batchMachine = setup({
       },
     },
     running: {
-      // Done when no row runs and none may start.
       invoke: {
         id: "rows",
         src: "rows",
@@ -118,67 +102,11 @@ export const batchMachine = setup({
       },
     },
     applying: {
-      initial: "merging",
-      states: {
-        merging: {
-          invoke: {
-            id: "merge",
-            src: "merge",
-            input: self,
-            onDone: [
-              {
-                guard: { type: "hasRows", params: ({ event }) => event.output },
-                target: "checking",
-                actions: assign({ candidate: ({ event }) => event.output }),
-              },
-              { target: "#batch.reporting" },
-            ],
-          },
-        },
-        checking: {
-          invoke: {
-            id: "check",
-            src: "check",
-            input: self,
-            onDone: [
-              { guard: "interrupted", target: "#batch.reporting" },
-              { guard: { type: "passed", params: ({ event }) => event.output }, target: "landing" },
-              {
-                target: "merging",
-                actions: [{ type: "noteError", params: ({ event }) => ({ error: event.output }) }, "settleWorkspace"],
-              },
-            ],
-          },
-        },
-        landing: {
-          invoke: {
-            id: "land",
-            src: "land",
-            input: self,
-            onDone: [
-              {
-                guard: { type: "landed", params: ({ event }) => event.output },
-                target: "merging",
-                actions: "settleWorkspace",
-              },
-              {
-                guard: "mayMergeAgain",
-                target: "merging",
-                actions: assign({ overtaken: ({ context, event }) => [...context.overtaken, event.output] }),
-              },
-              {
-                target: "merging",
-                actions: [
-                  {
-                    type: "noteError",
-                    params: ({ event }) => ({ error: `Nothing was merged: ${event.output.join(", ")} kept changing.` }),
-                  },
-                  "settleWorkspace",
-                ],
-              },
-            ],
-          },
-        },
+      invoke: {
+        id: "apply",
+        src: "apply",
+        input: self,
+        onDone: { target: "reporting", actions: assign({ errors: ({ event }) => event.output }) },
       },
     },
     reporting: {
@@ -209,3 +137,7 @@ export const batchMachine = setup({
     detached: { type: "final" },
   },
 });
+
+/** Runs a batch's statechart, and completes when it has come to an end. */
+export const runBatch = (effects: BatchEffects, input: BatchInput, supervisor: Supervisor): Observable<unknown> =>
+  observe(batchMachine.provide(provideEffects(batchEffects, effects, (): [] => [])), input, supervisor);

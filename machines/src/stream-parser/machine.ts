@@ -1,6 +1,6 @@
 import type { Call, Failure, Tokens } from "@troupe/protocol";
 import { emit, setup } from "xstate";
-import { observed, type TaskRef } from "../placeholders.ts";
+import { observed, type TaskRef } from "../effects.ts";
 import type { BlockEvent, Reply } from "./read-blocks.ts";
 
 export type ParserEvent =
@@ -38,6 +38,7 @@ export const streamParserMachine = setup({
   initial: "open",
   states: {
     open: {
+      tags: "model",
       invoke: { id: "blocks", src: "blocks", input: ({ context }) => context },
       initial: "waiting",
       states: { waiting: {}, reasoning: {}, text: {}, toolCall: {} },

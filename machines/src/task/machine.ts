@@ -1,5 +1,4 @@
 import { assign, not } from "xstate";
-import { RESTING } from "../placeholders.ts";
 import { dueCalls } from "./schedule.ts";
 import { NOTHING_TRIED, type TaskContext, taskSetup } from "./setup.ts";
 
@@ -8,12 +7,12 @@ const self = ({ context }: { context: TaskContext }) => context;
 /** Steps that touch the journal or the disk run to their end; only states that wait give way to a stop. */
 const givesWayToStop = { guard: "toldToStop", target: "#task.stopping" } as const;
 
-/** One actor a task: take stock, prepare a turn, request a reply, settle its calls, and again. */
+/** One actor a task: decide, prepare a turn, request a reply, settle its calls, and again, until its work is delivered. */
 export const taskMachine = taskSetup.createMachine({
   id: "task",
   context: ({ input }) => ({
     ...input,
-    standing: { ended: false, openCalls: [], isolated: false },
+    progress: { ended: false, openCalls: [], hasMessage: false },
     open: [],
     running: {},
     mistakes: 0,
@@ -41,15 +40,15 @@ export const taskMachine = taskSetup.createMachine({
     },
     "xstate.error.actor.*": { target: ".stopping", actions: { type: "crash", params: ({ event }) => event } },
   },
-  initial: "reviewing",
+  initial: "deciding",
   states: {
-    reviewing: {
-      entry: ["takeStock", "adoptStanding"],
+    deciding: {
+      entry: ["loadProgress", "adoptProgress"],
       always: [
         { guard: "hasEnded", target: "ended" },
         givesWayToStop,
         { guard: "hasOpenCalls", target: "settling" },
-        { guard: "hasResultToMerge", target: "merging" },
+        { guard: "hasResultToDeliver", target: "delivering" },
         { guard: "hasResult", target: "completing" },
         { guard: "handsTurnToPerson", target: "waitingForMessage" },
         {
@@ -57,7 +56,7 @@ export const taskMachine = taskSetup.createMachine({
           target: "ending",
           actions: {
             type: "endWith",
-            params: ({ context }) => ({ reason: "mistakes", mistake: context.standing.mistake ?? "no_tool" }),
+            params: ({ context }) => ({ reason: "mistakes", mistake: context.progress.mistake ?? "no_tool" }),
           },
         },
         { target: "preparing", actions: "beginTurn" },
@@ -83,8 +82,9 @@ export const taskMachine = taskSetup.createMachine({
       invoke: { id: "slot", src: "slot", input: self },
       initial: "queued",
       states: {
-        queued: { always: givesWayToStop, on: { "slot.granted": "admitting" } },
+        queued: { tags: "slot", always: givesWayToStop, on: { "slot.granted": "admitting" } },
         admitting: {
+          tags: "model",
           invoke: {
             id: "admit",
             src: "admit",
@@ -96,6 +96,7 @@ export const taskMachine = taskSetup.createMachine({
           },
         },
         streaming: {
+          tags: "model",
           always: { ...givesWayToStop, actions: "discardEarlyReads" },
           invoke: { id: "streamParser", src: "streamParser", input: self },
           on: {
@@ -112,14 +113,17 @@ export const taskMachine = taskSetup.createMachine({
             "reply.whole": [
               { guard: "isSummary", target: "#task.condensing" },
               // Recorded before the slot goes to the next task, whose budget check has to see what this reply cost.
-              { target: "#task.reviewing", actions: { type: "recordReply", params: ({ event }) => event } },
+              { target: "#task.deciding", actions: { type: "recordReply", params: ({ event }) => event } },
             ],
             "reply.failed": {
               target: "#task.recovering",
               actions: [
                 "discardEarlyReads",
                 { type: "noteFailure", params: ({ event }) => event },
-                { type: "recordFailure", params: ({ event }) => event },
+                {
+                  type: "recordFailure",
+                  params: ({ context: { purpose, retryInMs }, event }) => ({ ...event, purpose, retryInMs }),
+                },
               ],
             },
           },
@@ -130,7 +134,7 @@ export const taskMachine = taskSetup.createMachine({
       always: [
         { guard: "mayRetry", target: "backingOff" },
         { guard: "isSummary", target: "condensing" },
-        { guard: "isOutage", target: "paused", actions: "reportOutage" },
+        { guard: "isOutage", target: "paused", actions: { type: "reportOutage", params: self } },
         {
           guard: "mayDropReasoning",
           target: "requesting",
@@ -156,8 +160,9 @@ export const taskMachine = taskSetup.createMachine({
         },
       ],
     },
-    backingOff: { always: givesWayToStop, after: { backOff: "requesting" } },
+    backingOff: { tags: "retry", always: givesWayToStop, after: { backOff: "requesting" } },
     condensing: {
+      tags: "condensing",
       entry: assign(({ context }) => ({ purpose: "turn", open: [], tried: { ...context.tried, retries: 0 } })),
       invoke: {
         id: "condense",
@@ -170,67 +175,71 @@ export const taskMachine = taskSetup.createMachine({
       },
     },
     /** Out of budget, or in an outage. The task has not failed: the tree stops, and `resume` goes on from here. */
-    paused: { tags: RESTING, always: givesWayToStop },
+    paused: { tags: ["paused", "resting"], always: givesWayToStop },
     settling: {
       // Its executors do the work, and each of them says whether it rests.
-      tags: RESTING,
+      tags: ["calls", "resting"],
       always: [
         givesWayToStop,
         {
           guard: "hasDueCalls",
           actions: { type: "startCalls", params: ({ context }) => ({ calls: dueCalls(context.open) }) },
         },
-        { guard: "callsAreOver", target: "reviewing" },
+        { guard: "callsAreOver", target: "deciding" },
       ],
       initial: "runningTools",
       states: {
         runningTools: {
+          tags: "tool",
           always: [
             { guard: "waitsForPerson", target: "waitingForPerson" },
             { guard: "waitsForChildren", target: "waitingForChildren" },
           ],
         },
-        waitingForPerson: { always: { guard: not("waitsForPerson"), target: "runningTools" } },
-        waitingForChildren: { always: { guard: not("waitsForChildren"), target: "runningTools" } },
+        waitingForPerson: { tags: "person", always: { guard: not("waitsForPerson"), target: "runningTools" } },
+        waitingForChildren: { tags: "children", always: { guard: not("waitsForChildren"), target: "runningTools" } },
       },
     },
     waitingForMessage: {
+      tags: "message",
       always: givesWayToStop,
       invoke: { id: "messages", src: "messages", input: self },
-      on: { "message.queued": "reviewing" },
+      on: { "message.queued": "deciding" },
     },
-    merging: {
+    delivering: {
+      // The delivery's actor does the work, and hears of a stop by itself.
+      tags: ["delivering", "resting"],
       invoke: {
-        id: "merge",
-        src: "merge",
-        input: self,
-        onDone: [
-          { guard: { type: "hasLanded", params: ({ event }) => event.output }, target: "completing" },
+        id: "delivery",
+        src: "delivery",
+        input: ({ context }) => ({ taskId: context.taskId, callId: context.proposal?.callId }),
+      },
+      on: {
+        "delivery.ended": [
+          { guard: { type: "workIsSafe", params: ({ event }) => event }, target: "completing" },
           {
-            guard: { type: "wentBack", params: ({ event }) => event.output },
-            target: "reviewing",
-            actions: "withdrawResult",
-          },
-          {
+            guard: { type: "deliveryFailed", params: ({ event }) => event },
             target: "ending",
             actions: {
               type: "endWith",
-              params: ({ event }) => ({ reason: "unmerged", message: event.output.problem ?? "" }),
+              params: ({ event }) => ({ reason: "undelivered", message: event.problem ?? "" }),
             },
           },
+          { target: "deciding", actions: "withdrawResult" },
         ],
       },
     },
-    /** A message that arrived meanwhile keeps the task open, so this too leads back to a review. */
+    /** A message that arrived meanwhile keeps the task open, so this too leads back to `deciding`. */
     completing: {
       invoke: {
         id: "complete",
         src: "complete",
         input: self,
-        onDone: { target: "reviewing", actions: "withdrawResult" },
+        onDone: { target: "deciding", actions: "withdrawResult" },
       },
     },
     stopping: {
+      tags: "stopping",
       always: [
         { guard: "cancelledAndQuiet", target: "ending", actions: { type: "endWith", params: { reason: "cancelled" } } },
         { guard: "callsAreOver", target: "suspended" },

@@ -1,6 +1,16 @@
-import type { Call, CallKind, Failure, Mistake, Tokens } from "@troupe/protocol";
+import type { Call, CallKind, Failure, Mistake, Tag, Tokens } from "@troupe/protocol";
 import { assign, enqueueActions, setup } from "xstate";
-import { observed, promised, type StopEvent, type StopKind, type TaskRef, unwired } from "../placeholders.ts";
+import type { DeliveryEnded, DeliveryInput } from "../delivery/machine.ts";
+import {
+  immediate,
+  observed,
+  promised,
+  type SlotGranted,
+  type StopEvent,
+  type StopKind,
+  type TaskRef,
+  unwired,
+} from "../effects.ts";
 import type { ParserInput, Purpose } from "../stream-parser/machine.ts";
 import type { Reply } from "../stream-parser/read-blocks.ts";
 import type { Activity, CallInput, ExecutorEvent } from "../tool-executor/machine.ts";
@@ -20,15 +30,14 @@ export interface Proposal {
   callId?: string;
 }
 
-/** What the journal says of a task. A task that resumes takes its bearings from it just as it does after any turn. */
-export interface Standing {
+/** What the journal says of a task. The chart picks its next step from this, after each turn and after a resume alike. */
+export interface TaskProgress {
   ended: boolean;
   openCalls: OpenCall[];
-  /** The last reply, if it counts as the task's result as it stands. */
-  plainResult?: string;
+  /** A result that no open call offers: a reply that counts as the answer, or one that is to be delivered again. */
+  result?: string;
   mistake?: Mistake;
-  /** It works on a copy, which has to be merged. */
-  isolated: boolean;
+  hasMessage: boolean;
 }
 
 export interface TaskInput extends TaskRef {
@@ -39,19 +48,21 @@ export interface TaskInput extends TaskRef {
 
 export type Ending =
   | { reason: "mistakes"; mistake: Mistake }
-  | { reason: "refused" | "unmerged"; message: string }
+  | { reason: "refused" | "undelivered"; message: string }
   | { reason: "cancelled" };
 
-export interface MergeVerdict {
-  /** `returned`: the child has been told what to resolve, and goes on. */
-  status: "landed" | "returned" | "failed";
-  problem?: string;
+export interface FailedRequest {
+  purpose: Purpose;
+  failure: Failure;
+  tokens: Tokens;
+  retryInMs?: number;
 }
 
 export interface TaskContext extends TaskInput {
-  standing: Standing;
-  /** The reply's calls that have no result yet, and what the executors of those that have one are doing. */
+  progress: TaskProgress;
+  /** The reply's calls that have no result yet. */
   open: OpenCall[];
+  /** By call id: what each executor that has been started is doing. */
   running: Record<string, Activity>;
   proposal?: Proposal;
   mistakes: number;
@@ -79,6 +90,30 @@ function activityOf({ running }: TaskContext): Activity {
   return activities.includes("person") ? "person" : activities.includes("child") ? "child" : "working";
 }
 
+export const taskEffects = {
+  actors: {
+    stops: observed<StopEvent, TaskRef>(),
+    messages: observed<{ type: "message.queued" }, TaskRef>(),
+    /** Closes the user's turn. `crowded` says that the context window is nearly full. */
+    prepare: promised<{ crowded: boolean }, TaskRef>(),
+    slot: observed<SlotGranted, ParserInput>(),
+    /** Journals the request, unless the budget is spent or the tree has met an outage. */
+    admit: promised<{ admitted: boolean }, TaskRef>(),
+    /** With no summary, the oldest turns are hidden instead. */
+    condense: promised<void, TaskRef & { summary?: Reply }>(),
+    complete: promised<void, TaskContext>(),
+    end: promised<void, TaskContext>(),
+  },
+  actions: {
+    recordReply: immediate<{ reply: Reply }>(),
+    recordFailure: immediate<FailedRequest>(),
+    reportOutage: immediate<{ failure?: Failure }>(),
+    dropReasoning: immediate(),
+    /** Something broke that no model can mend, such as the journal. The whole tree halts. */
+    crash: immediate<{ error: unknown }>(),
+  },
+};
+
 const base = setup({
   types: {
     context: {} as TaskContext,
@@ -87,33 +122,30 @@ const base = setup({
       | StopEvent
       | ReplyEvent
       | ExecutorEvent
-      | { type: "slot.granted" | "message.queued" }
+      | DeliveryEnded
+      | SlotGranted
+      | { type: "message.queued" }
       | { type: "xstate.error.actor.*"; error: unknown },
+    tags: {} as Tag,
   },
   actors: {
-    stops: observed<StopEvent, TaskRef>(),
-    messages: observed<{ type: "message.queued" }, TaskRef>(),
-    prepare: promised<{ crowded: boolean }, TaskRef>(),
-    slot: observed<{ type: "slot.granted" }, ParserInput>(),
-    admit: promised<{ admitted: boolean }, TaskRef>(),
+    ...taskEffects.actors,
     streamParser: observed<ReplyEvent, ParserInput>(),
-    condense: promised<void, TaskRef & { summary?: Reply }>(),
     toolExecutor: observed<ExecutorEvent, CallInput>(),
-    merge: promised<MergeVerdict, TaskContext>(),
-    complete: promised<void, TaskContext>(),
-    end: promised<void, TaskContext>(),
+    delivery: observed<DeliveryEnded, DeliveryInput>(),
   },
   guards: {
     toldToStop: ({ context }) => context.stop !== undefined,
-    hasEnded: ({ context }) => context.standing.ended,
+    hasEnded: ({ context }) => context.progress.ended,
     hasOpenCalls: ({ context }) => context.open.length > 0 || Object.keys(context.running).length > 0,
     hasResult: ({ context }) => context.proposal !== undefined,
-    hasResultToMerge: ({ context }) => context.proposal !== undefined && context.standing.isolated,
-    handsTurnToPerson: ({ context }) => context.interactive && context.standing.mistake === "no_tool",
-    atMistakeLimit: ({ context }) => context.standing.mistake !== undefined && context.mistakes + 1 >= MISTAKE_LIMIT,
+    /** A message keeps the task open, and unfinished work is not delivered. */
+    hasResultToDeliver: ({ context }) => context.proposal !== undefined && !context.progress.hasMessage,
+    handsTurnToPerson: ({ context }) => context.interactive && context.progress.mistake === "no_tool",
+    atMistakeLimit: ({ context }) => context.progress.mistake !== undefined && context.mistakes + 1 >= MISTAKE_LIMIT,
 
-    hasLanded: (_, { status }: MergeVerdict) => status === "landed",
-    wentBack: (_, { status }: MergeVerdict) => status === "returned",
+    workIsSafe: (_, { status }: DeliveryEnded) => status === "delivered" || status === "held",
+    deliveryFailed: (_, { status }: DeliveryEnded) => status === "failed",
 
     admitted: (_, { admitted }: { admitted: boolean }) => admitted,
     isSummary: ({ context }) => context.purpose === "summary",
@@ -132,20 +164,15 @@ const base = setup({
     cancelledAndQuiet: ({ context }) => context.stop === "cancel" && Object.keys(context.running).length === 0,
   },
   actions: {
-    /** Reads the task's `Standing` into the context. */
-    takeStock: (): void => unwired(),
-    recordReply: (_, _params: { reply: Reply }): void => unwired(),
-    recordFailure: (_, _params: { tokens: Tokens }): void => unwired(),
-    reportOutage: (): void => unwired(),
-    dropReasoning: (): void => unwired(),
-    crash: (_, _params: { error: unknown }): void => unwired(),
+    ...taskEffects.actions,
+    loadProgress: (): void => unwired(),
 
-    adoptStanding: assign(({ context: { standing, proposal } }) => ({
-      open: standing.openCalls.filter(({ call }) => call.id !== proposal?.callId),
-      proposal: standing.plainResult === undefined ? proposal : { result: standing.plainResult },
+    adoptProgress: assign(({ context: { progress, proposal } }) => ({
+      open: progress.openCalls.filter(({ call }) => call.id !== proposal?.callId),
+      proposal: progress.result === undefined ? proposal : { result: progress.result },
     })),
     beginTurn: assign(({ context }) => ({
-      mistakes: context.standing.mistake ? context.mistakes + 1 : 0,
+      mistakes: context.progress.mistake ? context.mistakes + 1 : 0,
       purpose: "turn" as const,
       tried: NOTHING_TRIED,
     })),

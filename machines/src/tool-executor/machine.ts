@@ -1,6 +1,6 @@
-import type { Ask, Call, CallKind, Outcome, Plan } from "@troupe/protocol";
+import type { Ask, Call, CallKind, Outcome, Plan, Tag } from "@troupe/protocol";
 import { assign, emit, setup } from "xstate";
-import { observed, promised, RESTING, type StopEvent, type TaskRef, unwired } from "../placeholders.ts";
+import { immediate, observed, promised, type SlotGranted, type StopEvent, type TaskRef } from "../effects.ts";
 
 export interface CallInput extends TaskRef {
   call: Call;
@@ -24,7 +24,7 @@ export type Activity = "working" | "person" | "child";
 export type ExecutorEvent = { callId: string } & (
   | { type: "call.busy"; activity: Activity }
   | { type: "call.settled" }
-  /** Its result waits for the task's merge, so the task will settle it. */
+  /** Its result waits for the task's delivery, so the task will settle it. */
   | { type: "call.proposed"; result: string }
   /** It has no result yet, and will be taken up again on resume. */
   | { type: "call.suspended" }
@@ -44,36 +44,45 @@ const recordAnyOutcome = { ...recordOutcome, guard: { type: "gaveOutcome", param
 export const askOf = ({ plan }: CallContext): Ask | undefined =>
   plan?.step === "ask" ? plan.question : plan?.step === "run" ? plan.approval : undefined;
 
+export const callEffects = {
+  actors: {
+    stops: observed<StopEvent, TaskRef>(),
+    /** What became of a call that an earlier run began. Gives nothing if it is safe to run it afresh. */
+    recover: promised<Outcome | undefined, CallContext>(),
+    plan: promised<Plan, CallContext>(),
+    ask: promised<void, CallContext>(),
+    verdict: observed<Verdict, CallContext>(),
+    slot: observed<SlotGranted, CallContext>(),
+    /** Gives an outcome if the call cannot begin. */
+    declareIntent: promised<Outcome | undefined, CallContext>(),
+    run: promised<Outcome, CallContext>(),
+    /** Gives an outcome if there can be no such child. */
+    openChild: promised<Outcome | undefined, CallContext>(),
+    /** Gives nothing if the child was halted. */
+    childOutcome: promised<Outcome | undefined, CallContext>(),
+    settle: promised<void, CallContext>(),
+  },
+  actions: { crash: immediate<{ error: unknown }>() },
+};
+
 /** One actor a call. It ends with the call's one result in the journal, or with the call untouched by this run. */
 export const toolExecutorMachine = setup({
   types: {
     context: {} as CallContext,
     input: {} as CallInput,
-    events: {} as StopEvent | Verdict | { type: "slot.granted" } | { type: "xstate.error.actor.*"; error: unknown },
+    events: {} as StopEvent | Verdict | SlotGranted | { type: "xstate.error.actor.*"; error: unknown },
     emitted: {} as ExecutorEvent,
+    tags: {} as Tag,
   },
-  actors: {
-    stops: observed<StopEvent, TaskRef>(),
-    recover: promised<Outcome | undefined, CallContext>(),
-    plan: promised<Plan, CallContext>(),
-    ask: promised<void, CallContext>(),
-    verdict: observed<Verdict, CallContext>(),
-    slot: observed<{ type: "slot.granted" }, CallContext>(),
-    declareIntent: promised<Outcome | undefined, CallContext>(),
-    run: promised<Outcome, CallContext>(),
-    openChild: promised<Outcome | undefined, CallContext>(),
-    child: observed<never, CallContext>(),
-    childOutcome: promised<Outcome | undefined, CallContext>(),
-    settle: promised<void, CallContext>(),
-  },
+  actors: { ...callEffects.actors, child: observed<never, CallContext>() },
   actions: {
+    ...callEffects.actions,
     keep: assign((_, { outcome }: { outcome: Outcome | undefined }) => ({ outcome })),
     report: emit(({ context }, { activity }: { activity: Activity }) => ({
       type: "call.busy" as const,
       callId: context.call.id,
       activity,
     })),
-    crash: (_, _params: { error: unknown }): void => unwired(),
   },
   guards: {
     wasStarted: ({ context }) => context.progress === "started",
@@ -141,7 +150,7 @@ export const toolExecutorMachine = setup({
       invoke: { id: "ask", src: "ask", input: self, onDone: "waitingForPerson" },
     },
     waitingForPerson: {
-      tags: RESTING,
+      tags: ["person", "resting"],
       entry: { type: "report", params: { activity: "person" } },
       exit: { type: "report", params: { activity: "working" } },
       always: { guard: "toldToStop", target: "suspended" },
@@ -157,6 +166,7 @@ export const toolExecutorMachine = setup({
       initial: "queued",
       states: {
         queued: {
+          tags: "slot",
           always: { guard: "toldToStop", target: "#tool-executor.suspended" },
           on: { "slot.granted": [{ guard: "isRead", target: "running" }, { target: "declaringIntent" }] },
         },
@@ -169,6 +179,7 @@ export const toolExecutorMachine = setup({
           },
         },
         running: {
+          tags: "tool",
           // A change is interrupted by its host, which gives an outcome once the processes are gone.
           always: { guard: "readToldToStop", target: "#tool-executor.suspended" },
           invoke: {
@@ -194,7 +205,7 @@ export const toolExecutorMachine = setup({
         },
         // The child hears of a stop by itself, and no child outlives its parent: this waits for it in any case.
         waitingForChild: {
-          tags: RESTING,
+          tags: ["children", "resting"],
           invoke: { id: "child", src: "child", input: self, onDone: "collecting" },
         },
         collecting: {

@@ -24,7 +24,8 @@ import { currentSummary, isLive, lockBatch, patchOf, report, rowAsShown, summary
 import { removeBatch } from "./remove.ts";
 import { Row } from "./row.ts";
 import { createProjectLoader, createRowChecker, loadRows } from "./run/check-table.ts";
-import { type BatchContext, coordinate } from "./run/coordinate.ts";
+import type { BatchContext } from "./run/context.ts";
+import { coordinate } from "./run/coordinate.ts";
 import { keepOrigin, type Origin, originOf, refuseOtherWorkspace } from "./run/origin.ts";
 
 export function openBatches(engine: Engine, backend: BatchBackend): Batches & { close(): Promise<void> } {

@@ -1,6 +1,7 @@
 export type { BatchEvent, Batches, BatchOptions, BatchRun, BatchRunOptions, BatchStatus, Fleet } from "./api.ts";
 export { type BatchBackend, type Dispatch, ownerOf } from "./backend.ts";
 export { openBatches } from "./batches.ts";
+export { setUpCopy } from "./commands.ts";
 export { Ledger } from "./ledger.ts";
 export { localBackend } from "./local-backend.ts";
 export { runOptionsOf } from "./options.ts";
@@ -9,7 +10,6 @@ export { isLive, lockBatch } from "./records.ts";
 export { patchPathOf, problemOf, verdictOf } from "./report/words.ts";
 export { categoryOf, type Row, type RowSpec } from "./row.ts";
 export { Claim } from "./rows/claim.ts";
-export { Copy } from "./rows/copy.ts";
 export { type RowEnvironment, runRow } from "./rows/run-row.ts";
 export { openSqliteStore } from "./sqlite-store.ts";
 export type { BatchStore } from "./store.ts";

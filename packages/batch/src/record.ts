@@ -1,3 +1,4 @@
+import { Tag } from "@troupe/protocol";
 import * as z from "zod";
 
 /** Why no more rows start. */
@@ -9,7 +10,12 @@ export const Stop = z.object({
 export type Stop = z.infer<typeof Stop>;
 
 /** A transition of the `batch` statechart. `state` is a dotted path, as in a task's `actor.moved` events. */
-export const BatchMove = z.object({ at: z.number(), event: z.string(), state: z.string() });
+export const BatchMove = z.object({
+  at: z.number(),
+  event: z.string(),
+  state: z.string(),
+  tags: z.array(Tag).default([]),
+});
 export type BatchMove = z.infer<typeof BatchMove>;
 
 /** How the batch was last told to run. */

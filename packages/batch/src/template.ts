@@ -13,14 +13,14 @@ export const fill = (template: string, cellOf: (column: string) => string): stri
   template.replace(PLACEHOLDER, (_, name: string) => cellOf(columnOf(name)));
 
 /** A check as a shell runs it. Cells travel in variables, so the shell never parses them. */
-export function scriptOf({ command, cells }: Check): { script: string; variables: Record<string, string> } {
+export function scriptOf({ command, cells }: Check): { command: string; variables: Record<string, string> } {
   const nameOf = (column: string) => `TROUPE_CELL_${cells.findIndex(([name]) => name === column) + 1}`;
   const script = command.replace(PLACEHOLDER, (_, name: string, at: number) => {
     const variable = `\${${nameOf(columnOf(name))}}`;
     const quote = openQuote(command.slice(0, at).replace(PLACEHOLDER, ""));
     return quote === '"' ? variable : `${quote}"${variable}"${quote}`;
   });
-  return { script, variables: Object.fromEntries(cells.map(([column, text]) => [nameOf(column), text])) };
+  return { command: script, variables: Object.fromEntries(cells.map(([column, text]) => [nameOf(column), text])) };
 }
 
 /** A check for a person or a model to read. */

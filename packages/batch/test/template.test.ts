@@ -16,7 +16,7 @@ it.each([
   const cwd = scratchDir({ there: "" });
   for (const text of CELLS) {
     const check = { command, cells: [["cell", text]] };
-    const { script, variables } = scriptOf(check);
+    const { command: script, variables } = scriptOf(check);
     const run = (code, env) => execFileSync("/bin/sh", ["-c", code], { cwd, env, encoding: "utf8" });
     expect(run(script, variables)).toBe(`[${text}]`);
     expect(run(commandOf(check), {})).toBe(`[${text}]`);
@@ -26,5 +26,5 @@ it.each([
 
 it("leaves a Go template alone", () => {
   const command = "docker inspect -f '{{.Id}}' app";
-  expect(scriptOf({ command, cells: [] }).script).toBe(command);
+  expect(scriptOf({ command, cells: [] }).command).toBe(command);
 });

@@ -1,6 +1,6 @@
 import { createTokenCounter } from "@troupe/context";
 import { openJournal } from "@troupe/journal";
-import { type Effects, wire } from "@troupe/machines";
+import { wire } from "@troupe/machines";
 import { loadEnv, locations, type Project } from "@troupe/project";
 import {
   type Clock,
@@ -9,7 +9,9 @@ import {
   rootIdOf,
   type Summary,
   summarise,
+  type TaskState,
   type TroupeEvent,
+  taskOf,
   UsageError,
 } from "@troupe/protocol";
 import { createProviders, createRateGate, type Providers } from "@troupe/providers";
@@ -21,7 +23,7 @@ import { gc } from "./history/gc.ts";
 import { importTree } from "./history/import.ts";
 import { restore } from "./history/restore.ts";
 import type { RootSetup, RunContext, SharedServices } from "./run/context.ts";
-import { effectsOf } from "./run/effects.ts";
+import { effects } from "./run/effects.ts";
 import { knownTask, openAgain, openNew } from "./run/open.ts";
 import { parsed, parseResume, parseStart } from "./run/options.ts";
 import { sendCommand } from "./run/send.ts";
@@ -78,17 +80,15 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     commandSlots: new Slots(),
     singleFlight: createSingleFlight(),
   };
-  const running = new Map<string, { context: RunContext; run: Run; effects: Map<string, Effects> }>();
+  const running = new Map<string, { context: RunContext; run: Run }>();
   const opening = new Set<Promise<Run>>();
   const events$ = new Subject<TroupeEvent>();
   let closed = false;
 
-  const runTree = wire((taskId) => {
-    const entry = running.get(rootIdOf(taskId));
-    if (!entry) throw new Error(`The task ${taskId} is not running.`);
-    const effects = entry.effects.get(taskId) ?? effectsOf(entry.context, taskId);
-    entry.effects.set(taskId, effects);
-    return effects;
+  const runTask = wire(effects, ({ taskId }): [RunContext, TaskState] => {
+    const context = running.get(rootIdOf(taskId))?.context;
+    if (!context) throw new Error(`The task ${taskId} is not running.`);
+    return [context, taskOf(context.state, taskId)];
   });
 
   function launch(context: RunContext): EngineRun {
@@ -98,10 +98,10 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
       id,
       context,
       events$: context.feed.events$.asObservable(),
-      result: supervise(context, runTree).finally(() => running.get(id)?.run === run && running.delete(id)),
+      result: supervise(context, runTask).finally(() => running.get(id)?.run === run && running.delete(id)),
       interrupt: () => context.stops.halt({ status: "interrupted" }),
     };
-    running.set(id, { context, run, effects: new Map() });
+    running.set(id, { context, run });
     return run;
   }
 

@@ -24,6 +24,11 @@ it("plays the same seed the same way", async () => {
   expect(await simulate(7)).toEqual(await simulate(7));
 });
 
+function rewriting(log, rewrite) {
+  const record = log.record.bind(log);
+  log.record = (event) => record(rewrite(event));
+}
+
 describe("catches a planted fault:", () => {
   it.each([
     [
@@ -49,7 +54,28 @@ describe("catches a planted fault:", () => {
     [
       "a merge that only says it has landed",
       ({ folders }) => Object.assign(folders.store, { apply: async () => ({ applied: true }) }),
-      /is not lost/,
+      /is not lost|recoverable/,
+    ],
+    [
+      "held work whose copy goes unsaved",
+      ({ log, state }) =>
+        rewriting(log, (event) => {
+          const { delivery, isolation } = state.tasks.get(event.taskId) ?? {};
+          return event.type === "copy.dropped" && delivery.hold ? { ...event, head: isolation.base } : event;
+        }),
+      /is not lost|recoverable/,
+    ],
+    [
+      "a child that forgets what it has delivered",
+      ({ log, state }) =>
+        log.recorded$.subscribe(({ type, taskId }) => {
+          const task = state.tasks.get(taskId);
+          if (type !== "move.ended" || task.delivered.length !== 1 || task.forgot || !task.isolation) return;
+          // A message keeps it open, so it offers its work once more.
+          Object.assign(task, { forgot: true }).isolation.base = "";
+          log.record({ type: "message.queued", taskId, text: "Again." });
+        }),
+      /delivered twice/,
     ],
   ])("%s", async (_, sabotage, promise) => {
     expect((await firstFailure(1, 200, sabotage))?.message).toMatch(promise);

@@ -44,6 +44,8 @@ export function openJournalFile(path: string): Database {
     if (version > FORMAT_VERSION) {
       throw new Error(`it has format ${version}, and this Troupe reads up to ${FORMAT_VERSION}. Update Troupe.`);
     }
+    // The tables are the same, but an older release must not read the events that this one adds.
+    if (version < FORMAT_VERSION) db.exec(`PRAGMA user_version = ${FORMAT_VERSION}`);
     // On macOS a plain fsync stops at the drive's cache.
     db.exec("PRAGMA fullfsync = ON");
     return db;

@@ -1,4 +1,4 @@
-import { type Command, JournalEvent, messageOf, Summary } from "@troupe/protocol";
+import { type Command, type JournalEvent, messageOf, StoredEvent, Summary } from "@troupe/protocol";
 import * as z from "zod";
 import { openJournalFile } from "./schema.ts";
 import { codeOf, type Database } from "./sqlite.ts";
@@ -12,7 +12,7 @@ export interface TreeRow {
   summary: string | null;
 }
 
-const Appended = z.array(JournalEvent);
+const Appended = z.array(StoredEvent);
 
 const TREES = `
   SELECT id, root_id AS rootId, owner, last_seq AS lastSeq, json AS summary

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Call, Image, Todo } from "./conversation.ts";
+import type { UserCommand } from "./delivery.ts";
 import type { Mode } from "./mode.ts";
 
 /** When a call may run, relative to the others of its reply, and what becomes of it after a crash. */
@@ -79,10 +80,13 @@ export type Decision = z.infer<typeof Decision>;
 
 export interface Delegation {
   mode: string;
-  message: string;
+  /** Without one, an earlier child that has completed delivers its work again. */
+  message?: string;
   todos: Todo[];
   /** An earlier child to continue, instead of starting a new one. */
   taskId?: string;
+  /** Keep its work apart, in place of merging it. */
+  hold?: boolean;
 }
 
 /** What a call would do, once validated and authorised. Making a plan has no effect. */
@@ -146,4 +150,11 @@ export interface ClearedCall extends HostCall {
   approved: boolean;
   /** The journalled intent. A file that no longer matches its `before` is left alone. */
   writes?: readonly PlannedWrite[];
+}
+
+/** One of the user's commands, with all that a host needs to run it. */
+export interface HostCommand extends UserCommand {
+  taskId: string;
+  folder: Folder;
+  policy: Pick<Policy, "sandbox" | "protect">;
 }

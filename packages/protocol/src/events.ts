@@ -1,13 +1,15 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Image, Part, Todo } from "./conversation.ts";
+import { CommandResult, DeliveryPlan } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { EndStatus } from "./summary.ts";
+import { Tag } from "./tags.ts";
 import { Budget, Tokens } from "./usage.ts";
 
-/** The version of the event shapes below. A journal in a newer format is refused, untouched. */
-export const FORMAT_VERSION = 1;
+/** The version of the event shapes below. `upgrade.ts` reads older ones. A journal in a newer format is refused, untouched. */
+export const FORMAT_VERSION = 2;
 
 const envelope = {
   /** Counts from 1 in each tree, with no gaps. */
@@ -23,6 +25,7 @@ const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Typ
   z.object({ ...envelope, type: z.literal(type), ...shape });
 
 const callId = z.string();
+const commandName = z.enum(["setup", "verify", "check"]);
 const snapshot = z.string();
 const spending = { tokens: Tokens, costUsd: z.number().nullable() };
 
@@ -48,7 +51,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
     model: ModelChoice,
     workspace: z.string(),
     todos: z.array(Todo),
-    /** A batch's row: the root task works in its own copy of this snapshot, and merges nowhere. */
+    /** A root with a `base` works in its own copy of that snapshot, and its work is held. */
     base: snapshot.optional(),
   }),
   /** Replaces what it names. */
@@ -66,7 +69,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     result: z.string().optional(),
     error: z.string().optional(),
   }),
-  event("task.reopened", {}),
+  /** With a `result`, the task delivers that again, and asks its model only if the work comes back. */
+  event("task.reopened", { result: z.string().optional() }),
   /** Its conversation is again what it was after the event `to`. */
   event("task.rewound", { to: z.int() }),
   /** Its conversation so far is a copy of that of the task `from`, up to the event `fromSeq` of that tree. */
@@ -91,23 +95,46 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("call.asked", { callId, ask: Ask, writes: z.array(PlannedWrite).optional() }),
   event("call.decided", { callId, decision: Decision }),
   event("call.started", { callId, writes: z.array(PlannedWrite).optional(), snapshot: snapshot.optional() }),
-  /** With a `base`, the child works on its own copy of that snapshot; without, in this task's folder. */
-  event("call.delegated", { callId, childId: z.string(), base: snapshot.optional() }),
+  /**
+   * Starts or continues a child, once for each `key`. `callId` is the model's call that waits for it, if one does.
+   * With a `base`, the child works on its own copy of that snapshot; without, in this task's folder.
+   */
+  event("call.delegated", {
+    key: z.string(),
+    callId: callId.optional(),
+    childId: z.string(),
+    base: snapshot.optional(),
+  }),
   event("call.settled", { callId, outcome: Outcome }),
 
   // Files. Troupe's own changes to a folder follow the same order as a call's: intent, effect, result.
   /** What the task's folder holds after the change that `call.started` began. */
   event("checkpoint.saved", { snapshot }),
   event("copy.made", {}),
+  /** All that the copy holds when its task offers its work. */
+  event("copy.saved", { head: snapshot }),
   /** The copy is no longer needed. `head` is all that it held. */
   event("copy.dropped", { head: snapshot }),
   event("move.planned", { move: FolderUpdate }),
   event("move.ended", { applied: z.boolean() }),
-  /** The child's completion went back to it, with this text. */
+
+  // Delivery: what follows a task's last turn.
+  /** Replaces the task's plan. */
+  event("delivery.planned", DeliveryPlan.shape),
+  /** A command of the user's. `check` is the task's own, and the other two are the project's. Any may run again. */
+  event("command.started", { name: commandName, command: z.string() }),
+  event("command.ended", { name: commandName, ...CommandResult.shape }),
+  /** The task's completion went back to it, with this text. */
   event("merge.returned", { text: z.string() }),
 
-  /** For inspection only; resuming never reads it. `state` is a dotted path, such as `requesting.streaming`. */
-  event("actor.moved", { machine: z.string(), callId: callId.optional(), event: z.string(), state: z.string() }),
+  /** For display; resuming never reads it. `state` is a dotted path, such as `requesting.streaming`. */
+  event("actor.moved", {
+    machine: z.string(),
+    callId: callId.optional(),
+    event: z.string(),
+    state: z.string(),
+    tags: z.array(Tag),
+  }),
 ]);
 export type JournalEvent = z.infer<typeof JournalEvent>;
 

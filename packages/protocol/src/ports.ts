@@ -1,7 +1,8 @@
 import type { Observable } from "rxjs";
-import type { CallKind, ClearedCall, HostCall, Outcome, Plan } from "./calls.ts";
+import type { CallKind, ClearedCall, HostCall, HostCommand, Outcome, Plan } from "./calls.ts";
 import type { Command } from "./commands.ts";
 import type { Call } from "./conversation.ts";
+import type { CommandResult } from "./delivery.ts";
 import type { JournalEvent } from "./events.ts";
 import type { Mode } from "./mode.ts";
 import type { ModelChoice, ToolSpec } from "./model.ts";
@@ -84,6 +85,8 @@ export interface ToolHost {
   run(call: ClearedCall, signal: AbortSignal): Observable<HostEvent>;
   /** For a change with an intent and no result: what became of it, or `undefined` if it is safe to run afresh. */
   recover(call: ClearedCall): Promise<Outcome | undefined>;
+  /** Runs to its end, or for ten minutes. Nothing of it is left running. */
+  runCommand(command: HostCommand, signal: AbortSignal): Promise<CommandResult>;
   background(taskId: string): Promise<BackgroundCommand[]>;
   /** Ends what the task left running, and resolves when it is gone. */
   release(taskId: string): Promise<void>;

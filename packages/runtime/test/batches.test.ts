@@ -48,7 +48,7 @@ it("sends a failed check back to the same task, and keeps what the check wrote o
   const s = await batchScene(perTurn(finish(), write("good.txt", "x\n")));
   const verify = "touch litter; test -e {{id}}.txt || { echo no {{id}} here; exit 3; }";
   expect(await s.batch(["good", "bad"], { verify, attempts: 2 })).toMatchObject({ status: "failed" });
-  expect(s.of("ROW-good")[1].messages.at(-1).text).toContain("exited with code 3:\nno good here");
+  expect(s.results(0, "ROW-good")[0]).toContain("exited with code 3:\nno good here");
   expect(await s.rows()).toMatchObject([
     { status: "completed", verified: true, attempts: 2, changes: { files: 1 } },
     { status: "completed", verified: false, attempts: 2, verifyOutput: expect.stringContaining("no bad here") },

@@ -8,9 +8,10 @@ import { byMark, finish, perTurn, scratchDir, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { fanOut, read, refusal, scene, shell, together, when, write } from "./scene.ts";
 
-// Each archive is what a release stored. None is ever rewritten: a new format gets one more, with WRITE_FORMAT=1.
+// Each archive is what a release stored. None is ever rewritten: releasing a format adds one, with WRITE_FORMAT=1.
 const archiveOf = (version) => join(import.meta.dirname, "formats", `${version}.tar.gz`);
-const VERSIONS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1);
+const RELEASED = [1];
+const VERSIONS = process.env.WRITE_FORMAT ? [FORMAT_VERSION] : RELEASED;
 
 /** A tree with a landed child, a failed one, and one that has resolved a conflict and waits for an answer. */
 const scriptFor = (firstHasLanded) =>

@@ -2,12 +2,13 @@ import { mkdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type ClearedCall, clip, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
-import { type Environment, hashOf, type Masker } from "@troupe/workspace";
+import { type Environment, hashOf, type Masker, runCommand } from "@troupe/workspace";
 import { Observable } from "rxjs";
 import { mendCall } from "./arguments.ts";
 import { admit, planCall, runCall } from "./calls.ts";
 import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
+import { commandSetting } from "./commands/setting.ts";
 import { recoverWrites } from "./files/changes.ts";
 import { territoryOf } from "./files/places.ts";
 import { failure, ToolError } from "./outcome.ts";
@@ -98,6 +99,17 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
       if (tool && (tool.kind === "read" || tool.repeatable || "plan" in tool)) return undefined;
       if (call.writes) return recoverWrites(call.writes, call).catch(failure);
       return { status: "interrupted", text: UNKNOWN_OUTCOME + (await lastWords(call, commands)) };
+    },
+
+    async runCommand({ command, variables, taskId, folder, policy }, signal) {
+      const setting = await commandSetting(folder, policy, scratchDir(taskId), env);
+      return runCommand(command, {
+        ...setting,
+        env: { ...setting.env, ...variables },
+        cwd: folder.root,
+        masker,
+        signal,
+      });
     },
 
     background: async (taskId) =>

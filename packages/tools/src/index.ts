@@ -1,5 +1,4 @@
 export { checkSandbox } from "./commands/sandbox.ts";
-export { commandSetting } from "./commands/setting.ts";
 export { defineTool, type ToolDefinition, type ToolRun } from "./define-tool.ts";
 export { createToolHost, type LocalToolHost, type ToolHostOptions } from "./host.ts";
 export { loadProjectTools, type ProjectToolOptions } from "./project-tools.ts";

@@ -93,7 +93,7 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
       updateCall(transcript, event.callId, () => ({ started: true }));
       break;
     case "call.delegated":
-      updateCall(transcript, event.callId, () => ({ childId: event.childId }));
+      if (event.callId) updateCall(transcript, event.callId, () => ({ childId: event.childId }));
       break;
     case "output.delta":
       updateCall(transcript, event.callId, ({ output = "" }) => ({

@@ -1,3 +1,4 @@
+import { blockedIn } from "@troupe/engine";
 import { cleanEnv, describeWithRedis, scratchDir, startRedis } from "@troupe/testkit";
 import { Masker, openStore } from "@troupe/workspace";
 import { onTestFinished } from "vitest";
@@ -27,7 +28,7 @@ describeWithRedis("the remote tool host", () => {
         owner: "t",
         include: () => [],
         hidden: { workspace: ours, ignore: "" },
-        receive: (_, merge) => merge(store.apply),
+        receive: ({ root }, merge) => merge((step) => store.apply(root, step).then(blockedIn)),
       },
       confinement: { sandbox: false, protect: "" },
       local: localHost(),

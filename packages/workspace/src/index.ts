@@ -8,7 +8,7 @@ export { ripgrep } from "./ripgrep.ts";
 export { rulesForSubfolder } from "./rules.ts";
 export { type ProcessGroup, superviseGroup } from "./shell/group.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
-export { type CommandResult, runCommand, waitForExit } from "./shell/run.ts";
+export { runCommand, waitForExit } from "./shell/run.ts";
 export { type Environment, findProgram, type RunningCommand, startCommand } from "./shell/start.ts";
 export { leftoverBytes, MAX_CHARACTER_BYTES, wholeCharacters } from "./shell/utf8.ts";
 export * from "./snapshots/index.ts";

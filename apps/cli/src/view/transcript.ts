@@ -53,7 +53,7 @@ export class Transcript {
       if (event.type === "call.asked") this.#earlierAsks.set(`${event.taskId} ${event.callId}`, event);
       if (event.type === "reply.received") this.#open(event);
       if (event.type === "move.planned") this.#laneOf(event.taskId).move = event.move;
-      if (event.type === "call.settled" || event.type === "call.delegated")
+      if ((event.type === "call.settled" || event.type === "call.delegated") && event.callId)
         this.#laneOf(event.taskId).calls.delete(event.callId);
     }
   }

@@ -2,21 +2,20 @@ import { copyFolder } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { exhaustMap, interval } from "rxjs";
 import type { Ledger } from "../ledger.ts";
-import { runOptionsOf } from "../options.ts";
 import type { StoredRow } from "../row.ts";
 import { Claim } from "./claim.ts";
-import { Copy } from "./copy.ts";
 import { findStop } from "./limits.ts";
-import { attemptRow, type Work } from "./outcome.ts";
+import { judge, saveWork } from "./outcome.ts";
+import { type RowRun, runTask } from "./task.ts";
 
 const WATCH_MS = 500;
 
-type RowServices = Pick<Work, "engine" | "services" | "project" | "publish" | "warn">;
+type RowServices = Pick<RowRun, "engine" | "services" | "project" | "publish" | "warn">;
 
 /** Where a row runs. It readies what the row needs there, for as long as `work` takes. */
 export type RowEnvironment = (row: StoredRow, work: (rowServices: RowServices) => Promise<void>) => Promise<void>;
 
-interface Signals extends Pick<Work, "signal" | "handOver"> {
+interface Signals extends Pick<RowRun, "signal" | "handOver"> {
   /** The caller will try again, so an error rejects rather than fail the row. */
   retried?: boolean;
 }
@@ -63,25 +62,20 @@ async function work(
   signals: Signals,
   end: (outcome: Partial<StoredRow>) => Promise<void>,
 ) {
-  const { services, project, warn } = rowServices;
+  const { services, warn } = rowServices;
   const { home } = services;
   const { taskId, homes } = claim.row;
   const [{ config }] = await Promise.all([
     claim.ledger.runState(),
     claim.save({ homes: [...new Set([...homes, home])] }),
   ]);
-  const surroundings = {
-    project,
-    home,
-    env: services.env,
-    options: runOptionsOf(config),
-    signal: signals.signal,
-    warn,
-  };
-  const copy = new Copy(copyFolder(home, taskId), taskId, surroundings);
-
-  const outcome = await attemptRow({ ...rowServices, ...signals, claim, config, project, copy });
+  const row = { ...rowServices, ...signals, claim, config };
+  const run = await runTask(row);
+  const { store } = await saveWork(row, run);
+  const outcome = await judge(row, run);
   await end(outcome);
   // The store has all of it. Only rows that were running are interrupted, so these few keep what git ignores too.
-  if (outcome.status !== "interrupted") await copy.remove().catch((error) => warn(messageOf(error)));
+  if (outcome.status !== "interrupted") {
+    await store.removeCopy(copyFolder(home, taskId)).catch((error) => warn(messageOf(error)));
+  }
 }

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
+import { isPlanned } from "@troupe/engine";
+import { given } from "@troupe/machines";
 import type { Project } from "@troupe/project";
-import { foldTree, type Summary, type TreeState } from "@troupe/protocol";
+import { foldTree, type Summary, summarise, type TreeState } from "@troupe/protocol";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
-import { clearFailedCheck } from "./check-result.ts";
+import { commandOf, scriptOf } from "../template.ts";
 import type { Claim } from "./claim.ts";
 import { batchGate, findStop } from "./limits.ts";
 
@@ -12,7 +14,7 @@ import { batchGate, findStop } from "./limits.ts";
 const LEASE_WAIT_MS = 60_000;
 const LEASE_POLL_MS = 200;
 
-export interface Turn {
+export interface RowRun {
   engine: Engine;
   /** Those of the place where the row runs. */
   services: SharedServices;
@@ -24,6 +26,8 @@ export interface Turn {
   /** Stops it before its next request. */
   handOver?: AbortSignal;
   warn(message: string): void;
+  /** Makes a snapshot known to the other machines, before the row names it. */
+  publish?(snapshot: string): Promise<void>;
 }
 
 export interface TaskRun {
@@ -33,28 +37,34 @@ export interface TaskRun {
   outage: boolean;
 }
 
-/** Starts the row's task or resumes it, with `message` if there is one, and runs it until it stops. */
-export async function runTask(turn: Turn, message?: string, masks?: string[]): Promise<TaskRun> {
-  const { claim, config, project, signal, warn } = turn;
-  const { taskId, prompt, base, workspace, homes } = claim.row;
+/** Starts the row's task or resumes it, and runs it until it stops. */
+export async function runTask(row: RowRun): Promise<TaskRun> {
+  const { claim, config, project, signal, warn } = row;
+  const { taskId, prompt, base, workspace, homes, verify } = claim.row;
   const options = runOptionsOf(config);
   const { mode = options.mode, model = options.model } = claim.row;
 
+  const check = verify && { ...scriptOf(verify), shown: commandOf(verify), attempts: config.attempts };
   const setup: RootSetup = {
-    services: { ...turn.services, rateGate: batchGate(claim.ledger, config.requestsPerMinute) },
-    masks,
+    services: { ...row.services, rateGate: batchGate(claim.ledger, config.requestsPerMinute) },
+    check,
     copy: { project, workspace, base, homes },
     async beforeRequest(usage) {
       await claim.save({ usage });
       const stop = await findStop(claim.ledger, usage);
-      return stop || turn.handOver?.aborted ? { status: "interrupted", error: stop?.error } : undefined;
+      return stop || row.handOver?.aborted ? { status: "interrupted", error: stop?.error } : undefined;
     },
   };
-  const stored = await whenFree(turn);
-  if (stored?.summary) await clearFailedCheck(turn.services, stored.summary);
+  const stored = await whenFree(row);
+  const earlier = stored && foldTree(taskId, await row.services.journal.read(taskId));
+  const root = earlier?.tasks.get(taskId);
+  // The process that ran it to its end died before it could tell the ledger.
+  if (earlier && root?.ending && root.ending.status !== "completed" && isPlanned(root, { check })) {
+    return { summary: summarise(earlier, taskId, { held: false }), state: earlier, outage: false };
+  }
   const run = stored
-    ? await turn.engine.resume(taskId, { ...options, mode: undefined, model, message, signal }, setup)
-    : await turn.engine.start({ ...options, id: taskId, prompt, mode, model, signal }, setup);
+    ? await row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
+    : await row.engine.start({ ...options, id: taskId, prompt, mode, model, signal }, setup);
   const { context } = run;
 
   run.events$.subscribe((event) => {
@@ -65,12 +75,12 @@ export async function runTask(turn: Turn, message?: string, masks?: string[]): P
   const summary = await run.result;
   if (context?.log.failure) throw context.log.failure;
 
-  const state = context?.state ?? foldTree(taskId, await turn.services.journal.read(taskId));
+  const state = context?.state ?? given(earlier);
   return { summary, state, outage: summary.status === "failed" && context?.stops.halted?.isOutage === true };
 }
 
 /** Waits for an earlier owner of the task to let go. Gives the journal's record of it, if there is one. */
-async function whenFree({ services: { journal }, claim, signal }: Turn) {
+async function whenFree({ services: { journal }, claim, signal }: RowRun) {
   for (let waited = 0; ; waited += LEASE_POLL_MS) {
     const record = await journal.find(claim.row.taskId);
     if (!record?.held) return record;

@@ -1,94 +1,121 @@
-import type { Candidate } from "@troupe/machines/batch";
-import type { SnapshotStore } from "@troupe/workspace";
-import type { BatchBackend } from "../backend.ts";
+// Merges a batch's successful rows into their workspaces: for each workspace, all of them in one delivery.
+import { join } from "node:path";
+import { blockedIn, mergeInto } from "@troupe/engine";
+import { deliver, given, type Supervisor } from "@troupe/machines";
+import { openStore } from "@troupe/workspace";
+import { fromEvent, map } from "rxjs";
+import { ownerOf } from "../backend.ts";
+import { runInCopy, setUpCopy } from "../commands.ts";
 import type { Ledger } from "../ledger.ts";
+import { runOptionsOf } from "../options.ts";
 import type { PendingApply } from "../record.ts";
-import type { StoredRow } from "../row.ts";
-import { categoryOf } from "../row.ts";
-import type { Copy } from "../rows/copy.ts";
-
-export interface Applying {
-  ledger: Ledger;
-  backend: BatchBackend;
-  owner: string;
-  storeOf(workspace: string): SnapshotStore;
-}
+import { categoryOf, type StoredRow } from "../row.ts";
+import type { BatchContext } from "./context.ts";
 
 type Mergeable = Pick<StoredRow, "id" | "workspace" | "taskId" | "base"> & { head: string };
 
-const mark = ({ ledger }: Applying, rowId: string, merge: StoredRow["merge"], conflicts: string[] = []) =>
+interface ApplyOptions extends Pick<Supervisor, "moved"> {
+  signal: AbortSignal;
+  warn(message: string): void;
+}
+
+const mark = (ledger: Ledger, rowId: string, merge: StoredRow["merge"], conflicts: string[] = []) =>
   ledger.update(
     rowId,
     (row) => row && { ...row, merge, conflicts, merged: merge === "applied" ? row.head : row.merged },
   );
 
-/** Merges, in the store, the successful rows of the next workspace that has any left. */
-export async function mergeRows(
-  applying: Applying,
-  { settled, include }: { settled: readonly string[]; include: readonly string[] },
-): Promise<Candidate | undefined> {
-  const rows = await mergeableRows(applying, settled);
-  const workspace = rows[0]?.workspace;
-  if (workspace === undefined) return undefined;
-
-  const { owner, backend } = applying;
-  const paths = new Set(include);
-  for (const row of rows) {
-    for (const path of await (await backend.fetchSnapshots(row)).changedPaths(row.base, row.head)) paths.add(path);
+/** Gives a problem for each workspace that got none of its rows. */
+export async function applyRows(context: BatchContext, options: ApplyOptions): Promise<string[]> {
+  const problems: string[] = [];
+  for (const [workspace, rows] of await mergeableRows(context.ledger)) {
+    const problem = options.signal.aborted ? undefined : await deliverRows(context, workspace, rows, options);
+    if (problem) problems.push(`Nothing was merged into ${workspace}. ${problem}`);
   }
-  const store = applying.storeOf(workspace);
-  const alongside = [...new Set(rows.map(({ base }) => base))];
-  const from = await store.snapshot(workspace, { owner, include: [...paths], alongside });
-
-  const candidate: Candidate = { workspace, from, to: from, rowIds: [] };
-  for (const { id, base, head } of rows) {
-    const { snapshot, conflicts } = await store.merge({ owner, base, parent: candidate.to, child: head });
-    const files = conflicts.map(({ path }) => path);
-    if (files.length > 0) await mark(applying, id, "conflict", files);
-    else {
-      candidate.to = snapshot;
-      candidate.rowIds.push(id);
-    }
-  }
-  return candidate.rowIds.length > 0 ? candidate : mergeRows(applying, { settled: [...settled, workspace], include });
+  return problems;
 }
 
-async function mergeableRows(applying: Applying, settled: readonly string[]): Promise<Mergeable[]> {
-  const rows: Mergeable[] = [];
-  for await (const row of applying.ledger) {
+async function mergeableRows(ledger: Ledger): Promise<Map<string, Mergeable[]>> {
+  const byWorkspace = new Map<string, Mergeable[]>();
+  for await (const row of ledger) {
     const { id, workspace, taskId, head, changes, merge, merged } = row;
-    const base = merged ?? row.base;
     if (categoryOf(row) !== "succeeded" || merge === "applied" || merge === "unchanged") continue;
-    if (!(changes || merged) || head === undefined) await mark(applying, id, "unchanged");
-    else if (!settled.includes(workspace) && workspace === (rows[0]?.workspace ?? workspace)) {
-      rows.push({ id, workspace, taskId, base, head });
+    if (!(changes || merged) || head === undefined) await mark(ledger, id, "unchanged");
+    else {
+      if (!byWorkspace.has(workspace)) byWorkspace.set(workspace, []);
+      byWorkspace.get(workspace)?.push({ id, workspace, taskId, base: merged ?? row.base, head });
     }
   }
-  return rows;
+  return byWorkspace;
 }
 
-/** Runs the project's `verify` on the merged files, in a copy. */
-export async function checkMerged(copy: Copy, { to, workspace }: Candidate, verify: string) {
-  await copy.remove();
-  try {
-    await copy.show(to);
-    const failure = await copy.run(verify);
-    return failure && `Nothing was merged into ${workspace}: with all rows together, \`${verify}\` ${failure}`;
-  } finally {
-    await copy.remove();
+async function deliverRows(context: BatchContext, workspace: string, rows: Mergeable[], options: ApplyOptions) {
+  const { ledger, backend, lock, record, services } = context;
+  const { signal, warn, moved } = options;
+  const { home, env } = services;
+  const store = openStore({ home, workspace, env });
+  const project = await given(context.loadWorkspaceProject)(workspace);
+  const { verify } = project.settings;
+  const root = join(home, "batches", `${ledger.id}.merged`);
+  const copy = { root, project, env, options: runOptionsOf(record.config), signal };
+  const changed = new Set<string>();
+  for (const row of rows) {
+    for (const path of await (await backend.fetchSnapshots(row)).changedPaths(row.base, row.head)) changed.add(path);
   }
+
+  let rowIds: string[] = [];
+  const delivery = deliver(
+    {
+      stops: () => fromEvent(signal, "abort").pipe(map(() => ({ type: "stop", kind: "halt" }))),
+      async merge({ overtaken }) {
+        const target = {
+          store,
+          owner: ownerOf(ledger.id),
+          folder: workspace,
+          include: [...changed, ...overtaken.flat()],
+        };
+        const { from, to, conflicts } = await mergeInto(target, rows, "leaveOut");
+        rowIds = [];
+        for (const [index, { id }] of rows.entries()) {
+          const paths = given(conflicts[index]).map(({ path }) => path);
+          if (paths.length > 0) await mark(ledger, id, "conflict", paths);
+          else rowIds.push(id);
+        }
+        return { from, to, verify: Boolean(verify) && rowIds.length > 0 };
+      },
+      async catchUp({ merge }) {
+        await store.removeCopy(root);
+        await store.createCopy({ from: workspace, snapshot: given(merge).to, to: root });
+        return undefined;
+      },
+      setUpCopy: () => setUpCopy(copy, warn),
+      async verify() {
+        const failure = await runInCopy(copy, given(verify));
+        return failure && `With all rows together, \`${verify}\` ${failure}`;
+      },
+      async apply({ merge }) {
+        const { from, to } = given(merge);
+        // Rejects if another process has taken the batch over meanwhile.
+        await lock.append([], { sync: false });
+        return finishApply(context, { workspace, from, to, rowIds, landed: false });
+      },
+    },
+    { moved },
+  );
+  return (await delivery.finally(() => store.removeCopy(root))).problem;
 }
 
 /** Intent, effect, result. After a crash it is called again with what was noted. Gives the paths in the way, if any. */
-export async function landRows(applying: Applying, landing: PendingApply): Promise<string[]> {
-  const { ledger } = applying;
+export async function finishApply({ ledger, services }: BatchContext, landing: PendingApply) {
   if (!landing.landed) {
+    const { workspace } = landing;
     await ledger.note({ landing });
-    const result = await applying.storeOf(landing.workspace).apply(landing.workspace, landing);
-    await ledger.note({ landing: result.applied ? { ...landing, landed: true } : undefined });
-    if (!result.applied) return result.blocked;
+    const store = openStore({ home: services.home, workspace, env: services.env });
+    const blocked = blockedIn(await store.apply(workspace, landing));
+    await ledger.note({ landing: blocked ? undefined : { ...landing, landed: true } });
+    if (blocked) return blocked;
   }
-  for (const rowId of landing.rowIds) await mark(applying, rowId, "applied");
+  for (const rowId of landing.rowIds) await mark(ledger, rowId, "applied");
   await ledger.note({ landing: undefined });
-  return [];
+  return undefined;
 }

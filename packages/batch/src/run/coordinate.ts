@@ -1,8 +1,6 @@
-import { join } from "node:path";
-import { newId, patchPrefix, type SharedServices } from "@troupe/engine";
-import { type BatchEffects, runBatch } from "@troupe/machines/batch";
-import { type Lease, messageOf } from "@troupe/protocol";
-import { openStore } from "@troupe/workspace";
+import { newId, patchPrefix } from "@troupe/engine";
+import { type BatchEffects, runBatch, type Transition } from "@troupe/machines";
+import { KeyedLock, messageOf } from "@troupe/protocol";
 import {
   distinctUntilChanged,
   exhaustMap,
@@ -16,36 +14,15 @@ import {
   tap,
 } from "rxjs";
 import type { BatchRun } from "../api.ts";
-import { type BatchBackend, ownerOf, type ProjectLoader, type RowRunner } from "../backend.ts";
-import type { Ledger } from "../ledger.ts";
-import { runOptionsOf } from "../options.ts";
-import type { BatchRecord } from "../record.ts";
+import type { RowRunner } from "../backend.ts";
 import { report, summaryOf } from "../records.ts";
-import type { RowSpec } from "../row.ts";
-import { Copy } from "../rows/copy.ts";
 import type { BatchSummary } from "../summary.ts";
-import { type Applying, checkMerged, landRows, mergeRows } from "./apply.ts";
+import { applyRows, finishApply } from "./apply.ts";
+import type { BatchContext } from "./context.ts";
 import { dueRows, storeTable } from "./prepare.ts";
 import { BatchWatcher } from "./progress.ts";
 
 const LOOK_MS = 200;
-
-/** A batch whose options are sound, whose head is stored and whose lock is held. */
-export interface BatchContext {
-  services: SharedServices;
-  backend: BatchBackend;
-  ledger: Ledger;
-  lock: Lease;
-  record: BatchRecord;
-  /** The table, unless this is a retry. */
-  specs: RowSpec[] | undefined;
-  /** What the user should know about the table. */
-  warning?: string;
-  loadWorkspaceProject: ProjectLoader | undefined;
-  detach: boolean;
-  /** How it stood before this run. */
-  summary: BatchSummary;
-}
 
 /** Runs the batch's statechart. */
 export function coordinate(context: BatchContext): BatchRun {
@@ -53,13 +30,20 @@ export function coordinate(context: BatchContext): BatchRun {
   const progress = new BatchWatcher(ledger);
   const interruption = new AbortController();
   const warn = (error: unknown) => progress.warn(messageOf(error));
-  let moves = Promise.resolve();
+  const moves = new KeyedLock();
   let failure: string | undefined;
 
   const effects: BatchEffects = {
     ...rowEffects(context, progress, interruption),
-    ...applyEffects(context, progress, interruption.signal),
-    async report(errors) {
+    apply: () =>
+      applyRows(context, {
+        signal: interruption.signal,
+        warn,
+        // The delivery's states show as those of `applying`.
+        moved: (move) =>
+          moved({ ...move, state: `applying.${move.state}`, tags: move.tags.filter((tag) => tag !== "done") }),
+      }),
+    async report({ errors }) {
       try {
         await ledger.note({ error: errors.join("\n") || undefined });
         const summary = await summaryOf(ledger, false);
@@ -71,12 +55,13 @@ export function coordinate(context: BatchContext): BatchRun {
         return "failed";
       }
     },
-    moved({ event, state }) {
-      const move = { at: services.clock.now(), event, state };
-      moves = moves.then(() => ledger.moved(move)).catch(warn);
-      progress.events$.next({ type: "batch.moved", ...move });
-    },
   };
+
+  function moved({ event, state, tags }: Transition): void {
+    const move = { at: services.clock.now(), event, state, tags };
+    moves.run(() => ledger.moved(move)).catch(warn);
+    progress.events$.next({ type: "batch.moved", ...move });
+  }
 
   async function run(): Promise<BatchSummary> {
     // The caller subscribes to the run's events as soon as it has the run.
@@ -86,8 +71,10 @@ export function coordinate(context: BatchContext): BatchRun {
       .pipe(exhaustMap(() => progress.look().catch(warn)))
       .subscribe();
     try {
-      await lastValueFrom(runBatch(effects, { apply: record.config.apply, detach }), { defaultValue: undefined });
-      await moves;
+      await lastValueFrom(runBatch(effects, { apply: record.config.apply, detach }, { moved }), {
+        defaultValue: undefined,
+      });
+      await moves.idle();
       return await summaryOf(ledger, detach && (await backend.isBusy(ledger.id)));
     } catch (error) {
       return { ...(progress.summary ?? context.summary), status: "failed", error: failure ?? messageOf(error) };
@@ -128,10 +115,11 @@ function rowEffects(context: BatchContext, progress: BatchWatcher, interruption:
         map((status) => (signal.aborted ? "interrupted" : status)),
         filter((status) => typeof status === "string"),
         distinctUntilChanged(),
+        map((kind) => ({ type: "stop" as const, kind })),
       ),
 
     async prepare() {
-      if (record.landing && loadWorkspaceProject) await landRows(applyingOf(context), record.landing);
+      if (record.landing && loadWorkspaceProject) await finishApply(context, record.landing);
       // Taken out, so that a large table is not in memory for the whole run.
       const specs = context.specs?.splice(0);
       if (specs) await storeTable(preparation, specs);
@@ -150,34 +138,6 @@ function rowEffects(context: BatchContext, progress: BatchWatcher, interruption:
         .stop({ status: "interrupted" })
         .catch((error) => warn(messageOf(error)))
         .then(() => runner?.interrupt());
-    },
-  } satisfies Partial<BatchEffects>;
-}
-
-const applyingOf = ({ ledger, backend, services: { home, env } }: BatchContext): Applying => ({
-  ...{ ledger, backend, owner: ownerOf(ledger.id) },
-  storeOf: (workspace) => openStore({ home, workspace, env }),
-});
-
-function applyEffects(context: BatchContext, progress: BatchWatcher, signal: AbortSignal) {
-  const { ledger, lock, record, services, loadWorkspaceProject } = context;
-  const applying = applyingOf(context);
-  const { home } = services;
-  return {
-    merge: (options) => mergeRows(applying, options),
-    async check(candidate) {
-      const project = await loadWorkspaceProject?.(candidate.workspace);
-      if (!project?.settings.verify) return undefined;
-      const options = runOptionsOf(record.config);
-      const warn = (message: string) => progress.warn(message);
-      const surroundings = { project, home, env: services.env, options, signal, warn };
-      const copy = new Copy(join(home, "batches", `${ledger.id}.merged`), applying.owner, surroundings);
-      return checkMerged(copy, candidate, project.settings.verify);
-    },
-    async land(candidate) {
-      // Rejects if another coordinator has taken over meanwhile.
-      await lock.append([], { sync: false });
-      return landRows(applying, { ...candidate, landed: false });
     },
   } satisfies Partial<BatchEffects>;
 }

@@ -1,19 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
-import type { CallContext, Verdict } from "@troupe/machines";
+import { askOf, type CallContext, given, type Verdict } from "@troupe/machines";
 import { type Ask, callOf, type Outcome, type TaskState } from "@troupe/protocol";
 import { filter, map, type Observable, of, startWith, take } from "rxjs";
 import type { RunContext } from "../run/context.ts";
 import { replyRecorded } from "./call.ts";
 import { decidedOutcome } from "./decision.ts";
 
-export async function askPerson(
-  run: RunContext,
-  task: TaskState,
-  context: CallContext,
-  ask: Ask,
-  abandoned: AbortSignal,
-) {
+export async function askPerson(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal) {
   if (!(await replyRecorded(run, task, context, abandoned))) return;
+  const ask = given(askOf(context));
   const callId = context.call.id;
   const { ask: asked, decision } = callOf(task, callId) ?? {};
   const now = run.masker.redact(ask);
@@ -30,9 +25,11 @@ const diffIn = (ask: Ask | undefined) => (ask?.reason === "approval" ? ask.diff 
 const sameAsk = (...asks: [Ask | undefined, Ask]): boolean =>
   isDeepStrictEqual(...(JSON.parse(JSON.stringify(asks)) as [unknown, unknown]));
 
-export function verdictOf(run: RunContext, task: TaskState, { call }: CallContext, ask: Ask): Observable<Verdict> {
+export function awaitVerdict(run: RunContext, task: TaskState, context: CallContext): Observable<Verdict> {
+  const { call } = context;
   const isDecided = () => callOf(task, call.id)?.decision !== undefined;
-  if (!isDecided() && run.config.onAsk === "decline") return of({ type: "answered", outcome: declined(ask) });
+  if (!isDecided() && run.config.onAsk === "decline")
+    return of({ type: "answered", outcome: declined(given(askOf(context))) });
   return run.log.recorded$.pipe(
     startWith(undefined),
     filter(isDecided),

@@ -1,6 +1,6 @@
-import type { CallContext } from "@troupe/machines";
+import { type CallContext, given, SLOT_GRANTED } from "@troupe/machines";
 import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type TaskState, taskOf } from "@troupe/protocol";
-import { filter, fromEvent, lastValueFrom, type Observable, of, take, takeUntil, tap } from "rxjs";
+import { filter, fromEvent, lastValueFrom, map, of, take, takeUntil, tap } from "rxjs";
 import { snapshotBefore, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
@@ -38,8 +38,8 @@ export async function planCall(run: RunContext, task: TaskState, { call }: CallC
   return { step: "refuse", outcome: failed(text) };
 }
 
-export const commandSlot = ({ host, commandSlots, config }: RunContext, { call }: CallContext): Observable<unknown> =>
-  host.startsProcess(call.name) ? commandSlots.take(config.maxCommands) : of(undefined);
+export const commandSlot = ({ host, commandSlots, config }: RunContext, _: TaskState, { call }: CallContext) =>
+  (host.startsProcess(call.name) ? commandSlots.take(config.maxCommands) : of(undefined)).pipe(map(() => SLOT_GRANTED));
 
 export async function declareIntent(run: RunContext, task: TaskState, { call, plan }: CallContext) {
   const writes = plan?.step === "run" ? plan.writes : undefined;
@@ -75,18 +75,16 @@ export async function settleCall(
   run: RunContext,
   task: TaskState,
   context: CallContext,
-  result: Outcome,
   abandoned: AbortSignal,
 ): Promise<void> {
   if (!(await replyRecorded(run, task, context, abandoned))) return;
   // A read has no intent, so it can be refused until here. The model then never sees what it found.
-  const outcome = decidedOutcome(run, task, context.call.id) ?? result;
+  const outcome = decidedOutcome(run, task, context.call.id) ?? given(context.outcome);
   const problem = outcome.mode && switchMode(run, task, outcome.mode);
   const settled = problem ? failed(problem) : outcome;
-  // A batch's row may go on elsewhere, with only its snapshots. So none of its results is stored without one.
-  const isRow = taskOf(run.state, run.state.rootId).isolation !== undefined;
-  const saved =
-    isRow && context.kind !== "read" ? await takeCheckpoint(run, task).catch((error) => crash(run, error)) : undefined;
+  // A root in a copy may go on elsewhere, with only its snapshots. So none of its results is stored without one.
+  const needsSnapshot = context.kind !== "read" && taskOf(run.state, run.state.rootId).isolation;
+  const saved = needsSnapshot ? await takeCheckpoint(run, task).catch((error) => crash(run, error)) : undefined;
   run.log.record({ type: "call.settled", taskId: task.id, callId: context.call.id, outcome: settled });
   if (saved) run.log.record(saved);
   // A read that is lost is simply repeated.

@@ -1,12 +1,8 @@
-import type { Ending, MergeVerdict, Proposal } from "@troupe/machines";
-import { type CallState, type Mistake, type Outcome, type TaskState, taskOf } from "@troupe/protocol";
-import { childOutcome, inParentPaths } from "../children/new-task.ts";
-import { dropCopy } from "../folders/copies.ts";
+import { type Ending, given, type TaskContext } from "@troupe/machines";
+import { type CallState, failureOf, type Mistake, type Outcome, type TaskState, taskOf } from "@troupe/protocol";
+import { childOutcome, inParentPaths } from "../children/outcome.ts";
+import { dropCopy, saveAndDropCopy } from "../folders/copies.ts";
 import type { RunContext } from "../run/context.ts";
-import { land } from "./steps.ts";
-
-/** How often a child's completion goes back to it before it fails. */
-const MAX_RETURNS = 2;
 
 const MISTAKES: Record<Mistake, string> = {
   no_tool: "called no tool",
@@ -16,60 +12,45 @@ const MISTAKES: Record<Mistake, string> = {
   cut_short: "was cut off by the output limit",
 };
 
-function answer({ log }: RunContext, task: TaskState, callId: string | undefined, outcome: Outcome): void {
+/** A result in plain text has no call to answer. */
+export function answerCall({ log }: RunContext, task: TaskState, callId: string | undefined, outcome: Outcome): void {
   if (callId !== undefined) log.record({ type: "call.settled", taskId: task.id, callId, outcome });
 }
 
-export async function merge(run: RunContext, task: TaskState, { callId }: Proposal): Promise<MergeVerdict> {
-  // A message keeps the task open, and unfinished work is not merged.
-  if (task.queued.length > 0) return { status: "landed" };
-  await run.host.release(task.id);
-  const landing = await land(run, task);
-  if (landing.status !== "objection") return { status: landing.status === "landed" ? "landed" : "returned" };
-
-  const { text } = landing;
-  if ((task.isolation?.returns ?? 0) >= MAX_RETURNS) return { status: "failed", problem: text };
-  run.log.record({ type: "merge.returned", taskId: task.id, text });
-  answer(run, task, callId, { status: "error", text });
-  await run.log.commit();
-  return { status: "returned" };
-}
-
-export async function complete(run: RunContext, task: TaskState, { result, callId }: Proposal): Promise<void> {
+/** Ends a task whose work is delivered or held, unless a message has come for it. */
+export async function complete(run: RunContext, task: TaskState, { proposal }: TaskContext): Promise<void> {
+  const { result, callId } = given(proposal);
   if (task.queued.length === 0) {
     await run.host.release(task.id);
-    await dropCopy(run, task, { merged: true });
+    if (task.isolation) await dropCopy(run, task, task.isolation.head);
   }
   if (task.queued.length > 0) {
-    answer(run, task, callId, { status: "ok", text: "A message has come. Deal with it, then complete again." });
+    answerCall(run, task, callId, { status: "ok", text: "A message has come. Deal with it, then complete again." });
   } else {
-    answer(run, task, callId, { status: "ok", text: "Your result was delivered." });
+    answerCall(run, task, callId, { status: "ok", text: "Your result was delivered." });
     closeCalls(run, task, () => ({ status: "interrupted", text: "The task had already completed." }));
-    run.log.record({
-      type: "task.ended",
-      taskId: task.id,
-      status: "completed",
-      result: inParentPaths(run, task, result),
-    });
+    const said = inParentPaths(run, task, result);
+    run.log.record({ type: "task.ended", taskId: task.id, status: "completed", result: said });
   }
   await run.log.commit();
 }
 
-/** Ends a task without a result. Its children have ended, unless an earlier run left them halted. */
-export async function end(run: RunContext, task: TaskState, ending: Ending): Promise<void> {
+/** Ends a task that has failed or was cancelled. Its children have ended, unless an earlier run left them halted. */
+export async function end(run: RunContext, task: TaskState, context: Pick<TaskContext, "ending" | "proposal">) {
+  const ending = given(context.ending);
+  for (const child of task.childIds.map((id) => taskOf(run.state, id))) {
+    if (!child.ending) await end(run, child, { ending: { reason: "cancelled" } });
+  }
   for (const { call, childId, outcome } of task.reply?.calls ?? []) {
-    if (childId === undefined || outcome) continue;
-    const child = taskOf(run.state, childId);
-    if (!child.ending) await end(run, child, { reason: "cancelled" });
-    const told = await childOutcome(run, child);
-    if (told) answer(run, task, call.id, told);
+    const told = childId !== undefined && !outcome && (await childOutcome(run, taskOf(run.state, childId)));
+    if (told) answerCall(run, task, call.id, told);
   }
   await run.host.release(task.id);
-  await dropCopy(run, task, { merged: false });
+  await saveAndDropCopy(run, task);
 
   const error = errorOf(ending);
   closeCalls(run, task, ({ intent }) => ({
-    status: ending.reason === "unmerged" ? "error" : "interrupted",
+    status: ending.reason === "undelivered" ? "error" : "interrupted",
     text: intent ? `${error} The outcome of this call is unknown.` : error,
   }));
   if (task.opening && task.queued.length > 0) {
@@ -77,7 +58,16 @@ export async function end(run: RunContext, task: TaskState, ending: Ending): Pro
     run.feed.warn(task.id, `${task.id} ended before it read this, and gets it if it is continued: ${texts}`);
   }
   const status = ending.reason === "cancelled" ? "interrupted" : "failed";
-  run.log.record({ type: "task.ended", taskId: task.id, status, error });
+  // Work that only failed its check keeps its result, since it may yet pass another.
+  const failure = ending.reason === "undelivered" && task.checks.last && failureOf(task.checks.last);
+  const result = failure ? inParentPaths(run, task, given(context.proposal).result) : undefined;
+  run.log.record({
+    type: "task.ended",
+    taskId: task.id,
+    status,
+    error: failure ? `The check ${failure}` : error,
+    result,
+  });
   await run.log.commit();
 }
 
@@ -91,6 +81,6 @@ function errorOf(ending: Ending): string {
 /** Every call gets a result, so that the conversation can go on if the task is reopened. */
 function closeCalls(run: RunContext, task: TaskState, outcomeOf: (state: CallState) => Outcome): void {
   for (const state of task.reply?.calls ?? []) {
-    if (!state.outcome) answer(run, task, state.call.id, outcomeOf(state));
+    if (!state.outcome) answerCall(run, task, state.call.id, outcomeOf(state));
   }
 }

@@ -20,9 +20,12 @@ export const strandedNotice = (refs: readonly string[]): string =>
   `Your work was not merged. Only your files as they are now get merged, so the work in these would be lost:\n${listOf(refs)}\n` +
   "Bring it back into your files (git stash pop, git merge), or drop it if it is not wanted. Then complete again.";
 
-export const verifyNotice = (problem: string): string =>
-  `Your work was not merged. Your files now hold it together with your parent's latest, and there:\n${problem}\n` +
-  "Mend that, then complete again.";
+export const checkNotice = (command: string, failure: string): string =>
+  `Your work was checked with:\n${command}\n\nThe check ${failure}\n\nMend that, then complete again.`;
+
+export const verifyNotice = (command: string, failure: string): string =>
+  "Your work was not merged. Your files now hold it together with your parent's latest, and there:\n" +
+  `The project's verify command, \`${command}\`, ${failure}\nMend that, then complete again.`;
 
 /** Where there can be no markers, both versions are put in the child's scratch folder, so that it really can choose. */
 export async function conflictNotice(

@@ -1,89 +1,104 @@
-import { folderOwner, type Isolation, parentIdOf, type TaskState } from "@troupe/protocol";
+// What each state of the `delivery` chart does for a task. Read it beside `machines/src/delivery/machine.ts`.
+import { type DeliveryContext, given, type Merge, SLOT_GRANTED, type Work } from "@troupe/machines";
+import { folderOwner, hasFailedCheck, parentIdOf, type TaskState } from "@troupe/protocol";
+import { map } from "rxjs";
 import { folderToChange } from "../folders/copies.ts";
 import { updateFolder } from "../folders/updates.ts";
-import { runProjectCommand, setUpAfter } from "../folders/user-commands.ts";
+import { runUserCommand, setUpAfter } from "../folders/user-commands.ts";
 import type { RunContext } from "../run/context.ts";
-import { conflictNotice, listOf, markersLeftNotice, strandedNotice, unfitNotice, verifyNotice } from "./notices.ts";
+import { answerCall } from "./ending.ts";
+import { mergeInto } from "./merge-into.ts";
+import {
+  checkNotice,
+  conflictNotice,
+  markersLeftNotice,
+  strandedNotice,
+  unfitNotice,
+  verifyNotice,
+} from "./notices.ts";
 
-/** How often a merge is made afresh because files changed under it. */
-const MAX_ATTEMPTS = 5;
+/** How often a task may complete with work that cannot be merged. */
+const ATTEMPTS = 3;
 
-export type Landing =
-  | { status: "landed" }
-  /** Only the child can go on from here. */
-  | { status: "objection"; text: string }
-  | { status: "stopped" };
+const parentOf = (task: TaskState): string => given(parentIdOf(task.id));
 
-type Attempt = Landing | { status: "overtaken"; paths: string[] };
+export async function snapshot(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Work> {
+  const { folders, host, log } = run;
+  const { id: taskId, isolation } = task;
+  const check = task.delivery.check !== undefined;
+  // A command in the background must not go on changing what is about to be checked or merged.
+  if (isolation || check) await host.release(taskId);
+  if (!isolation) return { check };
+  const isHeld = task.delivery.hold || parentIdOf(taskId) === undefined;
+  if (!isolation.hasCopy && isolation.head === isolation.base) return { check, next: isHeld ? "hold" : "none" };
 
-interface Merger {
-  run: RunContext;
-  child: TaskState;
-  isolation: Isolation;
-  parentId: string;
+  const { root } = await folderToChange(run, taskId);
+  const stranded = await folders.store.strandedRefs(root);
+  if (stranded.length > 0) return { problem: strandedNotice(stranded) };
+  if (isolation.untold) return { problem: isolation.untold };
+  const head = await folders.trySnapshot(taskId, { include: overtaken.flat(), alongside: [isolation.base] });
+  if (typeof head !== "string") return { problem: unfitNotice(head.message) };
+  const marked = isolation.conflicted ? await folders.store.filesWithMarkers(head, isolation.base) : [];
+  if (marked.length > 0) return { problem: markersLeftNotice(marked) };
+
+  if (head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
+  return { head, check, next: isHeld ? "hold" : head === isolation.base ? "none" : "merge" };
 }
 
-/** Merges a child's copy into its parent's folder, one child at a time. */
-export async function land(run: RunContext, child: TaskState): Promise<Landing> {
-  const { isolation } = child;
-  const parentId = parentIdOf(child.id);
-  if (!isolation || parentId === undefined) return { status: "landed" };
-  if (!isolation.hasCopy && isolation.head === isolation.base) return { status: "landed" };
-  await folderToChange(run, child.id);
-
-  const stranded = await run.folders.store.strandedRefs(run.folders.of(child.id).root);
-  if (stranded.length > 0) return { status: "objection", text: strandedNotice(stranded) };
-
-  const merger = { run, child, isolation, parentId };
-  const include: string[] = [];
-  for (let attempt = 1; attempt <= MAX_ATTEMPTS; attempt++) {
-    if (isolation.untold) return { status: "objection", text: isolation.untold };
-    const head = await run.folders.trySnapshot(child.id, { include, alongside: [isolation.base] });
-    if (typeof head !== "string") return { status: "objection", text: unfitNotice(head.message) };
-    const marked = isolation.conflicted ? await run.folders.store.filesWithMarkers(head, isolation.base) : [];
-    if (marked.length > 0) return { status: "objection", text: markersLeftNotice(marked) };
-    if (head === isolation.base) return { status: "landed" };
-
-    const queue = `merges into ${folderOwner(run.state, parentId).id}`;
-    const result = await run.folders.inTurn(queue, () => tryToLand(merger, head, include));
-    if (result.status !== "overtaken") return result;
-    include.push(...result.paths);
-  }
-  const text = `Your work was not merged, because these kept changing meanwhile:\n${listOf([...new Set(include)])}`;
-  return { status: "objection", text };
+export async function check(run: RunContext, task: TaskState): Promise<string | undefined> {
+  const command = given(task.delivery.check);
+  await folderToChange(run, task.id);
+  const failure = await runUserCommand(run, task, "check", command);
+  return failure && checkNotice(command.shown ?? command.command, failure);
 }
 
-async function tryToLand(merger: Merger, head: string, include: string[]): Promise<Attempt> {
-  const { run, child, isolation, parentId } = merger;
-  const { folders, stops } = run;
-  if (stops.kindFor(child.id)) return { status: "stopped" };
-  await folderToChange(run, parentId);
-  const { base } = isolation;
-  const parent = await folders.snapshot(parentId, { include, alongside: [base, head] });
-  const sides = { parent, child: head };
-  const copy = folders.of(child.id).root;
-  const { snapshot: merged, conflicts } = await folders.store.merge({ owner: run.state.rootId, base, ...sides, copy });
+export const slot = ({ state, folders }: RunContext, task: TaskState) =>
+  folders.mergeLock.hold(folderOwner(state, parentOf(task)).id).pipe(map(() => SLOT_GRANTED));
 
-  const conflict = conflicts.length > 0 ? await conflictNotice(run, child.id, conflicts, sides) : undefined;
-  if (conflict || run.project.settings.verify) {
-    const caughtUp = await updateFolder(run, child, {
-      kind: "catch_up",
-      from: head,
-      to: merged,
-      base: parent,
-      conflict,
-    });
-    if (!caughtUp.applied) return { status: "overtaken", paths: caughtUp.blocked };
-    await setUpAfter(run, child.id, { before: head, after: merged });
-    if (conflict) return { status: "objection", text: conflict };
-    const problem = await runProjectCommand(run, child.id, "verify");
-    if (stops.kindFor(child.id)) return { status: "stopped" };
-    if (problem) return { status: "objection", text: verifyNotice(problem) };
-  }
+export async function merge(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Merge> {
+  const { state, folders, project } = run;
+  const { base, head } = given(task.isolation);
+  const { root: folder } = await folderToChange(run, parentOf(task));
+  const include = [...state.written, ...overtaken.flat()];
+  const target = { store: folders.store, owner: state.rootId, folder, include };
+  const { from, to, conflicts } = await mergeInto(target, [{ base, head, copy: folders.of(task.id).root }], "mark");
+  const found = conflicts.flat();
+  if (found.length === 0) return { from, to, verify: Boolean(project.settings.verify) };
+  return { from, to, conflict: await conflictNotice(run, task.id, found, { parent: from, child: head }) };
+}
 
-  const childSide = isolation.base === parent ? merged : head;
-  const landed = await updateFolder(run, child, { kind: "land", from: parent, to: merged, head: childSide });
-  if (!landed.applied) return { status: "overtaken", paths: landed.blocked };
-  await setUpAfter(run, parentId, { before: parent, after: merged });
-  return { status: "landed" };
+export async function catchUp(run: RunContext, task: TaskState, context: DeliveryContext) {
+  const { from: base, to, conflict } = given(context.merge);
+  return updateFolder(run, task, { kind: "catch_up", from: given(task.isolation).head, to, base, conflict });
+}
+
+export const setUpCopy = (run: RunContext, task: TaskState, { work, merge }: DeliveryContext): Promise<void> =>
+  setUpAfter(run, task, { before: given(work.head), after: given(merge).to });
+
+export async function verify(run: RunContext, task: TaskState): Promise<string | undefined> {
+  const command = given(run.project.settings.verify);
+  const failure = await runUserCommand(run, task, "verify", { command });
+  return failure && verifyNotice(command, failure);
+}
+
+export function apply(run: RunContext, task: TaskState, context: DeliveryContext) {
+  const { from, to } = given(context.merge);
+  return updateFolder(run, task, { kind: "land", from, to, head: given(task.isolation).head });
+}
+
+export function setUpTarget(run: RunContext, task: TaskState, context: DeliveryContext): Promise<void> {
+  const { from, to } = given(context.merge);
+  return setUpAfter(run, folderOwner(run.state, parentOf(task)), { before: from, after: to });
+}
+
+export async function sendBack(run: RunContext, task: TaskState, { problem, callId }: DeliveryContext) {
+  const isLastAttempt = hasFailedCheck(task)
+    ? task.checks.returned + 1 >= given(task.delivery.check).attempts
+    : task.returns + 1 >= ATTEMPTS;
+  if (isLastAttempt) return false;
+  const text = given(problem);
+  run.log.record({ type: "merge.returned", taskId: task.id, text });
+  answerCall(run, task, callId, { status: "error", text });
+  await run.log.commit();
+  return true;
 }

@@ -2,8 +2,6 @@ import { type Folder, folderOwner, messageOf, parentIdOf, type TaskState, type T
 import type { RunContext } from "../run/context.ts";
 import { runSetup } from "./user-commands.ts";
 
-const copyQueue = (task: TaskState) => `copy of ${task.id}`;
-
 /** Whether the files of a child's parent are still, as far as Troupe has changed them, those that it began from. */
 function seesSameAsParent(state: TreeState, child: TaskState, parentId: string): boolean {
   const lastChange = folderOwner(state, parentId).checkpoints.at(-1);
@@ -24,7 +22,7 @@ export async function folderToRead(run: RunContext, taskId: string): Promise<Fol
 /** Makes the task's copy if it should have one and has none. */
 export async function folderToChange(run: RunContext, taskId: string): Promise<Folder> {
   const owner = folderOwner(run.state, taskId);
-  if (owner.isolation) await run.folders.inTurn(copyQueue(owner), () => makeCopy(run, owner));
+  if (owner.isolation) await run.folders.copyLock.run(() => makeCopy(run, owner), owner.id);
   return run.folders.of(taskId);
 }
 
@@ -38,7 +36,7 @@ async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
   } catch (cause) {
     throw new Error(`Could not make a copy of the files for ${task.id}: ${messageOf(cause)}`, { cause });
   }
-  await runSetup(run, task.id);
+  await runSetup(run, task);
   // A setup that was cut short has to run again.
   if (stops.kindFor(task.id) !== "halt") log.record({ type: "copy.made", taskId: task.id });
 }
@@ -49,19 +47,23 @@ function nearestFolderAbove(run: RunContext, taskId: string): string {
   return run.folders.exists(parentId) ? run.folders.of(parentId).root : nearestFolderAbove(run, parentId);
 }
 
-/** Removes a copy once the store has all that it holds. `merged` says that it has not changed since it landed. */
-export async function dropCopy(run: RunContext, task: TaskState, { merged }: { merged: boolean }): Promise<void> {
-  const { folders, log, feed } = run;
-  // A row's copy is its batch's to check and to remove.
-  if (!task.isolation || !folders.exists(task.id) || task.id === run.state.rootId) return;
-  const { base } = task.isolation;
+/** Removes the task's copy, of which `head` is a snapshot. */
+export async function dropCopy({ folders, log, feed }: RunContext, task: TaskState, head: string): Promise<void> {
+  if (!folders.exists(task.id)) return;
   const { root } = folders.of(task.id);
-  const head = merged ? base : await folders.trySnapshot(task.id, { alongside: [base] });
-  if (typeof head !== "string") return feed.warn(task.id, `${head.message} So its work stays in that folder.`);
   log.record({ type: "copy.dropped", taskId: task.id, head });
-  await log.commit({ sync: !merged });
+  // Work that has not been merged is from now on nowhere else.
+  await log.commit({ sync: head !== task.isolation?.base });
   // Nobody need wait for this, but for a new copy in the same place and for the end of the run.
-  folders
-    .inTurn(copyQueue(task), () => folders.store.removeCopy(root))
+  folders.copyLock
+    .run(() => folders.store.removeCopy(root), task.id)
     .catch((error) => feed.warn(task.id, `Could not remove ${root}: ${messageOf(error)}`));
+}
+
+/** Removes a copy once the store has all that it holds. */
+export async function saveAndDropCopy(run: RunContext, task: TaskState): Promise<void> {
+  if (!task.isolation || !run.folders.exists(task.id)) return;
+  const head = await run.folders.trySnapshot(task.id, { alongside: [task.isolation.base] });
+  if (typeof head === "string") await dropCopy(run, task, head);
+  else run.feed.warn(task.id, `${head.message} So its work stays in that folder.`);
 }

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "@troupe/project";
-import { type Folder, folderOwner, parentIdOf, rootIdOf, type TreeState } from "@troupe/protocol";
+import { type Folder, folderOwner, KeyedLock, parentIdOf, rootIdOf, type TreeState } from "@troupe/protocol";
 import { openStore, type SnapshotOptions, SnapshotRefusedError, type SnapshotStore } from "@troupe/workspace";
 
 /** Where a tree's copies are, and its command output and scratch folders. */
@@ -10,7 +10,7 @@ export const treeFolder = (home: string, rootId: string): string => join(home, "
 export const copyFolder = (home: string, taskId: string): string =>
   join(treeFolder(home, rootIdOf(taskId)), "copies", taskId);
 
-interface Places {
+interface FolderOptions {
   home: string;
   workspace: string;
   env: Env;
@@ -23,13 +23,15 @@ export class Folders {
   readonly store: SnapshotStore;
   /** The folders that have been found unfit for a snapshot. */
   readonly refused = new Set<string>();
+  /** By the id of a folder's owner: the right to merge into it, and to make or remove it. */
+  readonly mergeLock = new KeyedLock<string>();
+  readonly copyLock = new KeyedLock<string>();
   readonly #state: TreeState;
   readonly #workspace: string;
   readonly #home: string;
   readonly #otherHomes: readonly string[];
-  readonly #queues = new Map<string, Promise<unknown>>();
 
-  constructor(state: TreeState, { home, workspace, env, homes = [] }: Places) {
+  constructor(state: TreeState, { home, workspace, env, homes = [] }: FolderOptions) {
     this.store = openStore({ home, workspace, env });
     this.#state = state;
     this.#workspace = workspace;
@@ -70,17 +72,7 @@ export class Folders {
     });
   }
 
-  /** Work on the same `subject` is done one piece at a time, in the order asked. */
-  inTurn<Result>(subject: string, work: () => Promise<Result>): Promise<Result> {
-    const result = (this.#queues.get(subject) ?? Promise.resolve()).then(work);
-    this.#queues.set(
-      subject,
-      result.catch(() => {}),
-    );
-    return result;
-  }
-
   async idle(): Promise<void> {
-    await Promise.all(this.#queues.values());
+    await Promise.all([this.mergeLock.idle(), this.copyLock.idle()]);
   }
 }

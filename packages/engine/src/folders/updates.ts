@@ -1,26 +1,44 @@
 import { type FolderUpdate, parentIdOf, type TaskState } from "@troupe/protocol";
 import type { Applied } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
+import { saveCheckpoint } from "./checkpoints.ts";
+import { discardVerifyOutput } from "./user-commands.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
 
-/** Intent, effect, result. The folder changes whole or not at all, and not at all where someone else has changed it. */
-export async function updateFolder(scope: Scope, task: TaskState, planned: FolderUpdate): Promise<Applied> {
-  scope.log.record({ type: "move.planned", taskId: task.id, move: planned });
+/**
+ * Intent, effect, result. The folder changes whole or not at all, and not at all where someone else has changed it:
+ * then this gives the paths that were in the way.
+ */
+export async function updateFolder(scope: Scope, task: TaskState, update: FolderUpdate): Promise<string[] | undefined> {
+  scope.log.record({ type: "move.planned", taskId: task.id, move: update });
   await scope.log.commit({ sync: true });
   return finishUpdate(scope, task);
 }
 
-/** If it throws, the move stays planned, and the next run tries it again. */
-export async function finishUpdate({ folders, log, state }: Scope, task: TaskState): Promise<Applied> {
-  if (!task.update) return { applied: true };
+/** If it throws, the update stays planned, and the next run tries it again. */
+export async function finishUpdate({ folders, log, state }: Scope, task: TaskState): Promise<string[] | undefined> {
+  if (!task.update) return undefined;
   const { kind } = task.update;
   const isOwn = kind === "catch_up" || kind === "arrive";
   const target = isOwn ? task.id : ((kind === "land" ? parentIdOf(task.id) : undefined) ?? state.rootId);
-  const result: Applied = folders.exists(target)
-    ? await folders.store.apply(folders.of(target).root, task.update)
-    : { applied: false, blocked: [] };
-  log.record({ type: "move.ended", taskId: task.id, applied: result.applied });
+  const blocked = folders.exists(target)
+    ? blockedIn(await folders.store.apply(folders.of(target).root, task.update))
+    : [];
+  log.record({ type: "move.ended", taskId: task.id, applied: !blocked });
   await log.commit();
-  return result;
+  return blocked;
+}
+
+export const blockedIn = (result: Applied): string[] | undefined => (result.applied ? undefined : result.blocked);
+
+/** Finishes what an earlier run was doing to folders when it was killed, before anything else looks at them. */
+export async function recoverFolders(scope: Scope): Promise<void> {
+  for (const task of scope.state.tasks.values()) {
+    if (task.update) await finishUpdate(scope, task);
+    if (task.unsaved) await saveCheckpoint(scope, task);
+    if (!task.verifying) continue;
+    await discardVerifyOutput(scope, task);
+    scope.log.record({ type: "command.ended", taskId: task.id, name: task.verifying, exit: "aborted", output: "" });
+  }
 }

@@ -1,38 +1,46 @@
-import type { Span } from "@troupe/protocol";
-import { commandSetting } from "@troupe/tools";
-import { isLockfile, runCommand } from "@troupe/workspace";
+import { type EventOf, failureOf, type Span, type TaskState, type UserCommand } from "@troupe/protocol";
+import { isLockfile } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 
-/** Runs the settings' `setup` or `verify` in the task's folder. Gives what went wrong, if anything did. */
-export async function runProjectCommand(run: RunContext, taskId: string, name: "setup" | "verify") {
-  const command = run.project.settings[name];
-  if (!command) return undefined;
-  const folder = run.folders.of(taskId);
-  const work = (signal: AbortSignal) =>
-    run.workers?.runCommand(command, { folder, signal }) ?? runHere(run, taskId, command, signal);
-  const { exit, output } = await run.stops.during(taskId, work);
-  if (exit === 0) return undefined;
-  const ending = typeof exit === "number" ? `exited with code ${exit}` : `was stopped (${exit})`;
-  return `The project's ${name} command, \`${command}\`, ${ending}:\n${output}`.trim();
+/** Runs one of the user's commands in the task's folder, wherever its calls run. Gives how it failed, if it did. */
+export async function runUserCommand(
+  run: RunContext,
+  task: TaskState,
+  name: EventOf<"command.started">["name"],
+  { command, variables, shown = command }: UserCommand,
+): Promise<string | undefined> {
+  const { log, host, folders, config, stops } = run;
+  const { id: taskId } = task;
+  log.record({ type: "command.started", taskId, name, command: shown });
+  await log.commit();
+  const placed = { taskId, command, variables, folder: folders.of(taskId), policy: config.policy };
+  const result = await stops.during(taskId, (signal) => host.runCommand(placed, signal));
+  await discardVerifyOutput(run, task);
+  log.record({ type: "command.ended", taskId, name, ...result });
+  return failureOf(result);
 }
 
-async function runHere(run: RunContext, taskId: string, command: string, signal: AbortSignal) {
-  const { root } = run.folders.of(taskId);
-  const scratch = run.host.scratchDir(taskId);
-  const setting = await commandSetting({ root, originals: [run.project.root] }, run.config.policy, scratch, run.env);
-  return runCommand(command, { ...setting, cwd: root, masker: run.masker, signal });
+/** What a check writes in a copy is no part of the task's work. After a crash this is done before anything else. */
+export async function discardVerifyOutput({ folders }: Pick<RunContext, "folders">, task: TaskState): Promise<void> {
+  if (!task.verifying || !task.isolation || !folders.exists(task.id)) return;
+  const to = task.isolation.head;
+  const from = await folders.trySnapshot(task.id, { alongside: [to] });
+  if (typeof from === "string" && from !== to) await folders.store.apply(folders.of(task.id).root, { from, to });
 }
+
+export const setupNotice = (command: string, failure: string): string =>
+  `The project's setup command, \`${command}\`, ${failure}`;
 
 /** A failed setup leaves a folder that may still serve, so it is a warning. */
-export async function runSetup(run: RunContext, taskId: string): Promise<void> {
-  // A worker sets up its own folders.
-  if (run.workers) return;
-  const problem = await runProjectCommand(run, taskId, "setup");
-  if (problem && !run.stops.kindFor(taskId)) run.feed.warn(taskId, problem);
+export async function runSetup(run: RunContext, task: TaskState): Promise<void> {
+  const { setup: command } = run.project.settings;
+  if (!command || run.hostSetsUp) return;
+  const failure = await runUserCommand(run, task, "setup", { command });
+  if (failure && !run.stops.kindFor(task.id)) run.feed.warn(task.id, setupNotice(command, failure));
 }
 
-export async function setUpAfter(run: RunContext, taskId: string, { before, after }: Span): Promise<void> {
+export async function setUpAfter(run: RunContext, task: TaskState, { before, after }: Span): Promise<void> {
   if (!run.project.settings.setup) return;
   const paths = await run.folders.store.changedPaths(before, after);
-  if (paths.some(isLockfile)) await runSetup(run, taskId);
+  if (paths.some(isLockfile)) await runSetup(run, task);
 }

@@ -161,8 +161,8 @@ function copyOfConversation({ task, state }: Origin, { id: taskId, hasMessage }:
 
 async function changeFiles(run: RunContext, conflicts: readonly string[]): Promise<void> {
   const { rootId } = run.state;
-  const result = await finishUpdate(run, taskOf(run.state, rootId));
-  if (!result.applied) throw new Error(`The files were not taken back, because of: ${result.blocked.join(", ")}`);
+  const blocked = await finishUpdate(run, taskOf(run.state, rootId));
+  if (blocked) throw new Error(`The files were not taken back, because of: ${blocked.join(", ")}`);
   if (conflicts.length === 0) return;
   run.feed.warn(
     rootId,

@@ -1,3 +1,4 @@
+import { deliver, given } from "@troupe/machines";
 import {
   folderOwner,
   parentIdOf,
@@ -9,11 +10,10 @@ import {
   unmergedOf,
 } from "@troupe/protocol";
 import * as z from "zod";
-import { updateFolder } from "../folders/updates.ts";
+import { recoverFolders, updateFolder } from "../folders/updates.ts";
 import type { SharedServices } from "../run/context.ts";
 import { knownTask } from "../run/open.ts";
 import { parsed } from "../run/options.ts";
-import { recoverFolders } from "../run/supervise.ts";
 import type { Restored, RestoreOptions } from "./api.ts";
 import { rewind } from "./conversation.ts";
 import { endKilledRun, type IdleTree, withIdleTree } from "./idle-tree.ts";
@@ -21,9 +21,6 @@ import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
 import { readCopyHead } from "./preview.ts";
 import { type Rework, requireWorkspace, rework } from "./rework.ts";
 import { ownSpans, reversed } from "./spans.ts";
-
-/** How often a restore is worked out afresh because files changed under it. */
-const MAX_ATTEMPTS = 3;
 
 const Options = z
   .strictObject({ to: z.int().nonnegative(), seq: z.int().positive(), conversation: z.boolean(), force: z.boolean() })
@@ -63,9 +60,7 @@ export async function restore(services: SharedServices, taskId: string, input: R
 function refuseUnfit(idle: IdleTree, { id }: TaskState, { conversation }: RestoreOptions): void {
   const { state } = idle;
   if (taskOf(state, state.rootId).isolation) {
-    throw new UsageError(
-      `${id} belongs to a batch, which keeps its work apart. Its diff is a patch to apply or reverse.`,
-    );
+    throw new UsageError(`${id} works in a copy, and its work is kept apart. Its diff is a patch to apply or reverse.`);
   }
   if (conversation && id !== state.rootId) {
     throw new UsageError(`Only a root task's conversation can go back, and ${id} is a subtask. Fork it instead.`);
@@ -100,16 +95,14 @@ async function change(
   { label, force }: { label: string; force?: boolean },
 ): Promise<Rework | undefined> {
   if (spans.length === 0) return undefined;
-  for (let attempt = 1; ; attempt++) {
-    const planned = await rework(idle, spans, { force });
-    const { from, to } = planned;
-    if (from === to) return planned;
-    const result = await updateFolder(idle, task, { kind: "restore", from, to, label });
-    if (result.applied) return planned;
-    if (attempt === MAX_ATTEMPTS) {
-      throw new Error(
-        `Nothing was restored, because these are in the way or keep changing: ${result.blocked.join(", ")}`,
-      );
-    }
-  }
+  let planned: Rework | undefined;
+  const { problem } = await deliver({
+    merge: async () => (planned = await rework(idle, spans, { force })),
+    async apply({ merge }) {
+      const { from, to } = given(merge);
+      return from === to ? undefined : updateFolder(idle, task, { kind: "restore", from, to, label });
+    },
+  });
+  if (problem) throw new Error(problem);
+  return planned;
 }

@@ -4,6 +4,7 @@ import type { Providers } from "@troupe/providers";
 import { createToolHost } from "@troupe/tools";
 import type { Interruptible, McpOptions, RedisOption, RunOptions } from "../api.ts";
 import { Folders, treeFolder } from "../folders/folders.ts";
+import { Activity } from "./activity.ts";
 import { crash, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { Feed } from "./feed.ts";
 import { TreeLog } from "./log.ts";
@@ -39,7 +40,6 @@ export async function assemble(parts: Parts): Promise<RunContext> {
   const keyNames = [options, ...[...state.tasks.values()].map(({ model }) => model)].map(({ apiKeyEnv }) => apiKeyEnv);
   const { envWithoutKeys, commandEnv: env, masker } = findSecrets(services.env, project.settings, keyNames);
   const { redact } = masker;
-  masker.learn(setup.masks ?? []);
 
   const log = new TreeLog(state, lease, clock, masker);
   const feed = new Feed(clock, redact);
@@ -66,7 +66,7 @@ export async function assemble(parts: Parts): Promise<RunContext> {
     ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
     requestSlots: new Slots(),
     folders: new Folders(state, { home, workspace: project.root, env, homes: setup.copy?.homes }),
-    bases: new WeakMap(),
+    activity: new Activity(clock, log),
     close,
   };
 

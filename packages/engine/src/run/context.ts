@@ -2,8 +2,8 @@ import type { TokenCounter } from "@troupe/context";
 import type { Env, Project } from "@troupe/project";
 import {
   type Clock,
+  type DeliveryPlan,
   type EditorView,
-  type Folder,
   type Journal,
   type Lease,
   type Mode,
@@ -15,8 +15,9 @@ import {
 } from "@troupe/protocol";
 import type { Providers, RateGate } from "@troupe/providers";
 import type { Tool } from "@troupe/tools";
-import type { CommandResult, Masker } from "@troupe/workspace";
+import type { Masker } from "@troupe/workspace";
 import type { Folders } from "../folders/folders.ts";
+import type { Activity } from "./activity.ts";
 import type { Feed } from "./feed.ts";
 import type { TreeLog } from "./log.ts";
 import type { Models } from "./models.ts";
@@ -62,8 +63,8 @@ export interface RootSetup {
     /** The state folders that the tree has run in. Its model may still name paths there. */
     homes: readonly string[];
   };
-  /** Those that were applied to the message. */
-  masks?: readonly string[];
+  /** The root's work has to pass this. If it is new, a root that has completed is checked again. */
+  check?: DeliveryPlan["check"];
   /** Asked before each request. A reason pauses the run. */
   beforeRequest?(usage: Usage): Promise<Halt | undefined>;
 }
@@ -76,6 +77,7 @@ export interface RunContext
   log: TreeLog;
   feed: Feed;
   stops: Stops;
+  activity: Activity;
   config: RunConfig;
   project: Project;
   /** What commands inherit. */
@@ -84,13 +86,11 @@ export interface RunContext
   models: Models;
   requestSlots: Slots;
   host: ToolHost & { scratchDir(taskId: string): string };
-  /** Present if the workspace's calls run on workers. */
-  workers?: { runCommand(command: string, options: { folder: Folder; signal: AbortSignal }): Promise<CommandResult> };
+  /** The host has folders of its own, on workers, and runs the project's `setup` there by itself. */
+  hostSetsUp?: boolean;
   folders: Folders;
   lease: Lease;
   masker: Masker;
-  /** By reply: the snapshot that its children start from. */
-  bases: WeakMap<object, Promise<string>>;
   /** Ends what was started for the whole tree, such as MCP servers. */
   close(): Promise<void>;
 }

@@ -13,6 +13,9 @@ import { Subject } from "rxjs";
 /** The longest that an event waits to be written if nothing depends on it. */
 const FLUSH_MS = 25;
 
+/** A reply must go back to its provider unchanged, and a check must run as the user wrote it. */
+const UNMASKED: ReadonlySet<EventDraft["type"]> = new Set(["reply.received", "delivery.planned", "actor.moved"]);
+
 /** One tree's journal, as its owner sees it: an event counts in `state` at once, and is written with the next commit. */
 export class TreeLog {
   readonly state: TreeState;
@@ -38,8 +41,7 @@ export class TreeLog {
   }
 
   record(draft: EventDraft): void {
-    // A reply must go back to its provider unchanged, and the model has never seen a key.
-    const safe = draft.type === "reply.received" || draft.type === "actor.moved" ? draft : this.#masked(draft);
+    const safe = UNMASKED.has(draft.type) ? draft : this.#masked(draft);
     const event = { seq: this.state.seq + 1, at: this.#clock.now(), ...safe };
     applyEvent(this.state, event);
     this.#unwritten.push(event);

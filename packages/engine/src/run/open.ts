@@ -19,6 +19,7 @@ import {
 } from "@troupe/protocol";
 import { checkSandbox } from "@troupe/tools";
 import type { ResumeOptions, StartOptions } from "../api.ts";
+import { isPlanned } from "../children/spawn.ts";
 import { assemble, type Parts, workersFor } from "./assemble.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
@@ -93,6 +94,7 @@ export async function openNew(
   return holding(lease, () =>
     begin({ ...resolved, lease, state: foldTree(taskId, []) }, [
       { type: "task.created", taskId, mode, model, workspace, todos: [], base },
+      ...(setup.check ? [{ type: "delivery.planned", taskId, check: setup.check } as const] : []),
       { type: "message.queued", taskId, text, images },
     ]),
   );
@@ -120,7 +122,7 @@ export async function openAgain(
     // What was sent before this resume comes before its message.
     const unread = await services.journal.commands(rootId, state.inboxSeq);
     const expected = unread.length > 0 ? previewCommands(foldTree(rootId, past), unread) : state;
-    const told = messageEvents(expected, knownTask(expected, taskId), options);
+    const told = [...checkEvents(root, setup), ...messageEvents(expected, knownTask(expected, taskId), options)];
     if (root.ending?.status === "completed" && told.length + root.queued.length + unread.length === 0) {
       const summary = summarise(state, rootId, { held: false });
       await lease.release(summary);
@@ -150,6 +152,15 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
   models.forSummary({ model });
   const same = mode === task.mode && isDeepStrictEqual(model, task.model);
   return same ? [] : [{ type: "task.switched", taskId: task.id, mode, model } satisfies EventDraft];
+}
+
+/** Only a caller that places the root in a copy says what its check is, and so can change it. */
+function checkEvents(root: TaskState, { copy, check }: RootSetup): EventDraft[] {
+  if (!copy || isPlanned(root, { check })) return [];
+  const { id: taskId, ending } = root;
+  const again: EventDraft[] =
+    ending?.result === undefined ? [] : [{ type: "task.reopened", taskId, result: ending.result }];
+  return [{ type: "delivery.planned", taskId, check }, ...again];
 }
 
 /** A message answers the task's own question, if it has one. Otherwise it joins the task's next turn. */

@@ -1,4 +1,4 @@
-import type { StopKind } from "@troupe/machines";
+import type { StopEvent, StopKind } from "@troupe/machines";
 import { type EndStatus, parentIdOf, type TreeState, taskOf } from "@troupe/protocol";
 import { distinctUntilChanged, filter, map, type Observable, Subject, startWith } from "rxjs";
 
@@ -41,12 +41,13 @@ export class Stops {
     return this.#halt ? "halt" : undefined;
   }
 
-  of(taskId: string): Observable<StopKind> {
+  of(taskId: string): Observable<StopEvent> {
     return this.#changed$.pipe(
       startWith(undefined),
       map(() => this.kindFor(taskId)),
       filter((kind) => kind !== undefined),
       distinctUntilChanged(),
+      map((kind) => ({ type: "stop", kind })),
     );
   }
 

@@ -1,8 +1,7 @@
-import type { RunTree } from "@troupe/machines";
+import type { RunTask } from "@troupe/machines";
 import { messageOf, type Summary, summarise, taskOf } from "@troupe/protocol";
 import { lastValueFrom, Subscription } from "rxjs";
-import { saveCheckpoint } from "../folders/checkpoints.ts";
-import { finishUpdate } from "../folders/updates.ts";
+import { recoverFolders } from "../folders/updates.ts";
 import { outOfTime } from "./budget.ts";
 import { crash, type RunContext } from "./context.ts";
 import { readCommand, readLiveCommand } from "./inbox.ts";
@@ -11,7 +10,7 @@ import { readCommand, readLiveCommand } from "./inbox.ts";
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Runs a tree until it ends or halts, and leaves nothing of it running. Never rejects. */
-export async function supervise(run: RunContext, runTree: RunTree): Promise<Summary> {
+export async function supervise(run: RunContext, runTask: RunTask): Promise<Summary> {
   const { state, clock, feed, host, folders } = run;
   const watching = new Subscription();
   try {
@@ -22,7 +21,9 @@ export async function supervise(run: RunContext, runTree: RunTree): Promise<Summ
     watching.add(limitTime(run));
     await recoverFolders(run);
     reopenRoot(run);
-    await runActors(run, runTree);
+    watching.add(haltAtRest(run));
+    const { interactive, maxRetries } = run.config;
+    await lastValueFrom(runTask({ taskId: state.rootId, interactive, maxRetries }), { defaultValue: undefined });
   } catch (error) {
     crash(run, error);
   }
@@ -59,34 +60,17 @@ function limitTime({ state, config, clock, stops }: RunContext): () => void {
   return () => clock.clearTimeout(timer);
 }
 
-/** Finishes what an earlier run was doing to folders when it was killed, before anything else looks at them. */
-export async function recoverFolders(run: Pick<RunContext, "folders" | "log" | "state">): Promise<void> {
-  for (const task of run.state.tasks.values()) {
-    if (task.update) await finishUpdate(run, task);
-    if (task.unsaved) await saveCheckpoint(run, task);
-  }
-}
-
 function reopenRoot({ state, log }: RunContext): void {
   const { id: taskId, ending, queued } = taskOf(state, state.rootId);
   if (ending && (ending.status !== "completed" || queued.length > 0)) log.record({ type: "task.reopened", taskId });
 }
 
-function runActors({ state, log, clock, config, stops }: RunContext, runTree: RunTree): Promise<unknown> {
-  const { interactive, maxRetries, onAsk } = config;
-  const actors$ = runTree(
-    { taskId: state.rootId, interactive, maxRetries },
-    {
-      clock,
-      moved: (move) => log.record({ type: "actor.moved", ...move }),
-      rested() {
-        if (stops.pause) stops.halt(stops.pause);
-        else if (onAsk !== "wait") stops.halt({ status: "blocked" });
-      },
-    },
-  );
-  return lastValueFrom(actors$, { defaultValue: undefined });
-}
+/** When nothing can go on by itself, the run ends, unless it is one that waits for a person. */
+const haltAtRest = ({ activity, stops, config }: RunContext): Subscription =>
+  activity.rested$.subscribe(() => {
+    if (stops.pause) stops.halt(stops.pause);
+    else if (config.onAsk !== "wait") stops.halt({ status: "blocked" });
+  });
 
 async function endRun({ state, log, stops, lease }: RunContext): Promise<Summary> {
   const { rootId } = state;

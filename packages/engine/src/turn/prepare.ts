@@ -1,6 +1,7 @@
 import { environmentDetails, type Facts, gitStatus, reminder, userMessage } from "@troupe/context";
 import { mistakeOf, type Outcome, type Part, type TaskState } from "@troupe/protocol";
 import { listFiles } from "@troupe/workspace";
+import { filter, map, startWith } from "rxjs";
 import { folderToRead } from "../folders/copies.ts";
 import type { RunContext } from "../run/context.ts";
 import { isCrowded } from "./condense.ts";
@@ -10,42 +11,56 @@ import { watchSeenFiles } from "./stale.ts";
 
 const text = (content: string): Part => ({ type: "text", text: content });
 
-/** Gives the function that closes each user turn of one task. */
-export function turnPreparer(run: RunContext, task: TaskState): () => Promise<{ crowded: boolean }> {
-  const staleFiles = watchSeenFiles(task);
-  const editorNews = watchEditor(run, task);
+/** What each task was last told of its files and of the editor. A run has its own states, so this lasts for one run. */
+const watchers = new WeakMap<
+  TaskState,
+  { staleFiles: ReturnType<typeof watchSeenFiles>; editorNews: ReturnType<typeof watchEditor> }
+>();
 
-  async function closeTurn(): Promise<void> {
-    const messages = [...task.queued];
-    const seen: Outcome["seen"] = {};
-    const mistake = mistakeOf(task);
-    const objection = task.reply?.objection ?? (mistake && reminder(mistake));
-    const parts = objection ? [text(objection)] : [];
-    for (const { text: words, images = [] } of messages) {
-      parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
-    }
-    const details = environmentDetails({
-      now: run.clock.now(),
-      mode: task.mode,
-      model: task.model.model,
-      costUsd: task.usage.costUsd,
-      todos: task.todos,
-      background: await run.host.background(task.id),
-      staleFiles: run.folders.exists(task.id) ? await staleFiles(run.folders.of(task.id).root) : [],
-      editor: await editorNews(),
-      first: task.opening ? undefined : await firstFacts(run, task),
-    });
-    parts.push(text(details));
-    run.log.record({ type: "turn.prepared", taskId: task.id, parts, messages: messages.length, seen });
+function watchersOf(run: RunContext, task: TaskState) {
+  const found = watchers.get(task) ?? { staleFiles: watchSeenFiles(task), editorNews: watchEditor(run, task) };
+  watchers.set(task, found);
+  return found;
+}
+
+export const awaitMessage = ({ log }: RunContext, task: TaskState) =>
+  log.recorded$.pipe(
+    startWith(undefined),
+    filter(() => task.queued.length > 0),
+    map(() => ({ type: "message.queued" as const })),
+  );
+
+export async function prepare(run: RunContext, task: TaskState): Promise<{ crowded: boolean }> {
+  // Halted while starting, a task must not be given a prefix that lacks the tools which were still loading.
+  if (run.stops.halted) return { crowded: false };
+  // After a resume or a condense the turn may be closed already, and is then sent as it is.
+  if (task.reply || task.queued.length > 0) await closeTurn(run, task);
+  return { crowded: await isCrowded(run, task) };
+}
+
+async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
+  const { staleFiles, editorNews } = watchersOf(run, task);
+  const messages = [...task.queued];
+  const seen: Outcome["seen"] = {};
+  const mistake = mistakeOf(task);
+  const objection = task.reply?.objection ?? (mistake && reminder(mistake));
+  const parts = objection ? [text(objection)] : [];
+  for (const { text: words, images = [] } of messages) {
+    parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
   }
-
-  return async () => {
-    // Halted while starting, a task must not be given a prefix that lacks the tools which were still loading.
-    if (run.stops.halted) return { crowded: false };
-    // After a resume or a condense the turn may be closed already, and is then sent as it is.
-    if (task.reply || task.queued.length > 0) await closeTurn();
-    return { crowded: await isCrowded(run, task) };
-  };
+  const details = environmentDetails({
+    now: run.clock.now(),
+    mode: task.mode,
+    model: task.model.model,
+    costUsd: task.usage.costUsd,
+    todos: task.todos,
+    background: await run.host.background(task.id),
+    staleFiles: run.folders.exists(task.id) ? await staleFiles(run.folders.of(task.id).root) : [],
+    editor: await editorNews(),
+    first: task.opening ? undefined : await firstFacts(run, task),
+  });
+  parts.push(text(details));
+  run.log.record({ type: "turn.prepared", taskId: task.id, parts, messages: messages.length, seen });
 }
 
 async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["first"]> {

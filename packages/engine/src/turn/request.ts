@@ -1,6 +1,6 @@
-import type { Purpose, Reply, TurnEffects } from "@troupe/machines";
+import { type FailedRequest, type Purpose, type Reply, type ReplySource, SLOT_GRANTED } from "@troupe/machines";
 import { type Block, type ModelChoice, type TaskState, totalTokens } from "@troupe/protocol";
-import { type Observable, switchMap } from "rxjs";
+import { map, switchMap } from "rxjs";
 import { overBudget } from "../run/budget.ts";
 import type { RunContext } from "../run/context.ts";
 import { messagesToSummarise } from "./condense.ts";
@@ -9,10 +9,11 @@ import { ensurePrefix } from "./prefix.ts";
 const modelFor = ({ models }: RunContext, task: TaskState, purpose: Purpose): ModelChoice =>
   purpose === "summary" ? models.forSummary(task) : task.model;
 
-export const requestSlot = (run: RunContext, task: TaskState, purpose: Purpose): Observable<unknown> =>
-  run.requestSlots
-    .take(run.config.maxParallel)
-    .pipe(switchMap(() => run.rateGate.whenOpen(modelFor(run, task, purpose))));
+export const requestSlot = (run: RunContext, task: TaskState, { purpose }: { purpose: Purpose }) =>
+  run.requestSlots.take(run.config.maxParallel).pipe(
+    switchMap(() => run.rateGate.whenOpen(modelFor(run, task, purpose))),
+    map(() => SLOT_GRANTED),
+  );
 
 export async function admit(run: RunContext, task: TaskState): Promise<{ admitted: boolean }> {
   const { state, config, stops, log } = run;
@@ -25,7 +26,7 @@ export async function admit(run: RunContext, task: TaskState): Promise<{ admitte
   return { admitted: true };
 }
 
-export function request(run: RunContext, task: TaskState, purpose: Purpose): ReturnType<TurnEffects["request"]> {
+export function request(run: RunContext, task: TaskState, purpose: Purpose): ReplySource {
   const { providers, clock, config, feed } = run;
   const messages = purpose === "summary" ? messagesToSummarise(run, task) : [...task.messages];
   return {
@@ -45,16 +46,13 @@ const withSubstance = (blocks: Block[]): Block[] =>
     : [...blocks, { type: "text", text: "(cut off)" }];
 
 /** It needs no commit of its own: whatever follows from it, a request or a change, waits for one. */
-export function recordReply(run: RunContext, task: TaskState, { blocks, stop, tokens }: Reply): void {
+export function recordReply(run: RunContext, task: TaskState, { reply }: { reply: Reply }): void {
+  const { blocks, stop, tokens } = reply;
   const costUsd = run.providers.costOf(task.model, tokens);
   run.log.record({ type: "reply.received", taskId: task.id, blocks: withSubstance(blocks), stop, tokens, costUsd });
 }
 
-export function recordFailure(
-  run: RunContext,
-  task: TaskState,
-  failed: Parameters<TurnEffects["recordFailure"]>[0],
-): void {
+export function recordFailure(run: RunContext, task: TaskState, failed: FailedRequest): void {
   const { purpose, failure, tokens, retryInMs } = failed;
   const model = modelFor(run, task, purpose);
   // A request that was refused outright cost nothing, whatever the model's price.

@@ -3,9 +3,12 @@ import { Folders } from "../../src/folders/folders.ts";
 
 export const WORKSPACE = "/workspace";
 
+/** What a check leaves in the folder where it ran. */
+export const LITTER = "litter";
+
 /** A folder is a set of marks, each added by one change. A snapshot is that set, spelt out. */
 const snapshotOf = (marks) => [...marks].sort().join();
-const marksOf = (snapshot) => new Set(snapshot.split(",").filter(Boolean));
+export const marksOf = (snapshot) => new Set(snapshot.split(",").filter(Boolean));
 
 /** The real `Folders` over folders in memory, by path. Merges conflict at random. */
 export function simulatedFolders(state, folders, process, dice) {
@@ -28,12 +31,14 @@ export function simulatedFolders(state, folders, process, dice) {
     filesWithMarkers: slowly(() => (dice.chance(0.4) ? ["f"] : [])),
     apply: slowly((path, { from, to }) => {
       const kept = marksOf(to);
-      for (const mark of marksOf(from)) assert.ok(kept.has(mark), `a merge keeps ${mark}`);
-      if (dice.chance(0.05)) return { applied: false, blocked: ["f"] };
+      const dropped = [...marksOf(from)].filter((mark) => !kept.has(mark));
+      for (const mark of dropped) assert.equal(mark, LITTER, `a merge keeps ${mark}`);
+      if (dropped.length > 0) folders.get(path).delete(LITTER);
+      else if (dice.chance(0.05)) return { applied: false, blocked: ["f"] };
       for (const mark of kept) folders.get(path).add(mark);
       return { applied: true };
     }),
-    changedPaths: slowly(() => ["f"]),
+    changedPaths: slowly(() => [dice.pick(["f", "package-lock.json"])]),
   };
   const simulated = new Folders(state, { home: "/home", workspace: WORKSPACE, env: {} });
   return Object.assign(simulated, { store, isThere: (path) => folders.has(path) });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { from, map } from "rxjs";
+import { LITTER } from "./files.ts";
 
 const KINDS = {
   write: "change",
@@ -17,8 +18,10 @@ function planOf({ taskId, policy, call: { name, args, defect } }, state) {
   if (name === "command" && policy.allow.includes("command")) return { step: "run" };
   if (name === "command") return { step: "run", approval: { reason: "approval", why: "It is a command." } };
   if (name === "read") return { step: "run" };
-  const earlier = args.again ? state.tasks.get(taskId).childIds[0] : undefined;
-  return { step: "delegate", delegation: { mode: "code", message: `depth ${args.depth}`, todos: [], taskId: earlier } };
+  const earlier = args.again ? state.tasks.get(taskId).childIds[args.which] : undefined;
+  // Without a message, an earlier child delivers the work that it holds.
+  const message = earlier && args.accept ? undefined : `depth ${args.depth}`;
+  return { step: "delegate", delegation: { mode: "code", message, todos: [], taskId: earlier, hold: args.hold } };
 }
 
 /** What must already be safe from a power cut when a change takes effect. */
@@ -70,6 +73,11 @@ export function simulatedHost(world, process, state) {
     async recover({ call }) {
       if (call.name === "command") return { status: "interrupted", text: "Unknown." };
       return effects.has(call.args.mark) ? { status: "ok", text: "Written." } : undefined;
+    },
+    async runCommand({ command, folder }, signal) {
+      if (command !== "setup") await process.after(dice.below(20), () => folders.get(folder.root).add(LITTER));
+      await process.after(dice.below(200));
+      return { exit: signal.aborted ? "aborted" : Number(!world.calm && dice.chance(0.3)), output: "" };
     },
     background: async () => [],
     release: () => process.after(dice.below(5)),

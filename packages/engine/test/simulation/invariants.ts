@@ -1,11 +1,16 @@
 import assert from "node:assert/strict";
 import { applyEvent, callOf, folderOwner, foldTree, parentIdOf } from "@troupe/protocol";
-import { WORKSPACE } from "./files.ts";
+import { LITTER, marksOf, WORKSPACE } from "./files.ts";
 
 /** The fold itself refuses a second result for a call, and a turn that closes without one. */
 export function checkJournal(events) {
   const state = foldTree("t", []);
+  const landed = new Set();
   for (const event of events) {
+    if (event.type === "move.ended" && event.applied) checkLanding(state.tasks.get(event.taskId), landed);
+    if (event.type === "call.delegated") {
+      assert.ok(!state.tasks.get(event.taskId).spawned.has(event.key), "a key spawns once");
+    }
     const decided = event.callId && callOf(state.tasks.get(event.taskId), event.callId)?.decision;
     if (decided && event.type === "call.decided") assert.fail("a call is decided once");
     if (decided?.type === "deny" && event.type !== "actor.moved") {
@@ -30,13 +35,40 @@ export function checkJournal(events) {
   return state;
 }
 
-/** Each change has reached the workspace, or is in the store as the work of a child that did not complete. */
-export function checkFiles(state, { effects, folders }) {
+function checkLanding({ id, update, isolation, delivery }, landed) {
+  if (update.kind !== "land") return;
+  assert.ok(!delivery.hold, "held work does not land");
+  assert.ok(!marksOf(update.to).has(LITTER), "what a check wrote does not land");
+  assert.notEqual(update.head, isolation.base, "nothing is delivered twice");
+  const base = marksOf(isolation.base);
+  for (const mark of marksOf(update.head)) {
+    if (base.has(mark)) continue;
+    assert.ok(!landed.has(`${id} ${mark}`), "nothing is delivered twice");
+    landed.add(`${id} ${mark}`);
+  }
+}
+
+/** After any run, kill or power cut, each change is in a folder or in a snapshot that the stored journal names. */
+export function checkRecoverable(state, { effects, folders }) {
+  const heads = [...state.tasks.values()].map(({ isolation }) => marksOf(isolation?.head ?? ""));
+  const places = [...folders.values(), ...heads];
+  for (const mark of effects.keys()) {
+    assert.ok(
+      places.some((marks) => marks.has(mark)),
+      `the change ${mark} stays recoverable`,
+    );
+  }
+}
+
+/** Each change has reached the workspace, or is in the store as work that is held or whose task did not complete. */
+export function checkFiles(state, { effects, folders, isRow }) {
   const isKept = (mark, id) => {
     if (id === undefined) return false;
-    const { ending, isolation } = folderOwner(state, id);
-    return (ending.status !== "completed" && isolation?.head.split(",").includes(mark)) || isKept(mark, parentIdOf(id));
+    const owner = folderOwner(state, id);
+    const isApart = owner.ending.status !== "completed" || owner.delivery.hold || (isRow && owner.id === "t");
+    return (isApart && marksOf(owner.isolation?.head ?? "").has(mark)) || isKept(mark, parentIdOf(id));
   };
+  if (isRow) assert.equal(folders.get(WORKSPACE).size, 0, "a row leaves the workspace alone");
   for (const [mark, taskId] of effects) {
     assert.ok(folders.get(WORKSPACE).has(mark) || isKept(mark, taskId), `the change ${mark} of ${taskId} is not lost`);
   }

@@ -31,7 +31,8 @@ function replyTo({ messages }, world) {
   if (names.length === 0 || dice.chance(0.3)) names.splice(dice.below(names.length + 1), 0, "attempt_completion");
   return names.map((name) => {
     const mark = `m${world.marks++}`;
-    const json = JSON.stringify({ mark, depth: depth + 1, again: dice.chance(0.2) });
+    const subtask = { again: dice.chance(0.4), which: dice.below(2), hold: dice.chance(0.3), accept: dice.chance(0.6) };
+    const json = JSON.stringify({ mark, depth: depth + 1, ...subtask });
     const id = dice.chance(0.1) ? "same" : mark;
     return { type: "tool_call", id, name, arguments: dice.chance(0.03) ? json.slice(0, -3) : json };
   });

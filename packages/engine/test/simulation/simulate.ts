@@ -4,7 +4,9 @@ import { wire } from "@troupe/machines";
 import { foldTree, summarise } from "@troupe/protocol";
 import { createProviders, createRateGate } from "@troupe/providers";
 import { Masker } from "@troupe/workspace";
-import { effectsOf } from "../../src/run/effects.ts";
+import { copyFolder } from "../../src/folders/folders.ts";
+import { Activity } from "../../src/run/activity.ts";
+import { effects } from "../../src/run/effects.ts";
 import { Feed } from "../../src/run/feed.ts";
 import { TreeLog } from "../../src/run/log.ts";
 import { resolveConfig } from "../../src/run/options.ts";
@@ -15,7 +17,7 @@ import { dice as diceFor } from "./dice.ts";
 import { Disk } from "./disk.ts";
 import { simulatedFolders, WORKSPACE } from "./files.ts";
 import { simulatedHost } from "./host.ts";
-import { checkFiles, checkJournal } from "./invariants.ts";
+import { checkFiles, checkJournal, checkRecoverable } from "./invariants.ts";
 import { simulatedProvider } from "./model.ts";
 import { SimulatedProcess } from "./process.ts";
 
@@ -35,10 +37,12 @@ function treeIn(world, process) {
   const state = foldTree("t", structuredClone(disk.events));
   const lease = disk.leaseFor(process, dice, () => maybeKill(world, process, 0.015));
   const masker = new Masker([]);
+  const log = new TreeLog(state, lease, clock, masker);
   return {
-    ...{ state, lease, clock, random: dice.random, masker, project: PROJECT, env: {} },
+    ...{ state, lease, clock, random: dice.random, masker, project: { ...PROJECT, settings: world.settings }, env: {} },
     config: resolveConfig(options, PROJECT, {}),
-    log: new TreeLog(state, lease, clock, masker),
+    log,
+    activity: new Activity(clock, log),
     feed: new Feed(clock, masker.redact),
     stops: new Stops(state),
     providers: createProviders({ env: {}, custom: { simulated: simulatedProvider(world, process) } }),
@@ -49,8 +53,7 @@ function treeIn(world, process) {
     commandSlots: new Slots(),
     host: simulatedHost(world, process, state),
     folders: simulatedFolders(state, world.folders, process, dice),
-    bases: new WeakMap(),
-    singleFlight: async () => ({ files: [] }),
+    singleFlight: async ([what], work) => (what === "overview" ? { files: [] } : work()),
     close: async () => {},
   };
 }
@@ -86,7 +89,10 @@ async function live(world, sabotage) {
   sabotage?.(tree);
   tree.log.record({ type: "run.started", taskId: "t", budget: { maxRequests: options.maxRequests } });
   if (disk.events.length === 0) {
-    tree.log.record({ type: "task.created", taskId: "t", mode: "code", model: MODEL, workspace: WORKSPACE, todos: [] });
+    const created = { type: "task.created", taskId: "t", mode: "code", model: MODEL, workspace: WORKSPACE, todos: [] };
+    tree.log.record({ ...created, base: world.isRow ? "" : undefined });
+    if (world.isRow)
+      tree.log.record({ type: "delivery.planned", taskId: "t", check: { command: "check", attempts: 2 } });
     tree.log.record({ type: "message.queued", taskId: "t", text: "depth 0" });
   }
   tree.log.recorded$.subscribe(({ type, taskId }) => {
@@ -96,7 +102,7 @@ async function live(world, sabotage) {
   let summary = null;
   void supervise(
     tree,
-    wire((taskId) => effectsOf(tree, taskId)),
+    wire(effects, ({ taskId }) => [tree, tree.state.tasks.get(taskId)]),
   ).then((result) => {
     summary = result;
   });
@@ -127,6 +133,9 @@ export async function simulate(seed, sabotage) {
     ...{ dice, disk: new Disk(), now: 0, marks: 0, requests: 0, lostRequests: 0, calm: false },
     folders: new Map([[WORKSPACE, new Set()]]),
     effects: new Map(),
+    // As a batch runs one: the root works in a copy, has a check, and its work is held.
+    isRow: dice.chance(0.3),
+    settings: dice.pick([{}, { verify: "verify" }, { verify: "verify", setup: "setup" }]),
     options: { maxParallel: 1 + dice.below(4), maxCommands: 1 + dice.below(2), maxDepth: 3, maxRetries: dice.below(3) },
     /** The runtime would take a throw inside a port for that port's failure. */
     check(assertion) {
@@ -160,5 +169,8 @@ export async function simulate(seed, sabotage) {
       disk.cutPower(dice);
       world.lostRequests -= sent();
     }
+    // A row that has stopped in good order may go on where there is only its journal and its snapshots.
+    if (world.isRow && summary && dice.chance(0.5)) world.folders.delete(copyFolder("/home", "t"));
+    checkRecoverable(foldTree("t", disk.events), world);
   }
 }

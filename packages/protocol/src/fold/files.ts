@@ -42,11 +42,15 @@ export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<
   addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after });
 }
 
-export function delegate(child: TaskState, { base, seq }: EventOf<"call.delegated">): void {
+export function delegate(tree: TreeState, parent: TaskState, event: EventOf<"call.delegated">): void {
+  const { key, childId, base, seq } = event;
+  const child = taskOf(tree, childId);
+  parent.spawned.set(key, childId);
   child.delegatedAt = seq;
+  child.returns = 0;
+  child.checks = { returned: 0 };
   if (base === undefined) child.isolation = undefined;
-  else if (base === child.isolation?.base) child.isolation.returns = 0;
-  else child.isolation = { base, head: base, hasCopy: false, returns: 0 };
+  else if (base !== child.isolation?.base) child.isolation = { base, head: base, hasCopy: false };
 }
 
 export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }: EventOf<"move.ended">): void {
@@ -72,15 +76,24 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
     const conflicted = update.conflict !== undefined;
     Object.assign(isolation, { base: update.base, head: update.to, conflicted, untold: update.conflict });
     // It resolved the last conflict, and is not to blame for a sibling that landed meanwhile.
-    if (conflicted) isolation.returns = 0;
+    if (conflicted) task.returns = 0;
   }
 }
 
+export const hasFailedCheck = ({ checks }: TaskState): boolean => checks.last !== undefined && checks.last.exit !== 0;
+
 export function returnMerge(task: TaskState, { text }: EventOf<"merge.returned">): void {
-  if (task.reply?.calls.length === 0) task.reply.objection = text;
-  if (!task.isolation) return;
-  task.isolation.returns++;
-  task.isolation.untold = undefined;
+  // With no open call to carry the text, the next turn does.
+  if (task.reply?.calls.every(({ outcome }) => outcome)) task.reply.objection = text;
+  task.pendingResult = undefined;
+  if (hasFailedCheck(task)) task.checks = { returned: task.checks.returned + 1 };
+  else task.returns++;
+  if (task.isolation) task.isolation.untold = undefined;
+}
+
+export function endCommand(task: TaskState, { name, exit, output }: EventOf<"command.ended">): void {
+  task.verifying = undefined;
+  if (name === "check" && exit !== "aborted") task.checks.last = { exit, output };
 }
 
 export type Span = Pick<Checkpoint, "before" | "after">;

@@ -1,5 +1,6 @@
 import type { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
 import type { Call, Image, Message, Todo } from "../conversation.ts";
+import type { CommandResult, DeliveryPlan } from "../delivery.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
@@ -41,15 +42,13 @@ export interface Checkpoint {
   included: string[];
 }
 
-/** A child that works apart from its parent. */
+/** A task that works in a copy. */
 export interface Isolation {
   /** The common ancestor of the next merge. */
   base: string;
   /** The newest snapshot of its files that the journal knows, from which its copy can be made again. */
   head: string;
   hasCopy: boolean;
-  /** How often its completion has gone back to it for the present conflict, or for failing `verify`. */
-  returns: number;
   /** Its copy was given a conflict with `base`, and may still hold markers. */
   conflicted?: boolean;
   /** A conflict that it has not been told of yet. */
@@ -68,6 +67,8 @@ export interface TaskState {
   prefix?: string;
   todos: Todo[];
   childIds: string[];
+  /** The id of the child that was started or continued under each key. */
+  spawned: Map<string, string>;
   /** The sequence number at which its parent last delegated to it. */
   delegatedAt: number;
   cancelled: boolean;
@@ -108,6 +109,15 @@ export interface TaskState {
   /** A change has begun, and what it led to is not yet saved. */
   unsaved?: Pick<Checkpoint, "before" | "label" | "included">;
   isolation?: Isolation;
+  delivery: DeliveryPlan;
+  /** A result that it is to deliver again, with no new turn. */
+  pendingResult?: string;
+  /** How often its completion has gone back to it, unmerged since it was last given work or a new conflict. */
+  returns: number;
+  /** How often its own check has sent it back, and the last check's result under the present plan. */
+  checks: { returned: number; last?: CommandResult };
+  /** A command that only looks at its files has begun, and may have left some of its own among them. */
+  verifying?: "verify" | "check";
   /** An update of a folder that is planned and has not ended. */
   update?: FolderUpdate;
 }

@@ -3,7 +3,7 @@ import type { EventOf, JournalEvent } from "../events.ts";
 import { ordinalOf, parentIdOf } from "../ids.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
 import { closeTurn, condense, dropReasoning, queueMessage, receiveReply } from "./conversation.ts";
-import { delegate, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
+import { delegate, endCommand, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
 import { CONVERSATION_EVENTS, conversationAt, takeConversation } from "./past.ts";
 import { type CallState, callOf, type TaskState, type TreeState, taskOf } from "./state.ts";
 
@@ -79,6 +79,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     model,
     todos,
     childIds: [],
+    spawned: new Map(),
     delegatedAt: 0,
     cancelled: false,
     messages: [],
@@ -92,8 +93,11 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     checkpoints: [],
     delivered: [],
     restores: [],
+    delivery: {},
+    returns: 0,
+    checks: { returned: 0 },
     past: [event],
-    ...(base !== undefined && { isolation: { base, head: base, hasCopy: false, returns: 0 } }),
+    ...(base !== undefined && { isolation: { base, head: base, hasCopy: false } }),
   });
 }
 
@@ -112,11 +116,14 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       task.cancelled = true;
       break;
     case "task.ended":
+      task.pendingResult = undefined;
       task.ending = { status: event.status, result: event.result, error: event.error };
       break;
     case "task.reopened":
       task.ending = undefined;
       task.cancelled = false;
+      task.pendingResult = event.result;
+      task.checks.last = undefined;
       break;
     case "task.rewound":
       rewind(tree, task, event);
@@ -130,6 +137,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "turn.prepared":
       closeTurn(task, event);
+      task.pendingResult = undefined;
       see(task, event.seen);
       break;
     case "request.sent":
@@ -161,8 +169,8 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       startChange(tree, task, openCall(task, event.callId), event);
       break;
     case "call.delegated":
-      openCall(task, event.callId).childId = event.childId;
-      delegate(taskOf(tree, event.childId), event);
+      if (event.callId !== undefined) openCall(task, event.callId).childId = event.childId;
+      delegate(tree, task, event);
       break;
     case "call.settled":
       settleCall(task, event);
@@ -174,6 +182,9 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
     case "copy.made":
       if (task.isolation) task.isolation.hasCopy = true;
       break;
+    case "copy.saved":
+      if (task.isolation) task.isolation.head = event.head;
+      break;
     case "copy.dropped":
       if (task.isolation) Object.assign(task.isolation, { hasCopy: false, head: event.head });
       break;
@@ -182,6 +193,17 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "move.ended":
       endUpdate(tree, task, event);
+      break;
+
+    case "delivery.planned":
+      task.delivery = { hold: event.hold, check: event.check };
+      task.checks = { returned: task.checks.returned };
+      break;
+    case "command.started":
+      task.verifying = event.name === "setup" ? undefined : event.name;
+      break;
+    case "command.ended":
+      endCommand(task, event);
       break;
     case "merge.returned":
       returnMerge(task, event);

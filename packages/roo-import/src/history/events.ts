@@ -111,7 +111,7 @@ class Teller {
     if (!child || result?.isError) return false;
     const waits = mayWait && !result;
     const teller = this.#adopt(child);
-    this.#emit({ type: "call.delegated", callId, childId: teller.#id });
+    this.#emit({ type: "call.delegated", key: callId, callId, childId: teller.#id });
     teller.tell({ mayGoOn: waits });
     return waits;
   }

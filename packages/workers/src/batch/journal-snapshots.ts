@@ -13,6 +13,7 @@ function snapshotsNamedBy(event: JournalEvent): (string | undefined)[] {
     case "call.started":
     case "checkpoint.saved":
       return [event.snapshot];
+    case "copy.saved":
     case "copy.dropped":
       return [event.head];
     case "move.planned": {

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Claim, Copy, Ledger, ownerOf, type RowEnvironment, runOptionsOf, runRow } from "@troupe/batch";
+import { Claim, Ledger, ownerOf, type RowEnvironment, runOptionsOf, runRow, setUpCopy } from "@troupe/batch";
 import type { Engine } from "@troupe/engine";
 import { copyFolder, createEngine, treeFolder } from "@troupe/engine";
 import type { Env, Project } from "@troupe/project";
@@ -81,7 +81,9 @@ function environmentOnWorker(
       await store.createCopy({ snapshot: spec.snapshot, to: root });
       const project = await projectIn(root, spec, env);
       // Each row's copy then starts with the dependencies in place, as it does from the user's own folder.
-      await new Copy(root, owner, { project, home, env, options, signal, warn }).setUp();
+      await setUpCopy({ root, project, env, options, signal }, warn);
+      // A setup that was cut short has to run again.
+      signal.throwIfAborted();
       return { home, project, store };
     }
 

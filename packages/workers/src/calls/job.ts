@@ -1,5 +1,15 @@
 // What crosses Redis for one tool call: an order goes to a worker, and a report comes back.
-import { ApprovalGroup, Ask, Call, type ClearedCall, Mode, Outcome, PlannedWrite } from "@troupe/protocol";
+import {
+  ApprovalGroup,
+  Ask,
+  Call,
+  type ClearedCall,
+  CommandResult,
+  Mode,
+  Outcome,
+  PlannedWrite,
+  UserCommand,
+} from "@troupe/protocol";
 import * as z from "zod";
 import { keyOf } from "../redis/broker.ts";
 
@@ -41,8 +51,8 @@ export type Scratch = z.infer<typeof Scratch>;
 const Step = z.discriminatedUnion("type", [
   z.object({ type: z.literal("plan"), call: Cleared, scratch: Scratch }),
   z.object({ type: z.literal("run"), call: Cleared, scratch: Scratch }),
-  /** A command from the project's settings. */
-  z.object({ type: z.literal("command"), command: z.string() }),
+  /** One of the user's commands. */
+  UserCommand.extend({ type: z.literal("command") }),
   /** Reports on a task's background commands, after ending them if `stop` is set. */
   z.object({ type: z.literal("check"), taskId: id, stop: z.boolean() }),
 ]);
@@ -84,7 +94,7 @@ export const JobResult = z
       }),
     ]),
     outcome: Outcome,
-    result: z.object({ exit: z.union([z.int(), z.enum(["timeout", "aborted"])]), output: z.string() }),
+    result: CommandResult,
     /** The caller's snapshot that the step began from. */
     base: z.string(),
     /** After a step that may change files: what the folder holds, and what still runs there. */

@@ -4,10 +4,11 @@ import {
   FORMAT_VERSION,
   type InboxEntry,
   type Journal,
-  JournalEvent,
+  type JournalEvent,
   type Lease,
   messageOf,
   RootId,
+  StoredEvent,
   Summary,
   type TreeRecord,
   UsageError,
@@ -61,7 +62,7 @@ class RedisJournal implements Journal {
     if (tree.format > FORMAT_VERSION) throw new UsageError(REFUSALS.newer(rootId));
     return lines.map((json, index) => {
       try {
-        return JournalEvent.parse(JSON.parse(json));
+        return StoredEvent.parse(JSON.parse(json));
       } catch (cause) {
         const fault = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
         throw new Error(`Event ${seq + index + 1} of task ${rootId} in Redis is damaged: ${fault}`, { cause });

@@ -1,3 +1,4 @@
+import type { CommandResult } from "@troupe/protocol";
 import type { Masker } from "../masker.ts";
 import { Excerpt } from "./output.ts";
 import { type Environment, type RunningCommand, startCommand } from "./start.ts";
@@ -14,13 +15,6 @@ export interface RunOptions extends Partial<WaitOptions> {
   masker?: Masker;
   /** Longer output loses its middle. */
   maxOutputBytes?: number;
-}
-
-export interface CommandResult {
-  /** The exit code, or why the command was stopped. */
-  exit: number | "timeout" | "aborted";
-  /** Both stdout and stderr. */
-  output: string;
 }
 
 /** Waits for the command's exit code, the time limit or the signal, whichever comes first. It stops nothing. */

@@ -30,7 +30,7 @@ export async function attachWorkers(run: RunContext, { url, ownTools, ...options
     const close = async () => void (await Promise.all([run.close(), host.close().finally(() => broker.close())]));
     // This machine's cores are no reason for a limit: each worker has its own.
     const maxCommands = options.maxCommands ?? project.settings.maxCommands ?? Number.POSITIVE_INFINITY;
-    return { ...run, config: { ...run.config, maxCommands }, host, workers: host, close };
+    return { ...run, config: { ...run.config, maxCommands }, host, hostSetsUp: true, close };
   } catch (error) {
     broker.close();
     throw error;
@@ -57,16 +57,16 @@ function callerFilesOf(run: RunContext): CallerFiles {
     owner: state.rootId,
     include: () => [...state.written],
     hidden: { workspace: project.root, ignore: project.ignore },
-    receive(taskId, merge) {
+    receive({ taskId }, merge) {
       const task = taskOf(state, taskId);
       const label = task.unsaved?.label ?? "a command on a worker";
-      const apply = (_root: string, span: { from: string; to: string }) =>
+      const apply = (span: { from: string; to: string }) =>
         updateFolder(run, task, { kind: "arrive", ...span, label }).catch((error) => {
           // The move stays planned, for the next run to finish.
           crash(run, error);
           throw error;
         });
-      return folders.inTurn(`merges into ${folderOwner(state, taskId).id}`, () => merge(apply));
+      return folders.mergeLock.run(() => merge(apply), folderOwner(state, taskId).id);
     },
   };
 }

@@ -1,7 +1,6 @@
 import { isAbsolute } from "node:path";
 import {
   type ClearedCall,
-  type Folder,
   firstChars,
   type HostCall,
   type HostEvent,
@@ -11,7 +10,6 @@ import {
   type Plan,
 } from "@troupe/protocol";
 import type { LocalToolHost } from "@troupe/tools";
-import type { CommandResult } from "@troupe/workspace";
 import { Observable } from "rxjs";
 import type { Broker } from "../../redis/broker.ts";
 import type { WorkerAssignment } from "./assignments.ts";
@@ -39,8 +37,6 @@ export interface RemoteHostOptions extends RemoteCallOptions {
 
 /** It rejects only for an outage: Redis is gone, or no worker comes. */
 export interface RemoteToolHost extends LocalToolHost {
-  /** Runs one of the project's own commands where the folder's dependencies are. */
-  runCommand(command: string, options: { folder: Folder; signal: AbortSignal }): Promise<CommandResult>;
   close(): Promise<void>;
 }
 
@@ -145,8 +141,8 @@ export async function createRemoteHost(broker: Broker, options: RemoteHostOption
       }).catch(failure);
     },
 
-    async runCommand(command, { folder, signal }) {
-      const step = { type: "command", command } as const;
+    async runCommand({ command, variables, folder }, signal) {
+      const step = { type: "command", command, variables } as const;
       const { result } = await calls.unlessCutOff(signal, () => calls.run({ folder, step, signal }));
       if (typeof result !== "string" && result.result) return result.result;
       if (signal.aborted) return { exit: "aborted", output: "" };

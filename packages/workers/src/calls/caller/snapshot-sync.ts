@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Outcome } from "@troupe/protocol";
-import { type Applied, hashFile, pathWithin, type SnapshotStore } from "@troupe/workspace";
+import { hashFile, pathWithin, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../../exchange.ts";
 import { type Broker, keyOf } from "../../redis/broker.ts";
 import { type FolderVersion, type JobResult, ownerOf, type Scratch } from "../job.ts";
-import { mergeInto } from "../merge-into.ts";
+import { type ChangeTarget, mergeChanges } from "../merge-changes.ts";
 import type { WorkerAssignment } from "./assignments.ts";
 
 const LATEST_SECONDS = 30 * 86_400;
@@ -21,10 +21,7 @@ export interface CallerFiles {
   /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
   hidden: { workspace: string; ignore: string };
   /** Runs a merge into the task's folder when no other is under way, and lends it a way to apply the result. */
-  receive<Result>(
-    taskId: string,
-    merge: (apply: (root: string, span: { from: string; to: string }) => Promise<Applied>) => Promise<Result>,
-  ): Promise<Result>;
+  receive<Result>(taskId: string, merge: (apply: ChangeTarget["apply"]) => Promise<Result>): Promise<Result>;
 }
 
 /** Moves a tree's files to workers, and their changes back. */
@@ -87,11 +84,11 @@ export class SnapshotSync {
   async receive({ base, head }: JobResult, to: { taskId: string; root: string; scratch: string }) {
     if (base === undefined || head === undefined || head === base) return undefined;
     const { store, owner } = this.#home;
-    const { taskId, root, scratch } = to;
+    const { root, scratch } = to;
     for (const snapshot of [base, head]) await this.#exchange.pull(store, snapshot, { owner });
     this.#latest.set(root, head);
-    return this.#home.receive(taskId, (apply) =>
-      mergeInto({ store, owner, root, scratch, caller: "folder", apply: (span) => apply(root, span) }, base, head),
+    return this.#home.receive(to, (apply) =>
+      mergeChanges({ store, owner, folder: root, scratch, onConflict: "keepTarget", apply }, base, head),
     );
   }
 }

@@ -1,9 +1,11 @@
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { type CommandResult, isLockfile, type SnapshotStore } from "@troupe/workspace";
+import { blockedIn, setupNotice } from "@troupe/engine";
+import { type CommandResult, failureOf, KeyedLock } from "@troupe/protocol";
+import { isLockfile, type SnapshotStore } from "@troupe/workspace";
 import type { SnapshotExchange } from "../../exchange.ts";
 import { type FolderVersion, type Job, ownerOf } from "../job.ts";
-import { mergeInto } from "../merge-into.ts";
+import { mergeChanges } from "../merge-changes.ts";
 
 export interface CheckoutOptions {
   root: string;
@@ -18,7 +20,7 @@ export interface JobContext {
   warn(message: string): void;
   output(text: string): void;
   /** Runs one of the project's own commands in the folder. */
-  run(command: string): Promise<CommandResult>;
+  run(command: string, variables?: Record<string, string>): Promise<CommandResult>;
 }
 
 /** One copy of a project on a worker. It outlasts the folder that it stands for, so that the next finds it set up. */
@@ -30,7 +32,7 @@ export class Checkout {
   /** Whose files these are, and the snapshot that the caller has of them. What differs from it is not yet reported. */
   #state: (Pick<Job, "folder" | "assignment"> & FolderVersion) | undefined;
   #setUpWith: string | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #lock = new KeyedLock();
 
   constructor({ root, project, store, exchange }: CheckoutOptions) {
     this.root = root;
@@ -41,7 +43,7 @@ export class Checkout {
 
   /** Brings the folder up to the order's files and sets it up. Gives the snapshot that it now stands for. */
   prepare(job: Job, context: JobContext): Promise<string> {
-    return this.#inTurn(async () => {
+    return this.#lock.run(async () => {
       if (job.files) {
         await this.#update(job, job.files, context);
         await this.#setUp(job.setup, context);
@@ -52,7 +54,7 @@ export class Checkout {
 
   /** Sends what has changed here to Redis. `include` are files to take even if git ignores them. */
   report(job: Job, include: readonly string[]): Promise<{ base: string; head: string }> {
-    return this.#inTurn(async () => {
+    return this.#lock.run(async () => {
       const state = this.#stateFor(job);
       const base = state.snapshot;
       const head = await this.store.snapshot(this.root, { owner: job.assignment, include, alongside: [base] });
@@ -91,9 +93,10 @@ export class Checkout {
   /** What a background command has changed stays, to be reported. */
   async #catchUp(owner: string, span: { from: string; to: string }, { scratch, warn }: JobContext): Promise<void> {
     const { store, root } = this;
-    const apply = (step: typeof span) => store.apply(root, step);
-    if ((await apply(span)).applied) return;
-    const notice = await mergeInto({ store, owner, root, scratch, apply, caller: "incoming" }, span.from, span.to);
+    const apply = (step: typeof span) => store.apply(root, step).then(blockedIn);
+    if (!(await apply(span))) return;
+    const target = { store, owner, folder: root, scratch, apply, onConflict: "keepChanges" } as const;
+    const notice = await mergeChanges(target, span.from, span.to);
     if (notice) warn(notice);
   }
 
@@ -115,18 +118,9 @@ export class Checkout {
   async #setUp(command: string | undefined, { signal, warn, output, run }: JobContext): Promise<void> {
     if (command === undefined || command === this.#setUpWith) return;
     output(`Setting up the worker's folder: ${command}\n`);
-    const result = await run(command);
+    const failure = failureOf(await run(command));
     signal.throwIfAborted();
     this.#setUpWith = command;
-    if (result.exit === 0) return;
-    warn(
-      `The project's setup command, \`${command}\`, failed on the worker (${result.exit}):\n${result.output}`.trim(),
-    );
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
+    if (failure) warn(`On the worker: ${setupNotice(command, failure)}`);
   }
 }

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { type ClearedCall, messageOf, type Outcome } from "@troupe/protocol";
-import { commandSetting, createToolHost, type LocalToolHost } from "@troupe/tools";
-import { type Environment, type Masker, runCommand } from "@troupe/workspace";
+import { createToolHost, type LocalToolHost } from "@troupe/tools";
+import type { Environment, Masker } from "@troupe/workspace";
 import type { SnapshotExchange } from "../../exchange.ts";
 import type { Job, JobResult, Scratch, Step } from "../job.ts";
 import type { Checkout, JobContext } from "./checkout.ts";
@@ -43,11 +43,10 @@ export class CheckoutSession {
     const warnings: string[] = [];
     const scratch = this.#host.scratchDir(OWN_SCRATCH);
     const warn = (message: string) => void warnings.push(message);
-    const { checkout, env, masker } = this.#options;
-    const run = async (command: string) => {
-      const setting = await commandSetting({ root: checkout.root, originals: [] }, job.confinement, scratch, env);
-      return runCommand(command, { ...setting, cwd: checkout.root, masker, signal });
-    };
+    const { checkout } = this.#options;
+    const place = { taskId: OWN_SCRATCH, folder: { root: checkout.root, originals: [] }, policy: job.confinement };
+    const run: JobContext["run"] = (command, variables) =>
+      this.#host.runCommand({ ...place, command, variables }, signal);
     const context = { signal, output, scratch, warn, run };
     const base = await checkout.prepare(job, context);
     if ("call" in step) await this.#fetchScratch(job, step.call.taskId, step.scratch);
@@ -74,7 +73,7 @@ export class CheckoutSession {
   }
 
   async #do(step: Step, { signal, output, run }: JobContext): Promise<JobResult> {
-    if (step.type === "command") return { result: await run(step.command) };
+    if (step.type === "command") return { result: await run(step.command, step.variables) };
     if (step.type === "check") {
       if (step.stop) await this.#host.release(step.taskId);
       return {};

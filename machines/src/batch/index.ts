@@ -1,2 +1,0 @@
-export type { Candidate } from "./machine.ts";
-export { type BatchEffects, runBatch } from "./wire.ts";

@@ -1,0 +1,24 @@
+import type { SharedServices } from "@troupe/engine";
+import type { Lease } from "@troupe/protocol";
+import type { BatchBackend, ProjectLoader } from "../backend.ts";
+import type { Ledger } from "../ledger.ts";
+import type { BatchRecord } from "../record.ts";
+import type { RowSpec } from "../row.ts";
+import type { BatchSummary } from "../summary.ts";
+
+/** A batch whose options are sound, whose record is stored and whose lock is held. */
+export interface BatchContext {
+  services: SharedServices;
+  backend: BatchBackend;
+  ledger: Ledger;
+  lock: Lease;
+  record: BatchRecord;
+  /** The table, unless this is a retry. */
+  specs: RowSpec[] | undefined;
+  /** What the user should know about the table. */
+  warning?: string;
+  loadWorkspaceProject: ProjectLoader | undefined;
+  detach: boolean;
+  /** How it stood before this run. */
+  summary: BatchSummary;
+}

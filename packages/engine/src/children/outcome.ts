@@ -1,0 +1,52 @@
+import {
+  clip,
+  MAX_RESULT_CHARS,
+  type Outcome,
+  parentIdOf,
+  spansOf,
+  type TaskState,
+  unmergedOf,
+} from "@troupe/protocol";
+import { listOf } from "../delivery/notices.ts";
+import type { RunContext } from "../run/context.ts";
+
+/** Rewrites the paths under any of the `others` to the same paths under `root`. */
+export function withPathsIn(root: string, others: readonly string[], text: string): string {
+  if (others.length === 0) return text;
+  const names = others.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
+  return text.replace(new RegExp(`(?<![\\w./-])(?:${names})(?![\\w-]|\\.\\w)`, "g"), () => root);
+}
+
+/** A copy is gone once its task has ended, so a path into it becomes the same path in the folder above. */
+export function inParentPaths({ folders }: RunContext, task: TaskState, text: string): string {
+  if (!task.isolation) return text;
+  const parentId = parentIdOf(task.id);
+  const above = parentId === undefined ? task.workspace : folders.of(parentId).root;
+  return withPathsIn(above, [folders.of(task.id).root], text);
+}
+
+/** What the parent is told of a child that has ended. */
+export async function childOutcome(run: RunContext, child: TaskState): Promise<Outcome | undefined> {
+  const { id, ending } = child;
+  if (!ending) return undefined;
+  const delivered = spansOf(child.delivered.filter(({ seq }) => seq > child.delegatedAt));
+  const unmerged = [unmergedOf(child) ?? []].flat();
+  const filesIn = async (spans: typeof delivered) => {
+    const changes = await Promise.all(spans.map(({ before, after }) => run.folders.store.changedPaths(before, after)));
+    return [...new Set(changes.flat())];
+  };
+  const [changed, kept] = await Promise.all([filesIn(delivered), filesIn(unmerged)]);
+
+  const completed = ending.status === "completed";
+  const notes = [
+    ...(changed.length > 0 ? [`It changed these files of yours:\n${listOf(changed)}`] : []),
+    ...(kept.length > 0 ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`] : []),
+    ...(completed ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
+  ].join("\n\n");
+  const verb = completed ? "completed" : ending.status === "failed" ? "failed" : "was stopped";
+  const said = fitted(ending.error ?? ending.result ?? "", MAX_RESULT_CHARS - notes.length - 500);
+  return { status: completed ? "ok" : "error", text: `Subtask ${id} ${verb}:\n${said}\n\n${notes}`.trim() };
+}
+
+const fitted = (text: string, chars: number): string =>
+  clip(text, chars, "\n[Cut short. Continue the subtask to ask for the rest.]");

@@ -1,0 +1,89 @@
+import { isDeepStrictEqual } from "node:util";
+import {
+  childId,
+  type Delegation,
+  type DeliveryPlan,
+  depthOf,
+  folderOwner,
+  ordinalOf,
+  type TaskState,
+  taskOf,
+  UsageError,
+  unmergedOf,
+} from "@troupe/protocol";
+import type { RunContext } from "../run/context.ts";
+import { withPathsIn } from "./outcome.ts";
+
+export interface SpawnSpec extends Delegation, DeliveryPlan {
+  /** The snapshot of which the child gets its own copy. Without one it works in its parent's folder. */
+  base?: string;
+  /** A new child's number among its siblings; the next free one by default. */
+  ordinal?: number;
+  /** The model's call that waits for the child. */
+  callId?: string;
+}
+
+/**
+ * Starts a child, or continues one that has ended. A second spawn with the same key only gives the same child.
+ * All of it is recorded in one step, so a crash leaves either no child or one that its key leads to.
+ * Throws a `UsageError` if there can be no such child.
+ */
+export function spawn(run: RunContext, parent: TaskState, key: string, spec: SpawnSpec): TaskState {
+  const { state, log, models, folders } = run;
+  const known = parent.spawned.get(key);
+  if (known !== undefined) return taskOf(state, known);
+  checkSpec(run, parent, spec);
+
+  const { mode, todos, message, callId, hold, check, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
+  const { taskId = childId(parent.id, ordinal) } = spec;
+  const earlier = state.tasks.get(taskId);
+  const model = models.forMode(mode, earlier ?? parent);
+  if (earlier) {
+    log.record({ type: "task.reopened", taskId, result: message === undefined ? earlier.ending?.result : undefined });
+    log.record({ type: "task.switched", taskId, mode, model, todos: todos.length > 0 ? todos : undefined });
+  } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace });
+
+  // Work that has not been merged is taken up where it was left.
+  const isLeftOver = earlier?.isolation && (unmergedOf(earlier) || folders.exists(taskId));
+  const base = isLeftOver ? earlier.isolation?.base : spec.base;
+  log.record({ type: "call.delegated", taskId: parent.id, key, callId, childId: taskId, base });
+  const child = taskOf(state, taskId);
+  if (!isPlanned(child, { hold, check })) log.record({ type: "delivery.planned", taskId, hold, check });
+
+  if (message !== undefined) {
+    const { root, originals } = folders.of(taskId);
+    const moved = earlier ? `\n\nYour workspace is now ${root}.` : "";
+    log.record({ type: "message.queued", taskId, text: withPathsIn(root, originals, message) + moved });
+  }
+  return child;
+}
+
+export const nextOrdinal = (lastChildId: string | undefined): number => (lastChildId ? ordinalOf(lastChildId) : 0) + 1;
+
+function checkSpec({ state, config }: RunContext, parent: TaskState, { taskId, message }: SpawnSpec): void {
+  if (depthOf(parent.id) >= config.maxDepth) {
+    throw new UsageError(`Subtasks go only ${config.maxDepth} levels deep. Do this piece yourself.`);
+  }
+  if (taskId !== undefined && !parent.childIds.includes(taskId)) {
+    throw new UsageError(`You have no subtask ${taskId}. Yours are: ${parent.childIds.join(", ") || "none"}.`);
+  }
+  const ending = taskId === undefined ? undefined : taskOf(state, taskId).ending;
+  if (taskId !== undefined && !ending)
+    throw new UsageError(`The subtask ${taskId} is already at work for another call.`);
+  if (message === undefined && ending?.result === undefined) {
+    throw new UsageError("A subtask needs a message, unless it has completed already.");
+  }
+}
+
+/** Compared as JSON, since the journal keeps no member that is `undefined`. */
+export function isPlanned(task: TaskState, plan: DeliveryPlan): boolean {
+  const [present, wanted] = JSON.parse(JSON.stringify([task.delivery, plan]));
+  return isDeepStrictEqual(present, wanted);
+}
+
+/** A snapshot of the task's files for children to start from. Siblings that ask together get the same. */
+export function snapshotForChildren({ state, folders, singleFlight }: RunContext, task: TaskState): Promise<string> {
+  const { isolation } = folderOwner(state, task.id);
+  if (isolation && !folders.exists(task.id)) return Promise.resolve(isolation.head);
+  return singleFlight(["base", task.id, task.callIds.size], () => folders.snapshot(task.id));
+}

@@ -1,0 +1,40 @@
+import type { Conflict, SnapshotStore } from "@troupe/workspace";
+
+export interface MergeTarget {
+  store: SnapshotStore;
+  /** What the store keeps the new snapshots for. */
+  owner: string;
+  folder: string;
+  /** Paths to merge even if git ignores them. */
+  include: readonly string[];
+}
+
+/** The changes from one snapshot to another. `copy` is the folder in which they were made, if it is at hand. */
+export interface Changes {
+  base: string;
+  head: string;
+  copy?: string;
+}
+
+/** What a conflict leads to: markers in the file, one side's version of it, or none of those changes at all. */
+export type OnConflict = "mark" | "keepTarget" | "keepChanges" | "leaveOut";
+
+/**
+ * Merges each set of changes in turn with the folder as it is now, three-way, and gives the conflicts of each.
+ * The result is only in the store: applying the step from `from` to `to` is up to the caller.
+ */
+export async function mergeInto(target: MergeTarget, sets: readonly Changes[], onConflict: OnConflict) {
+  const { store, owner, folder, include } = target;
+  const alongside = [...new Set(sets.map(({ base }) => base)), ...sets.slice(-1).map(({ head }) => head)];
+  const from = await store.snapshot(folder, { owner, include, alongside });
+  const keepParent = onConflict === "keepTarget" || onConflict === "keepChanges";
+  const conflicts: Conflict[][] = [];
+  let to = from;
+  for (const { base, head, copy } of sets) {
+    const sides = onConflict === "keepChanges" ? { parent: head, child: to } : { parent: to, child: head };
+    const merged = await store.merge({ owner, base, ...sides, copy, keepParent });
+    conflicts.push(merged.conflicts);
+    if (merged.conflicts.length === 0 || onConflict !== "leaveOut") to = merged.snapshot;
+  }
+  return { from, to, conflicts };
+}

@@ -1,0 +1,35 @@
+import * as z from "zod";
+
+/** A shell command that the user wrote, such as the project's `setup`. No rule applies to it but the sandbox. */
+export const UserCommand = z.object({
+  command: z.string(),
+  /** Added to its environment. */
+  variables: z.record(z.string(), z.string()).optional(),
+  /** The command as a person would write it, if it differs: with the variables filled in. */
+  shown: z.string().optional(),
+});
+export type UserCommand = z.infer<typeof UserCommand>;
+
+export const CommandResult = z.object({
+  /** The exit code, or why the command was stopped. */
+  exit: z.union([z.int(), z.enum(["timeout", "aborted"])]),
+  /** Both stdout and stderr. */
+  output: z.string(),
+});
+export type CommandResult = z.infer<typeof CommandResult>;
+
+/** How a command went wrong, as the end of a sentence about it. */
+export function failureOf({ exit, output }: CommandResult): string | undefined {
+  if (exit === 0) return undefined;
+  const ending = typeof exit === "number" ? `exited with code ${exit}` : `was stopped (${exit})`;
+  return output.trim() ? `${ending}:\n${output.trimEnd()}` : `${ending}.`;
+}
+
+/** What is to become of a task's work when it completes. By default it is merged into its parent's folder. */
+export const DeliveryPlan = z.object({
+  /** Keep it in the store, for a later delivery. */
+  hold: z.boolean().optional(),
+  /** The work has to pass this first. A failure goes back to the task, until it has had so many attempts. */
+  check: UserCommand.extend({ attempts: z.int() }).optional(),
+});
+export type DeliveryPlan = z.infer<typeof DeliveryPlan>;

@@ -1,0 +1,40 @@
+// Reads the events of older formats as those of the present one. Nothing stored is rewritten, and a tree that an older
+// release began goes on with new events, so each event is known by its own shape.
+import * as z from "zod";
+import { JournalEvent } from "./events.ts";
+import type { Tag } from "./tags.ts";
+
+/** Format 1 had no tags. These are the states that would have had any, with their names now. */
+const STATES_OF_FORMAT_1: Record<string, { state?: string; tags: Tag[] }> = {
+  reviewing: { state: "deciding", tags: [] },
+  merging: { state: "delivering", tags: ["delivering"] },
+  ...tagged(["slot"], "requesting.queued", "executing.queued"),
+  ...tagged(["model"], "requesting.admitting", "requesting.streaming"),
+  ...tagged(["model"], "open.waiting", "open.reasoning", "open.text", "open.toolCall"),
+  ...tagged(["retry"], "backingOff"),
+  ...tagged(["paused"], "paused"),
+  ...tagged(["condensing"], "condensing"),
+  ...tagged(["message"], "waitingForMessage"),
+  ...tagged(["stopping"], "stopping"),
+  ...tagged(["calls", "tool"], "settling.runningTools"),
+  ...tagged(["calls", "person"], "settling.waitingForPerson"),
+  ...tagged(["calls", "children"], "settling.waitingForChildren"),
+  ...tagged(["tool"], "executing.running"),
+  ...tagged(["person"], "waitingForPerson"),
+  ...tagged(["children"], "delegating.waitingForChild"),
+  ...tagged(["done"], "ended", "suspended", "finished", "failed", "settled", "proposed"),
+};
+
+function tagged(tags: Tag[], ...states: string[]) {
+  return Object.fromEntries(states.map((state) => [state, { tags }]));
+}
+
+function upgrade(stored: unknown): unknown {
+  const event = Object(stored);
+  if (event.type === "actor.moved" && !event.tags) return { ...event, tags: [], ...STATES_OF_FORMAT_1[event.state] };
+  if (event.type === "call.delegated" && event.key === undefined) return { ...event, key: event.callId };
+  return stored;
+}
+
+/** An event as any release has stored it. */
+export const StoredEvent = z.preprocess(upgrade, JournalEvent);
