@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { KeyedLock } from "@troupe/protocol";
 import type { Ledger } from "../ledger.ts";
 import type { StoredRow } from "../row.ts";
 import { categoryOf } from "../row.ts";
@@ -9,7 +10,7 @@ export const isDue = (row: StoredRow): boolean => row.listed && ["waiting", "run
 export class Claim {
   readonly ledger: Ledger;
   #row: StoredRow;
-  #saving: Promise<unknown> = Promise.resolve();
+  readonly #saves = new KeyedLock();
 
   private constructor(ledger: Ledger, row: StoredRow) {
     this.ledger = ledger;
@@ -29,13 +30,11 @@ export class Claim {
 
   /** Rejects if the claim has ended. */
   save(changes: Partial<StoredRow>): Promise<void> {
-    const saved = this.#saving.then(async () => {
+    return this.#saves.run(async () => {
       const row = await this.ledger.swap(this.#row, { ...this.#row, ...changes });
       if (!row) throw new Error(`Someone else has taken over the row ${this.#row.id} of ${this.ledger.id}.`);
       this.#row = row;
     });
-    this.#saving = saved.catch(() => {});
-    return saved;
   }
 
   async isLost(): Promise<boolean> {

@@ -4,6 +4,7 @@ import { Claim, Ledger, ownerOf, type RowEnvironment, runOptionsOf, runRow, setU
 import type { Engine } from "@troupe/engine";
 import { copyFolder, createEngine, treeFolder } from "@troupe/engine";
 import type { Env, Project } from "@troupe/project";
+import { KeyedLock } from "@troupe/protocol";
 import { hashOf, openStore, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../exchange.ts";
 import { openRedisJournal } from "../journal/journal.ts";
@@ -32,7 +33,7 @@ export const rowJobs =
     const services = { ...engine.services, env: await withoutOwnKeys(env, home) };
     const store = openRedisBatchStore(broker);
     const queue = new RowQueue(broker);
-    const turns = new Map<string, Promise<unknown>>();
+    const rowLock = new KeyedLock<string>();
 
     async function run({ batchId, rowId, signal, retried, deaths }: RowJob): Promise<boolean> {
       const ledger = new Ledger(store, batchId);
@@ -42,13 +43,8 @@ export const rowJobs =
       return !(draining.aborted && row?.status === "interrupted");
     }
 
-    // A worker that was only slow may be given its own row again, and then lets its first turn end.
-    await queue.serve(worker, (job) => {
-      const key = JSON.stringify([job.batchId, job.rowId]);
-      const turn = Promise.allSettled([turns.get(key)]).then(() => run(job));
-      turns.set(key, turn);
-      return turn.finally(() => turns.get(key) === turn && turns.delete(key));
-    });
+    // A worker that was only slow may be given its own row again, and then lets its first run of it end.
+    await queue.serve(worker, (job) => rowLock.run(() => run(job), JSON.stringify([job.batchId, job.rowId])));
 
     return { close: async () => void (await Promise.all([engine.tasks.close(), queue.close(), checkouts.close()])) };
   };

@@ -21,7 +21,10 @@ export interface CallerFiles {
   /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
   hidden: { workspace: string; ignore: string };
   /** Runs a merge into the task's folder when no other is under way, and lends it a way to apply the result. */
-  receive<Result>(taskId: string, merge: (apply: ChangeTarget["apply"]) => Promise<Result>): Promise<Result>;
+  receive<Result>(
+    to: { taskId: string; root: string },
+    merge: (apply: ChangeTarget["apply"]) => Promise<Result>,
+  ): Promise<Result>;
 }
 
 /** Moves a tree's files to workers, and their changes back. */
