@@ -80,7 +80,7 @@ function inspector(moved: (transition: Transition) => void): (inspected: Inspect
       ...(context.call && { callId: context.call.id }),
       event: inspected.event.type,
       state,
-      tags: status === "done" ? ["done"] : ([...tags] as Tag[]),
+      tags: [...tags, ...(status === "done" ? ["done"] : [])] as Tag[],
     });
   };
 }

@@ -116,6 +116,22 @@ it("shows subtasks by their numbers, and asks for each of their calls", async ()
   expect([editor.text(), s.has("b.txt")]).toEqual(["Done.", false]);
 });
 
+it("shows a subtask's merge, and the user's setup and verify as calls", async () => {
+  const script = byMark({
+    ONE: perTurn(use("write_to_file", { path: "b.txt", content: "B" })),
+    TWO: perTurn(),
+    ROOT: perTurn(fanOut("ONE", "TWO")),
+  });
+  const s = await stage(script, { ...FILES, ".troupe/config.json": '{ "setup": "true", "verify": "ls b.txt" }' });
+  const editor = await editorOf(s, { args: ["--trust", "--yes"] });
+  await editor.open("session/new");
+  await editor.prompt("ROOT");
+  expect(editor.calls().map(({ title, status }) => `${title}: ${status}`)).toEqual(
+    expect.arrayContaining(["[1] setup true: completed", "[1] verify ls b.txt: completed"]),
+  );
+  expect(JSON.stringify(editor.of("tool_call_update"))).toMatch(/Waiting for its turn to merge.*Verifying/);
+});
+
 describe("a question", () => {
   it("ends the turn once nothing else can go on, and the next prompt answers it", async () => {
     const echo = ({ results }) => finish(results[0]);

@@ -45,3 +45,16 @@ test("a command that awaits approval hides nothing", () => {
 test("an offered command quotes what a shell would expand", () => {
   expect(commandLine("resume", "t", "npm test", "it's $(x)")).toBe("troupe resume t 'npm test' 'it'\\''s $(x)'");
 });
+
+test("a failed verify is shown with its output, once", () => {
+  const events = [
+    { type: "command.started", name: "verify", command: "make test" },
+    { type: "command.ended", name: "verify", exit: 2, output: "1 failed\n" },
+    { type: "merge.returned", text: "It failed:\n1 failed\nMend it." },
+  ];
+  expect(watch(events.map((event) => ({ ...event, taskId: "t.1" })))).toEqual([
+    "[1] ✗ verify make test · exit 2",
+    "[1]   1 failed",
+    "[1] ↩ not merged: sent back to be mended",
+  ]);
+});

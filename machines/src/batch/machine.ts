@@ -77,9 +77,11 @@ export const batchMachine = setup({
   initial: "preparing",
   states: {
     preparing: {
+      tags: "preparing",
       invoke: { id: "prepare", src: "prepare", input: self, onDone: "dispatching" },
     },
     dispatching: {
+      tags: "dispatching",
       invoke: {
         id: "dispatch",
         src: "dispatch",
@@ -97,8 +99,8 @@ export const batchMachine = setup({
       initial: "working",
       states: {
         working: { always: { guard: "toldToStop", target: "draining" } },
-        draining: { entry: "holdRows", always: { guard: "interrupted", target: "interrupting" } },
-        interrupting: { entry: "interruptRows" },
+        draining: { tags: "draining", entry: "holdRows", always: { guard: "interrupted", target: "interrupting" } },
+        interrupting: { tags: "stopping", entry: "interruptRows" },
       },
     },
     applying: {
@@ -110,6 +112,7 @@ export const batchMachine = setup({
       },
     },
     reporting: {
+      tags: "reporting",
       invoke: {
         id: "report",
         src: "report",
@@ -134,7 +137,7 @@ export const batchMachine = setup({
     over_budget: { type: "final" },
     interrupted: { type: "final" },
     /** The workers go on without it. */
-    detached: { type: "final" },
+    detached: { tags: "detached", type: "final" },
   },
 });
 

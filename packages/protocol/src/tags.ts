@@ -24,6 +24,12 @@ export const Tag = z.enum([
   "setup",
   "verify",
   "stopping",
+  /** A batch stores its rows, hands them out, lets those under way finish, writes its results, or leaves them to workers. */
+  "preparing",
+  "dispatching",
+  "draining",
+  "reporting",
+  "detached",
   /** It can do nothing by itself. When all of a tree's actors rest, only a person can help. */
   "resting",
   "done",

@@ -1,4 +1,4 @@
-import type { Call } from "@troupe/protocol";
+import type { Call, EventOf, Outcome, TroupeEvent } from "@troupe/protocol";
 
 /** A tool's verb, and the arguments that say what a call of it is about. */
 const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
@@ -16,7 +16,31 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["update_todo_list", ["todos"]],
   ["switch_mode", ["switch to", "mode_slug"]],
   ["new_task", ["delegate", "message"]],
+  // The user's own commands. No tool's name has a dot.
+  ["user.setup", ["setup", "command"]],
+  ["user.verify", ["verify", "command"]],
+  ["user.check", ["check", "command"]],
 ]);
+
+/** A command of the user's, such as `verify`, is shown as if it were a call. */
+export const userCommandCall = ({ name, command, seq }: EventOf<"command.started">): Call => ({
+  type: "call",
+  id: `user.${seq}`,
+  name: `user.${name}`,
+  args: { command },
+});
+
+/** If any event but `command.ended` follows a command, its process was killed. */
+export function userCommandOutcome(next: TroupeEvent): Outcome {
+  if (next.type !== "command.ended") return { status: "interrupted", text: "" };
+  const { exit, output } = next;
+  if (exit === "aborted") return { status: "interrupted", text: output };
+  const verdict = exit === "timeout" ? "Timed out." : `Exit code ${exit}.`;
+  return { status: exit === 0 ? "ok" : "error", text: `${verdict}\n${output}` };
+}
+
+export const isUserCommand = ({ name }: Pick<Call, "name">): boolean => name.startsWith("user.");
+export const isCommand = (call: Pick<Call, "name">): boolean => call.name === "execute_command" || isUserCommand(call);
 
 /** Control characters but for tab and newline, and the marks that reorder a line. */
 export const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;

@@ -1,29 +1,28 @@
-import { awaitsPerson, type Call, type CallState, type TaskState } from "@troupe/protocol";
-import type { Activity, Stay } from "./lanes.ts";
+import { awaitsPerson, type Call, type CallState, type EventOf, type TaskState } from "@troupe/protocol";
+import { userCommandCall } from "./calls.ts";
+import { type Activity, byTag, type Interval, type Moved } from "./lanes.ts";
 import type { Recording } from "./recording.ts";
 
-const REASONS = {
-  "requesting.queued": "slot",
-  "requesting.admitting": "model",
-  "requesting.streaming": "model",
-  backingOff: "retry",
+const TASK_REASONS = {
+  slot: "slot",
+  model: "model",
+  retry: "retry",
   paused: "paused",
   condensing: "condensing",
-  waitingForMessage: "message",
-  merging: "merging",
+  message: "message",
+  children: "children",
+  delivering: "merging",
   stopping: "stopping",
 } as const;
+const DELIVERY_REASONS = { slot: "mergeSlot", merging: "merging", setup: "setup", verify: "verify" } as const;
+
+/** What a move of a task or of its delivery says that the task is doing. */
+export const reasonOf = (move: Moved) =>
+  move.machine === "delivery" ? byTag(DELIVERY_REASONS, move) : byTag(TASK_REASONS, move);
 
 /** What a running task is doing, or why it is not. */
 export interface Doing {
-  reason:
-    | (typeof REASONS)[keyof typeof REASONS]
-    | "working"
-    | "tool"
-    | "toolSlot"
-    | "children"
-    | "approval"
-    | "question";
+  reason: NonNullable<ReturnType<typeof reasonOf>> | "working" | "tool" | "toolSlot" | "approval" | "question";
   activity: Activity;
   /** When it entered the state, in milliseconds since 1970. */
   since: number;
@@ -36,24 +35,37 @@ export interface Doing {
 
 /** `task` is as it stood at `seq`. */
 export function doingOf(recording: Recording, task: TaskState, seq: number): Doing {
-  const stays = recording.staysAt(task.id, seq);
-  const stay = stays.findLast(({ move }) => move.machine === "task");
-  const state = stay?.move.state ?? "";
-  const doing = { activity: stay?.activity ?? "own", since: stay?.move.at ?? task.createdAt };
+  const intervals = recording.intervalsAt(task.id, seq);
+  const lastOf = (machine: string) => intervals.findLast(({ move }) => move.machine === machine);
+  const own = lastOf("task");
+  const interval = (own?.move.tags.includes("delivering") && lastOf("delivery")) || own;
+  const doing = { activity: interval?.activity ?? "own", since: interval?.move.at ?? task.createdAt };
+  const command = runningCommand(recording, task.id, seq);
+  if (command) {
+    const reason = command.name === "setup" ? "setup" : "verify";
+    return { reason, activity: "tool", since: command.at, call: userCommandCall(command) };
+  }
   const open = task.reply?.calls.filter(({ outcome }) => !outcome) ?? [];
-  if (state.startsWith("settling")) return { reason: "working", ...doing, ...ofCalls(open, stays) };
+  if (own?.move.tags.includes("calls")) return { reason: "working", ...doing, ...ofCalls(open, intervals) };
 
-  const reason = Object.hasOwn(REASONS, state) ? REASONS[state as keyof typeof REASONS] : "working";
+  const reason = (interval && reasonOf(interval.move)) ?? "working";
   if (reason !== "retry") return { reason, ...doing };
   const failed = recording.eventsOf(task.id).filter((event) => event.type === "request.failed");
   return { reason, ...doing, failure: failed.findLast((event) => event.seq <= seq)?.failure.message };
 }
 
-function ofCalls(open: readonly CallState[], stays: readonly Stay[]): Partial<Doing> {
+/** `setup` also runs outside a delivery, when a copy is made. A command that an earlier run began is over. */
+function runningCommand(recording: Recording, taskId: string, seq: number): EventOf<"command.started"> | undefined {
+  const last = recording.eventsOf(taskId).findLast((event) => event.seq <= seq && event.type.startsWith("command."));
+  if (last?.type !== "command.started") return undefined;
+  return recording.events.slice(last.seq, seq).some(({ type }) => type === "run.started") ? undefined : last;
+}
+
+function ofCalls(open: readonly CallState[], intervals: readonly Interval[]): Partial<Doing> {
   const asking = open.find(awaitsPerson);
   if (asking) return { reason: asking.ask.reason, activity: "person", call: asking.call };
   const busyWith = (activity: Activity) =>
-    open.find(({ call }) => stays.findLast(({ move }) => move.callId === call.id)?.activity === activity)?.call;
+    open.find(({ call }) => intervals.findLast(({ move }) => move.callId === call.id)?.activity === activity)?.call;
   const running = busyWith("tool");
   if (running) return { reason: "tool", call: running };
   const children = open.filter(({ childId }) => childId !== undefined).length;

@@ -1,12 +1,12 @@
-import type { EventOf, JournalEvent, Summary } from "@troupe/protocol";
+import type { EventOf, JournalEvent, Summary, Tag } from "@troupe/protocol";
 
 export type Moved = EventOf<"actor.moved">;
 
 /** What an actor's time goes on. `own` is Troupe's work between the others. */
 export type Activity = "model" | "tool" | "queue" | "person" | "children" | "own";
 
-/** A stay in one state. `from` and `to` are on the working clock; `to` is absent while it lasts. */
-export interface Stay {
+/** The time that an actor spent in one state. `from` and `to` are on the working clock; `to` is absent while it lasts. */
+export interface Interval {
   move: Moved;
   activity: Activity;
   from: number;
@@ -16,26 +16,24 @@ export interface Stay {
 /** The most that a pause adds to the working clock, so that an approval after lunch does not flatten the rest. */
 const LONGEST_PAUSE_MS = 2000;
 
-const FINAL = new Set(["ended", "suspended", "finished", "failed", "settled", "proposed"]);
-const ACTIVITIES: Record<string, Activity> = {
-  "requesting.queued": "queue",
-  "requesting.streaming": "model",
-  backingOff: "queue",
+const ACTIVITIES: Partial<Record<Tag, Activity>> = {
+  model: "model",
+  slot: "queue",
+  retry: "queue",
   paused: "queue",
-  "settling.runningTools": "tool",
-  "settling.waitingForPerson": "person",
-  "settling.waitingForChildren": "children",
-  waitingForMessage: "person",
+  message: "person",
+  person: "person",
+  children: "children",
+  tool: "tool",
+  delivering: "tool",
   merging: "tool",
-  "open.waiting": "model",
-  "open.reasoning": "model",
-  "open.text": "model",
-  "open.toolCall": "model",
-  waitingForPerson: "person",
-  "executing.queued": "queue",
-  "executing.running": "tool",
-  "delegating.waitingForChild": "children",
+  setup: "tool",
+  verify: "tool",
 };
+
+/** What a table says of the first of a move's tags that it knows. */
+export const byTag = <Value>(table: Partial<Record<Tag, Value>>, move?: { tags: readonly Tag[] }): Value | undefined =>
+  move?.tags.map((tag) => table[tag]).find((value) => value !== undefined);
 
 const actorOf = ({ taskId, machine, callId = "" }: Moved): string => `${taskId} ${machine} ${callId}`;
 
@@ -43,9 +41,9 @@ const actorOf = ({ taskId, machine, callId = "" }: Moved): string => `${taskId} 
 export class Lanes {
   /** The working clock at each sequence number. */
   readonly clock: number[] = [0];
-  /** By task: the stays of all its actors, in the order in which they began. */
-  readonly stays = new Map<string, Stay[]>();
-  readonly #open = new Map<string, Stay>();
+  /** By task: the intervals of all its actors, in the order in which they began. */
+  readonly intervals = new Map<string, Interval[]>();
+  readonly #open = new Map<string, Interval>();
   readonly #busyTasks = new Set<string>();
   #lastAt: number | undefined;
 
@@ -71,12 +69,12 @@ export class Lanes {
   }
 
   #move(move: Moved, now: number): void {
-    const activity = ACTIVITIES[move.state] ?? "own";
-    const isFinal = FINAL.has(move.state);
-    const stay: Stay = { move, activity, from: now, to: isFinal ? now : undefined };
+    const activity = byTag(ACTIVITIES, move) ?? "own";
+    const isFinal = move.tags.includes("done");
+    const interval: Interval = { move, activity, from: now, to: isFinal ? now : undefined };
     this.#close(actorOf(move), now);
-    if (!isFinal) this.#open.set(actorOf(move), stay);
-    if (!this.stays.get(move.taskId)?.push(stay)) this.stays.set(move.taskId, [stay]);
+    if (!isFinal) this.#open.set(actorOf(move), interval);
+    if (!this.intervals.get(move.taskId)?.push(interval)) this.intervals.set(move.taskId, [interval]);
     if (move.machine !== "task") return;
 
     // A request that is aborted leaves its parser with no last move.
@@ -86,8 +84,8 @@ export class Lanes {
   }
 
   #close(actor: string, now: number): void {
-    const stay = this.#open.get(actor);
-    if (stay) stay.to = now;
+    const interval = this.#open.get(actor);
+    if (interval) interval.to = now;
     this.#open.delete(actor);
   }
 }
@@ -104,13 +102,13 @@ export function countUpTo<Item>(items: readonly Item[], limit: number, keyOf: (i
 }
 
 /** Puts a task's calls on as few rows as keep those that overlap apart. */
-export function packCalls(stays: readonly Stay[]): Stay[][] {
-  const calls = new Map<string, Stay[]>();
-  for (const stay of stays) {
-    const { callId } = stay.move;
-    if (callId !== undefined && !calls.get(callId)?.push(stay)) calls.set(callId, [stay]);
+export function packCalls(intervals: readonly Interval[]): Interval[][] {
+  const calls = new Map<string, Interval[]>();
+  for (const interval of intervals) {
+    const { callId } = interval.move;
+    if (callId !== undefined && !calls.get(callId)?.push(interval)) calls.set(callId, [interval]);
   }
-  const rows: Stay[][] = [];
+  const rows: Interval[][] = [];
   for (const call of calls.values()) {
     const free = rows.find((row) => (row.at(-1)?.to ?? Number.POSITIVE_INFINITY) <= (call[0]?.from ?? 0));
     if (free) free.push(...call);

@@ -1,5 +1,5 @@
 import { applyEvent, foldTree, type JournalEvent, type TreeState, type TroupeEvent } from "@troupe/protocol";
-import { countUpTo, Lanes, type Stay } from "./lanes.ts";
+import { countUpTo, type Interval, Lanes } from "./lanes.ts";
 import { addToTranscript, foldTranscript, forgetDeltas, type Transcript } from "./transcript.ts";
 
 /** A tree's events so far, which can be asked how things stood at any sequence number. */
@@ -57,11 +57,11 @@ export class Recording {
     return this.#taskOf(taskId).events;
   }
 
-  /** The stays of a task's actors that had begun by then. */
-  staysAt(taskId: string, seq: number): Stay[] {
-    const stays = this.lanes.stays.get(taskId) ?? [];
-    const begun = countUpTo(stays, seq, ({ move }) => move.seq);
-    return stays.slice(0, begun);
+  /** The intervals of a task's actors that had begun by then. */
+  intervalsAt(taskId: string, seq: number): Interval[] {
+    const intervals = this.lanes.intervals.get(taskId) ?? [];
+    const begun = countUpTo(intervals, seq, ({ move }) => move.seq);
+    return intervals.slice(0, begun);
   }
 
   #taskOf(taskId: string) {

@@ -9,6 +9,7 @@ import {
   type Outcome,
   type TroupeEvent,
 } from "@troupe/protocol";
+import { userCommandCall, userCommandOutcome } from "./calls.ts";
 
 export interface CallEntry {
   type: "call";
@@ -47,6 +48,8 @@ export interface Transcript {
   drafts: Draft[];
   /** Where in `entries` each call is that has no result yet. */
   open: Map<string, number>;
+  /** The id of the call that stands for the user's command, while one runs. */
+  commandId?: string;
 }
 
 export const MAX_LIVE_OUTPUT_CHARS = 20_000;
@@ -73,6 +76,7 @@ const isShown = (event: TroupeEvent): event is Extract<Entry, JournalEvent> =>
 export function addToTranscript(transcript: Transcript, event: TroupeEvent): void {
   if (event.type === "actor.moved") return;
   if ("seq" in event && endsDrafts(event)) transcript.drafts = [];
+  if (endsUserCommand(event)) endUserCommand(transcript, event);
   if (isShown(event)) transcript.entries.push(event);
   switch (event.type) {
     case "text.delta":
@@ -83,6 +87,12 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
     case "reply.received":
       addReply(transcript, event);
       break;
+    case "command.started": {
+      const call = userCommandCall(event);
+      transcript.commandId = call.id;
+      transcript.open.set(call.id, transcript.entries.push({ type: "call", seq: event.seq, call, started: true }) - 1);
+      break;
+    }
     case "call.asked":
       updateCall(transcript, event.callId, () => ({ ask: event.ask, decision: undefined, started: false }));
       break;
@@ -111,6 +121,16 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
 export function forgetDeltas(transcript: Transcript): void {
   transcript.drafts = [];
   for (const callId of transcript.open.keys()) updateCall(transcript, callId, () => ({ output: undefined }));
+}
+
+/** After a crash a command has no `command.ended`, and the task's next step shows that it is over. */
+export const endsUserCommand = ({ type }: TroupeEvent): boolean =>
+  ["command.ended", "command.started", "request.sent", "task.ended"].includes(type);
+
+function endUserCommand(transcript: Transcript, event: TroupeEvent): void {
+  const { commandId = "" } = transcript;
+  updateCall(transcript, commandId, () => ({ outcome: userCommandOutcome(event) }));
+  transcript.open.delete(commandId);
 }
 
 function addDraft({ drafts }: Transcript, delta: Draft): void {

@@ -12,8 +12,8 @@ const created = (text) => [
   { type: "task.created", mode: "code", model, workspace: "/w", todos: [] },
   { type: "message.queued", text },
 ];
-const moved = (state, more = {}) => ({ type: "actor.moved", machine: "task", event: "e", state, ...more });
-const executor = (callId, state) => moved(state, { machine: "tool-executor", callId });
+const moved = (tags, more = {}) => ({ type: "actor.moved", machine: "task", event: "e", state: "s", tags, ...more });
+const executor = (callId, tag) => moved([tag], { machine: "tool-executor", callId });
 const call = (id) => ({ type: "call", id, name: "execute_command", args: { command: `make ${id}` } });
 const settled = (callId) => ({ type: "call.settled", callId, outcome: { status: "ok", text: MARKUP } });
 
@@ -33,7 +33,7 @@ const EVENTS = journal(
   { type: "prefix.defined", hash: "h", system: "SYSTEM", tools: [] },
   { type: "task.configured", prefix: "h" },
   { type: "request.sent" },
-  moved("requesting.streaming"),
+  moved(["model"]),
   {
     type: "reply.received",
     after: 60_000,
@@ -43,13 +43,13 @@ const EVENTS = journal(
     costUsd: 0,
   },
   { type: "call.asked", callId: "a", ask: { reason: "approval", why: "Because." } },
-  moved("settling.waitingForPerson"),
+  moved(["calls", "person"]),
   { type: "call.decided", after: HOUR, callId: "a", decision: { type: "approve" } },
-  moved("settling.runningTools"),
-  executor("a", "executing.running"),
-  executor("b", "executing.queued"),
+  moved(["calls", "tool"]),
+  executor("a", "tool"),
+  executor("b", "slot"),
   settled("a"),
-  executor("a", "settled"),
+  executor("a", "done"),
   // It was killed here.
   { type: "run.started", after: 24 * HOUR, budget: {} },
   settled("b"),
@@ -92,15 +92,15 @@ it("joins deltas into drafts, which give way to the stored reply", () => {
 
 it("counts a slow model in full, but not a long wait for a person, nor the time between runs", () => {
   const { lanes } = new Recording("t", EVENTS);
-  const stays = lanes.stays.get("t");
+  const intervals = lanes.intervals.get("t");
   expect(
-    stays.filter(({ move }) => move.machine === "task").map(({ activity, from, to }) => [activity, to - from]),
+    intervals.filter(({ move }) => move.machine === "task").map(({ activity, from, to }) => [activity, to - from]),
   ).toEqual([
     ["model", 60_020],
     ["person", 2010],
     ["tool", 40],
   ]);
-  expect(packCalls(stays).map((row) => row[0].move.callId)).toEqual(["a", "b"]);
+  expect(packCalls(intervals).map((row) => row[0].move.callId)).toEqual(["a", "b"]);
 });
 
 it("tells why a task waits", () => {
@@ -110,6 +110,27 @@ it("tells why a task waits", () => {
     return [reason, call?.id].join(" ").trim();
   };
   expect([8, 11, 15, 17].map(reasonAt)).toEqual(["model", "approval a", "tool a", "toolSlot b"]);
+});
+
+it("tells how far a delivery is, and shows the user's commands, also one that a crash cut off", () => {
+  const delivery = (tag) => moved([tag], { machine: "delivery" });
+  const started = (name) => ({ type: "command.started", name, command: `make ${name}` });
+  const steps = [
+    [started("setup"), "setup"],
+    [{ type: "run.started", budget: {} }, "working"],
+    [moved(["delivering"]), "merging"],
+    [delivery("slot"), "mergeSlot"],
+    [delivery("verify"), "verify"],
+    [started("verify"), "verify"],
+    [{ type: "command.ended", name: "verify", exit: 2, output: "No." }, "verify"],
+    [moved(["slot"]), "slot"],
+  ];
+  const recording = new Recording("t", journal(created("x"), ...steps.map(([event]) => event)));
+  const reasons = steps.map((_, at) => doingOf(recording, taskOf(recording.head, "t"), at + 3).reason);
+  expect(reasons).toEqual(steps.map(([, reason]) => reason));
+  const markdown = toMarkdown(recording, "t", { held: false });
+  expect(markdown).toContain("**setup** make setup (interrupted)");
+  expect(markdown).toContain("**verify** make verify (error)\n\n```text\nExit code 2.\nNo.");
 });
 
 it("gives the request as it was sent, without its reply", () => {

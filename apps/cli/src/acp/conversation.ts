@@ -224,14 +224,11 @@ export class Conversation {
     if (turn?.cancelled || !("seq" in event)) return;
 
     // An actor's move shows a wait also after a resume, when the question is not journalled again.
-    const state = event.type === "actor.moved" ? event.state : undefined;
-    const mayWait = state === "waitingForPerson" || event.type === "call.decided" || event.type === "call.settled";
+    const tags = event.type === "actor.moved" ? event.tags : undefined;
+    const mayWait = tags?.includes("person") || event.type === "call.decided" || event.type === "call.settled";
     if (mayWait && "callId" in event && event.callId) this.#asking.review(event.taskId, event.callId);
-    if (!turn?.heard || !state) return;
-    if (
-      (state === "waitingForMessage" && root?.queued.length === 0) ||
-      (!this.#editor.hasForms && this.#poseQuestion())
-    ) {
+    if (!turn?.heard || !tags) return;
+    if ((tags.includes("message") && root?.queued.length === 0) || (!this.#editor.hasForms && this.#poseQuestion())) {
       turn.heard = false;
       turn.end?.();
     }

@@ -1,6 +1,7 @@
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
 import {
   applyEvent,
+  type Call,
   callOf,
   callsOf,
   type EventOf,
@@ -15,7 +16,7 @@ import {
   taskOf,
   textOf,
 } from "@troupe/protocol";
-import { MAX_LIVE_OUTPUT_CHARS } from "@troupe/view";
+import { endsUserCommand, MAX_LIVE_OUTPUT_CHARS, reasonOf, userCommandCall, userCommandOutcome } from "@troupe/view";
 import { plain } from "../view/text.ts";
 import type { Editor } from "./editor.ts";
 import type { Setting } from "./setting.ts";
@@ -34,6 +35,8 @@ export class Narrator {
   readonly #setting: Setting;
   /** The end of what each running command has printed. */
   readonly #outputs = new Map<string, string>();
+  /** By task: the user's own command that is running. */
+  readonly #commands = new Map<string, Call>();
   readonly #warned = new Set<string>();
   /** The root task's latest request. */
   #messageId = "";
@@ -117,6 +120,7 @@ export class Narrator {
         `${labelOf(task.id)}Trying again in ${Math.ceil(event.retryInMs / 1000)} s: ${event.failure.message}`,
       );
     }
+    this.#ofDelivery(task, event);
     if ("callId" in event && event.callId !== undefined) this.#ofCall(task, event.callId, event);
   }
 
@@ -147,11 +151,29 @@ export class Narrator {
     for (const call of callsOf(blocks).filter(({ name }) => name !== COMPLETION)) {
       this.#editor.update({ sessionUpdate: "tool_call", ...announced(task, call) });
     }
-    const [parentId, said] = [parentIdOf(task.id), textOf(blocks).trim()];
-    if (parentId === undefined || !said) return;
+    this.#showInParent(task, textOf(blocks).trim());
+  }
+
+  #showInParent(task: TaskState, text: string): void {
+    const parentId = parentIdOf(task.id);
+    if (parentId === undefined || !text) return;
     const delegation = taskOf(this.tree, parentId).reply?.calls.find(({ childId }) => childId === task.id);
     if (delegation)
-      this.#updateCall({ toolCallId: toolCallIdOf(parentId, delegation.call.id), content: [prose(said)] });
+      this.#updateCall({ toolCallId: toolCallIdOf(parentId, delegation.call.id), content: [prose(text)] });
+  }
+
+  #ofDelivery(task: TaskState, event: JournalEvent): void {
+    const reason = event.type === "actor.moved" && event.machine === "delivery" && reasonOf(event);
+    if (reason) this.#showInParent(task, this.#setting.words.doing[reason]);
+    const running = this.#commands.get(task.id);
+    if (running && endsUserCommand(event)) {
+      this.#commands.delete(task.id);
+      this.#updateCall(settled(task, running, userCommandOutcome(event)));
+    }
+    if (event.type !== "command.started") return;
+    const call = userCommandCall(event);
+    this.#commands.set(task.id, call);
+    this.#editor.update({ sessionUpdate: "tool_call", ...announced(task, call), status: "in_progress" });
   }
 
   #ofCall(task: TaskState, callId: string, event: JournalEvent): void {

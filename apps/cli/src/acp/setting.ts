@@ -1,14 +1,17 @@
 import { isAbsolute } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
+import { tasks } from "@troupe/i18n/tasks";
 import { type Env, loadEnv, loadProject, type Project } from "@troupe/project";
 import { type ModelChoice, UsageError } from "@troupe/protocol";
 import { createProviders } from "@troupe/providers";
 import type { GivenMcpServer, RunOptions, SessionOptions } from "@troupe/runtime";
+import { languageIn } from "../language.ts";
 
 /** Where and how one conversation runs. */
 export interface Setting {
   project: Project;
   options: SessionOptions;
+  words: typeof tasks.en;
   contextWindowOf(model: ModelChoice): number;
 }
 
@@ -35,6 +38,7 @@ export async function settingOf(
   const providers = createProviders({ env, models: project.settings.models });
   return {
     project,
+    words: tasks[languageIn(env)],
     options: { ...flags, workspace, interactive: true, mcpServers: mcpServers.map(serverOf) },
     contextWindowOf: (model) => providers.infoOf(model).contextWindow,
   };

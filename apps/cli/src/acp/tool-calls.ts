@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { tasks } from "@troupe/i18n/tasks";
 import { type Ask, type Call, depthOf, type Outcome, type TaskState } from "@troupe/protocol";
-import { type FileDiff, parseDiff, proposalOf, sideOf, spelledOut, subjectOf, verbOf } from "@troupe/view";
+import { type FileDiff, isCommand, parseDiff, proposalOf, sideOf, spelledOut, subjectOf, verbOf } from "@troupe/view";
 import { fenced } from "../view/fence.ts";
 import { clip, oneLine, plain } from "../view/text.ts";
 
@@ -19,7 +19,6 @@ const KINDS = new Map<string, ToolKind>([
   ["edit", "edit"],
   ["apply_diff", "edit"],
   ["apply_patch", "edit"],
-  ["execute_command", "execute"],
   ["access_mcp_resource", "fetch"],
   ["update_todo_list", "think"],
   ["new_task", "think"],
@@ -41,7 +40,7 @@ const pathOf = ({ args }: Call): string | undefined =>
   [args.path, args.file_path].find((value) => typeof value === "string");
 
 export function announced({ id, workspace }: TaskState, call: Call): ToolCall {
-  const kind = KINDS.get(call.name) ?? "other";
+  const kind = isCommand(call) ? "execute" : (KINDS.get(call.name) ?? "other");
   const path = kind === "other" ? undefined : pathOf(call);
   const line = [call.args.offset].find((value): value is number => Number.isInteger(value) && Number(value) > 0);
   return {

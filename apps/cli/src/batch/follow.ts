@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { categoryOf } from "@troupe/batch";
 import type { BatchEvent, BatchRun, BatchSummary, Row } from "@troupe/runtime";
+import { byTag } from "@troupe/view";
 import type { Cli } from "../cli.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { printJson } from "../options.ts";
@@ -15,14 +16,14 @@ const MOST_NAMED = 20;
 /** How often a log that is no terminal is told how far the batch is. */
 const LOG_EVERY_MS = 10_000;
 
-const DOING: Record<string, string> = {
+const DOING = {
   preparing: "storing the rows",
   dispatching: "handing out the rows",
-  "running.draining": "letting requests finish",
-  "running.interrupting": "stopping",
-  "applying.merging": "merging",
-  "applying.checking": "checking the merged rows",
-  "applying.landing": "merging",
+  draining: "letting requests finish",
+  stopping: "stopping",
+  merging: "merging",
+  setup: "running setup",
+  verify: "checking the merged rows",
   reporting: "writing the results",
 };
 
@@ -40,7 +41,7 @@ function progressOn({ stderr }: Cli): { event(event: BatchEvent): void; close():
     event(event) {
       if (event.type === "warning") screen.print(stderr.paint("yellow", `warning: ${plain(event.message)}`));
       if (event.type === "row.ended") screen.print(rowLine(event.row, stderr.paint));
-      if (event.type === "batch.moved") doing = DOING[event.state];
+      if (event.type === "batch.moved") doing = byTag(DOING, event);
       if (event.type === "batch.progress") summary = event.summary;
       if (summary && !stderr.redraws && performance.now() - loggedAt > LOG_EVERY_MS) {
         screen.print(progressText(summary));
@@ -83,7 +84,7 @@ export function followBatch(cli: Cli, start: () => Promise<BatchRun>, flags: Sit
     if (progress) cli.stderr.line(cli.stderr.paint("dim", `Batch ${run.id}`));
     let detached = false;
     run.events$.subscribe((event) => {
-      detached ||= event.type === "batch.moved" && event.state === "detached";
+      detached ||= event.type === "batch.moved" && event.tags.includes("detached");
       if (progress) return progress.event(event);
       if (event.type === "warning") cli.warn(event.message);
       if (format === "stream-json") printJson(cli.stdout, format, event);

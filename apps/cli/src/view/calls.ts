@@ -1,6 +1,6 @@
 import { tasks } from "@troupe/i18n/tasks";
 import type { Ask, Call, Outcome, Todo } from "@troupe/protocol";
-import { diffBody, type FileDiff, linesOfFile, proposalOf, subjectOf, verbOf } from "@troupe/view";
+import { diffBody, type FileDiff, isCommand, linesOfFile, proposalOf, subjectOf, verbOf } from "@troupe/view";
 import type { Paint, Style } from "../output.ts";
 import { clip, oneLine, plain, wrap } from "./text.ts";
 
@@ -98,7 +98,7 @@ function resultOf(call: Call, outcome: Outcome, canvas: Canvas): { note?: string
   }
   const lines = linesOf(outcome.text);
   const ran = outcome.status === "ok" || outcome.status === "error";
-  if (call.name === "execute_command" && ran) {
+  if (isCommand(call) && ran) {
     const [, code] = /^Exit code (\d+)\.$/.exec(lines[0] ?? "") ?? [];
     if (code === undefined) return { details: tailLines(lines, canvas) };
     return { note: code === "0" ? "" : `exit ${code}`, details: tailLines(lines.slice(1), canvas) };

@@ -1,13 +1,23 @@
 import { depthOf, type EventOf, parentIdOf, type TroupeEvent } from "@troupe/protocol";
-import { linesOf, tailLines } from "./calls.ts";
+import { endsUserCommand, userCommandCall, userCommandOutcome } from "@troupe/view";
+import { linesOf, settledLines, tailLines } from "./calls.ts";
 import type { Lane } from "./lane.ts";
 import { commandLine } from "./text.ts";
 
-/** Shows what Troupe itself does to files: merges, conflicts and restores. */
+/** Shows what Troupe itself does to files: merges, conflicts, restores, and the user's commands around them. */
 export function addToFiles(event: TroupeEvent, lane: Lane): void {
-  if (event.type === "move.planned") lane.move = event.move;
+  if (endsUserCommand(event)) showCommand(event, lane);
+  if (event.type === "command.started") lane.command = userCommandCall(event);
+  else if (event.type === "move.planned") lane.move = event.move;
   else if (event.type === "move.ended" && event.applied) showMove(event, lane);
   else if (event.type === "merge.returned") showReturn(event, lane);
+}
+
+function showCommand(next: TroupeEvent, lane: Lane): void {
+  const outcome = userCommandOutcome(next);
+  if (lane.command) lane.print(settledLines(lane.command, outcome, lane.canvas));
+  lane.command = undefined;
+  lane.commandFailed = outcome.status === "error";
 }
 
 function showMove({ taskId }: EventOf<"move.ended">, lane: Lane): void {
@@ -35,5 +45,5 @@ function showReturn({ text }: EventOf<"merge.returned">, lane: Lane): void {
     return;
   }
   lane.note(mark, "not merged: sent back to be mended", "yellow");
-  lane.print(tailLines(lines.slice(1, -1), canvas));
+  if (!lane.commandFailed) lane.print(tailLines(lines.slice(1, -1), canvas));
 }

@@ -18,6 +18,10 @@ export class Lane {
   doing: string | undefined;
   /** The latest change that Troupe itself set out to make to a folder for it. */
   move: FolderUpdate | undefined;
+  /** The user's own command, while one runs. */
+  command: Call | undefined;
+  /** The last of those failed, and its output has been shown. */
+  commandFailed = false;
   /** Its completion has gone back to it, and that has been shown. */
   returned = false;
   /** Whether the reply under way has been shown as it came. */
@@ -88,7 +92,8 @@ export class Lane {
       const call = this.calls.get(callId);
       return call ? [callLine(mark, call, linesOf(output).at(-1)?.trim() ?? "", canvas)] : [];
     });
-    if (this.#unfinished) {
+    if (this.command) rows.push(callLine(mark, this.command, "", canvas));
+    else if (this.#unfinished) {
       rows.push(canvas.paint(VOICES[this.#voice], clip(plain(firstChars(this.#unfinished, 1000)), canvas.width)));
     } else if (this.doing) rows.push(`${mark} ${canvas.paint("dim", clip(this.doing, canvas.width - 2))}`);
     return rows.map((row) => this.#label + row);

@@ -7,6 +7,7 @@ import {
   rootIdOf,
   type TroupeEvent,
 } from "@troupe/protocol";
+import { byTag } from "@troupe/view";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
@@ -18,15 +19,16 @@ const OUTPUT_KEPT = 500;
 const LONGEST_ASIDE = 240;
 
 /** The states of a task in which nothing else would show that it is alive. */
-const WAITS = new Map([
-  ["requesting.queued", "waiting for its turn to call the model"],
-  ["condensing", "condensing"],
-  ["paused", "paused"],
-  ["settling.waitingForChildren", "waiting for its subtasks"],
-  ["settling.waitingForPerson", "waiting for you"],
-  ["merging", "merging"],
-  ["stopping", "stopping"],
-]);
+const TASK_WAITS = {
+  slot: "waiting for its turn to call the model",
+  condensing: "condensing",
+  paused: "paused",
+  children: "waiting for its subtasks",
+  person: "waiting for you",
+  stopping: "stopping",
+};
+const DELIVERY_WAITS = { slot: "waiting for its turn to merge", merging: "merging" };
+const WAITS = [TASK_WAITS, DELIVERY_WAITS].flatMap((waits) => Object.values(waits));
 
 /** Turns a tree's events, live or from the journal, into lines for people. */
 export class Transcript {
@@ -124,11 +126,12 @@ export class Transcript {
       case "task.rewound":
         lane.note(paint("cyan", "↶"), `the conversation went back to event ${event.to}`, "dim");
         break;
-      case "actor.moved":
-        if (event.machine !== "task") break;
-        if (WAITS.has(event.state) || [...WAITS.values()].includes(lane.doing ?? ""))
-          lane.doing = WAITS.get(event.state);
+      case "actor.moved": {
+        const waits = { task: TASK_WAITS, delivery: DELIVERY_WAITS }[event.machine];
+        const wait = waits && byTag(waits, event);
+        if (wait || (waits && WAITS.includes(lane.doing ?? ""))) lane.doing = wait;
         break;
+      }
       case "message.queued": {
         const images = event.images?.map(() => " [image]").join("") ?? "";
         lane.note(paint("cyan", "›"), aside(event.text) + images, "bold");

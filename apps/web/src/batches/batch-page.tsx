@@ -2,7 +2,6 @@ import type { BatchView } from "@troupe/server";
 import { duration } from "@troupe/view";
 import { useRef, useState } from "react";
 import { path } from "../api.ts";
-import { drawingOf, Statechart } from "../chart/statechart.tsx";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
@@ -11,6 +10,7 @@ import { Banner, Empty, Loaded } from "../parts/states.tsx";
 import { costOf, Figure, NONE, Status, tokensOf } from "../parts/status.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
+import { BatchChart } from "./batch-chart.tsx";
 import { Models } from "./models.tsx";
 import { Progress, REFRESH_MS, type RowCategory } from "./progress.tsx";
 import { RowView } from "./rows.tsx";
@@ -47,7 +47,6 @@ export function BatchPage({ id }: { id: string }) {
   const latest = useRef(page.data);
   latest.current = page.data ?? latest.current;
   const batch = latest.current;
-  const drawing = drawingOf("batch");
   const order = (verb: string) => attempt(() => api.send(path`batches/${id}/${verb}`).then(page.reload));
 
   const rows = ({ rows, next }: BatchView) => (
@@ -97,7 +96,7 @@ export function BatchPage({ id }: { id: string }) {
           )}
           <Loaded from={page}>{rows}</Loaded>
         </div>
-        {batch && drawing && <Statechart drawing={drawing} steps={batch.moves} tone="model" />}
+        {batch && <BatchChart moves={batch.moves} />}
       </main>
     </>
   );

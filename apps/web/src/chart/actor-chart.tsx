@@ -1,18 +1,21 @@
 import { type Call, callsOf, firstChars } from "@troupe/protocol";
-import { type Stay, subjectOf, verbOf } from "@troupe/view";
+import { type Interval, subjectOf, verbOf } from "@troupe/view";
 import { useApp } from "../context.ts";
 import { Tabs } from "../parts/tabs.tsx";
 import type { Actor, Scene } from "../task/scene.ts";
 import { causeOf, rowsTaken } from "./lit.ts";
 import { drawingOf, Statechart } from "./statechart.tsx";
 
-const MACHINES = ["task", "stream-parser", "tool-executor"];
+const MACHINES = ["task", "stream-parser", "tool-executor", "delivery"];
 const MOST_CALLS = 50;
 
-/** The stays of one actor. A parser lives for one request, and its life starts with `xstate.init`. */
-function lifeOf(stays: readonly Stay[], { machine, callId }: Actor): Stay[] {
-  const own = stays.filter(({ move }) => move.machine === machine && move.callId === callId);
-  const start = machine === "stream-parser" ? own.findLastIndex(({ move }) => move.event === "xstate.init") : 0;
+/** The intervals of one actor. A task has many parsers and deliveries in turn, and each starts with `xstate.init`. */
+function lifeOf(intervals: readonly Interval[], { machine, callId }: Actor): Interval[] {
+  const own = intervals.filter(({ move }) => move.machine === machine && move.callId === callId);
+  const start =
+    machine === "stream-parser" || machine === "delivery"
+      ? own.findLastIndex(({ move }) => move.event === "xstate.init")
+      : 0;
   return own.slice(Math.max(start, 0));
 }
 
@@ -44,9 +47,9 @@ function CallPicker(props: { scene: Scene; begun: string[]; actor: Actor; onActo
 export function ActorChart({ scene, actor, onActor }: { scene: Scene; actor: Actor; onActor(actor: Actor): void }) {
   const { t } = useApp();
   const { machine } = actor;
-  const stays = scene.recording.staysAt(scene.task.id, scene.seq);
-  const begun = [...new Set(stays.flatMap(({ move }) => (move.machine === machine && move.callId) || []))];
-  const life = lifeOf(stays, { machine, callId: begun.find((id) => id === actor.callId) ?? begun.at(-1) });
+  const intervals = scene.recording.intervalsAt(scene.task.id, scene.seq);
+  const begun = [...new Set(intervals.flatMap(({ move }) => (move.machine === machine && move.callId) || []))];
+  const life = lifeOf(intervals, { machine, callId: begun.find((id) => id === actor.callId) ?? begun.at(-1) });
   const drawing = drawingOf(machine);
   const [before, last] = [life.at(-2)?.move, life.at(-1)];
   const rows = drawing && before && last ? rowsTaken(drawing, before.state, last.move) : [];

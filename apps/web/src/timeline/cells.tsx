@@ -1,5 +1,5 @@
 import { firstChars, type Summary, taskOf, type Usage } from "@troupe/protocol";
-import { type Doing, doingOf, duration, subjectOf, verbOf } from "@troupe/view";
+import { type Doing, doingOf, duration, isCommand, subjectOf, verbOf } from "@troupe/view";
 import { useApp, type Words } from "../context.ts";
 import { Icon, type IconName } from "../parts/icon.tsx";
 import { cachedOf, NONE, Status, tokensOf } from "../parts/status.tsx";
@@ -17,7 +17,7 @@ const columnCost = ({ costUsd }: Usage): string => (costUsd === null ? NONE : `$
 function detailOf({ reason, call, children, failure }: Doing, t: Words): string | undefined {
   if (children) return t.subtasks(children);
   if (!call) return failure;
-  const isPlain = reason === "question" || call.name === "execute_command";
+  const isPlain = reason === "question" || isCommand(call);
   return firstChars(`${isPlain ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim(), 200);
 }
 

@@ -1,4 +1,4 @@
-import { duration, type Stay } from "@troupe/view";
+import { duration, type Interval } from "@troupe/view";
 import { memo, type PointerEvent } from "react";
 
 /** The width of a lane in its own units. Anything that happened is at least one wide. */
@@ -7,9 +7,9 @@ const UNITS = 1000;
 /** From the bottom up, so that a wait never hides brief work. */
 const LAYERS = ["own", "children", "queue", "model", "tool", "person"];
 
-function shapesOf(stays: readonly Stay[], extent: number): [activity: string, path: string][] {
+function shapesOf(intervals: readonly Interval[], extent: number): [activity: string, path: string][] {
   const shapes = new Map<string, string>();
-  for (const { activity, from, to = extent } of stays) {
+  for (const { activity, from, to = extent } of intervals) {
     if (to === from) continue;
     const [x, width] = [(from / extent) * UNITS, Math.max(((to - from) / extent) * UNITS, 1)];
     const [top, height] = activity === "children" ? [5, 2] : [0, 12];
@@ -21,11 +21,11 @@ function shapesOf(stays: readonly Stay[], extent: number): [activity: string, pa
   return [...shapes].sort(([a], [b]) => LAYERS.indexOf(a) - LAYERS.indexOf(b));
 }
 
-/** `known` is the newest event: stays change in place as they end. */
+/** `known` is the newest event: intervals change in place as they end. */
 const Bars = memo(
-  ({ stays, extent }: { stays(): readonly Stay[]; extent: number; known: number }) => (
+  ({ intervals, extent }: { intervals(): readonly Interval[]; extent: number; known: number }) => (
     <svg viewBox={`0 0 ${UNITS} 12`} preserveAspectRatio="none" aria-hidden>
-      {shapesOf(stays(), extent).map(([activity, path]) => (
+      {shapesOf(intervals(), extent).map(([activity, path]) => (
         <path key={activity} d={path} data-tone={activity} />
       ))}
     </svg>
@@ -34,20 +34,20 @@ const Bars = memo(
 );
 
 interface Props {
-  stays(): readonly Stay[];
+  intervals(): readonly Interval[];
   /** The working time at the lane's right edge. */
   extent: number;
   known: number;
-  onScrub(time: number, stay: Stay | undefined): void;
+  onScrub(time: number, interval: Interval | undefined): void;
 }
 
-export function Lane({ stays, extent, known, onScrub }: Props) {
+export function Lane({ intervals, extent, known, onScrub }: Props) {
   function point({ currentTarget: lane, clientX, pointerId }: PointerEvent<HTMLElement>) {
     const { left, width } = lane.getBoundingClientRect();
     const time = Math.min(Math.max((clientX - left) / width, 0), 1) * extent;
-    const stay = stays().findLast(({ from, to = extent }) => from <= time && time < to);
-    lane.title = stay ? `${stay.move.state} · ${duration((stay.to ?? extent) - stay.from)}` : "";
-    if (lane.hasPointerCapture(pointerId)) onScrub(time, stay);
+    const interval = intervals().findLast(({ from, to = extent }) => from <= time && time < to);
+    lane.title = interval ? `${interval.move.state} · ${duration((interval.to ?? extent) - interval.from)}` : "";
+    if (lane.hasPointerCapture(pointerId)) onScrub(time, interval);
   }
   return (
     <div
@@ -58,7 +58,7 @@ export function Lane({ stays, extent, known, onScrub }: Props) {
         point(event);
       }}
     >
-      <Bars {...{ stays, extent, known }} />
+      <Bars {...{ intervals, extent, known }} />
     </div>
   );
 }

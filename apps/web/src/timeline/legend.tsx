@@ -9,7 +9,7 @@ export function Legend({ scene: { recording, root, seq } }: { scene: Scene }) {
   const { t } = useApp();
   const counts = new Map<Activity | undefined, number>();
   for (const { id } of flatten(root).filter(({ status }) => status === "running")) {
-    const activity = recording.staysAt(id, seq).findLast(({ move }) => move.machine === "task")?.activity;
+    const activity = recording.intervalsAt(id, seq).findLast(({ move }) => move.machine === "task")?.activity;
     counts.set(activity, (counts.get(activity) ?? 0) + 1);
   }
   return (

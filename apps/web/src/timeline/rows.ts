@@ -1,5 +1,5 @@
 import { depthOf, type Summary } from "@troupe/protocol";
-import { packCalls, type Recording, type Stay } from "@troupe/view";
+import { type Interval, packCalls, type Recording } from "@troupe/view";
 
 export interface Row {
   key: string;
@@ -7,26 +7,27 @@ export interface Row {
   task: Summary;
   machine: string;
   depth: number;
-  stays(): readonly Stay[];
+  intervals(): readonly Interval[];
 }
 
-/** A row for each task in view. A task that is `opened` also gets rows for its parser and its calls. */
+/** A row for each task in view. A task that is `opened` also gets rows for its parser, its calls and its delivery. */
 export function rowsOf(
   recording: Recording,
   task: Summary,
   view: { collapsed: ReadonlySet<string>; opened?: string },
 ): Row[] {
-  const all = recording.lanes.stays.get(task.id) ?? [];
+  const all = recording.lanes.intervals.get(task.id) ?? [];
   const of = (machine: string) => () => all.filter(({ move }) => move.machine === machine);
   const depth = depthOf(task.id);
-  const row = (machine: string, stays: Row["stays"], index = 0): Row => ({
-    ...{ task, machine, stays },
+  const row = (machine: string, intervals: Row["intervals"], index = 0): Row => ({
+    ...{ task, machine, intervals },
     key: `${task.id} ${machine} ${index}`,
     depth: machine === "task" ? depth : depth + 1,
   });
   const actors = () => [
     row("stream-parser", of("stream-parser")),
-    ...packCalls(all).map((stays, index) => row("tool-executor", () => stays, index)),
+    ...packCalls(all).map((intervals, index) => row("tool-executor", () => intervals, index)),
+    ...(of("delivery")().length > 0 ? [row("delivery", of("delivery"))] : []),
   ];
   return [
     row("task", of("task")),

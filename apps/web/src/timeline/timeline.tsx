@@ -71,7 +71,7 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
     event.preventDefault();
   }
 
-  function rowOf({ key, task, machine, depth, stays }: Row, top: number) {
+  function rowOf({ key, task, machine, depth, intervals }: Row, top: number) {
     const isTask = machine === "task";
     const expanded = isTask && task.children.length > 0 ? !collapsed.has(task.id) : undefined;
     return (
@@ -98,11 +98,11 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
         </span>
         {isTask && <TaskCells scene={scene} task={then.get(task.id)} />}
         <Lane
-          {...{ stays, extent }}
+          {...{ intervals, extent }}
           known={recording.head.seq}
-          onScrub={(to, stay) => {
+          onScrub={(to, interval) => {
             scrub(to);
-            if (stay && !isTask) onActor({ machine, callId: stay.move.callId });
+            if (interval && !isTask) onActor({ machine, callId: interval.move.callId });
           }}
         />
       </div>

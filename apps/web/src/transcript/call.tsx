@@ -1,5 +1,5 @@
 import { type Call, firstChars, type Outcome, type Todo } from "@troupe/protocol";
-import { type CallEntry, subjectOf, verbOf } from "@troupe/view";
+import { type CallEntry, isCommand, subjectOf, verbOf } from "@troupe/view";
 import type { ReactNode } from "react";
 import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
@@ -61,8 +61,7 @@ function Result({ entry: { call, outcome, output } }: { entry: CallEntry }) {
   if (outcome?.todos) return <Todos todos={outcome.todos} />;
   if (outcome?.diff) return <Diff diff={outcome.diff} most={DIFF_LINES} />;
   const text = outcome?.text ?? output;
-  if (call.name === "execute_command")
-    return <pre className="tail">{`$ ${subjectOf(call)}\n${settled(text ?? "")}`.trimEnd()}</pre>;
+  if (isCommand(call)) return <pre className="tail">{`$ ${subjectOf(call)}\n${settled(text ?? "")}`.trimEnd()}</pre>;
   return (
     <>
       <pre>{text ?? JSON.stringify(call.args, null, 2)}</pre>
@@ -88,7 +87,7 @@ export function CallView({ entry, running }: { entry: CallEntry; running: boolea
   }
   const failed = outcome && outcome.status !== "ok";
   const remark = outcome?.diff ? <DiffSize {...sizeOf(outcome.diff)} /> : failed && t.outcome[outcome.status];
-  const worthSeeing = Boolean(outcome?.diff || output || failed) || (outcome && call.name === "execute_command");
+  const worthSeeing = Boolean(outcome?.diff || output || failed) || (outcome && isCommand(call));
   return (
     <Fold className="call" summary={<CallLine {...{ call, icon, tone }}>{remark}</CallLine>} open={worthSeeing}>
       <Result entry={entry} />

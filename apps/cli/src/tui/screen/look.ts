@@ -1,18 +1,18 @@
 import { styleText } from "node:util";
-import { languageOf } from "@troupe/i18n";
 import { tasks } from "@troupe/i18n/tasks";
 import { terminal } from "@troupe/i18n/terminal";
 import { firstChars } from "@troupe/protocol";
 import cliTruncate from "cli-truncate";
 import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
+import { languageIn } from "../../language.ts";
 import type { Paint, Style } from "../../output.ts";
 import { plain } from "../../view/text.ts";
 
 const NOT_COLOURS = new Set<Style>(["bold", "dim", "italic", "underline", "strikethrough", "inverse"]);
 
 export function themeOf(env: NodeJS.ProcessEnv) {
-  const language = languageOf([env.TROUPE_LANG || env.LC_ALL || env.LC_MESSAGES || env.LANG]);
+  const language = languageIn(env);
   const colours = !env.NO_COLOR;
   const paint: Paint = (style, text) => {
     const styles = [style].flat().filter((one) => one !== "reset" && (colours || NOT_COLOURS.has(one)));
