@@ -36,12 +36,12 @@ export class Ledger {
     return record;
   }
 
-  /** The small part of the head that a running row must keep reading. */
+  /** The small part of the batch's record that a running row must keep reading. */
   async runState(): Promise<Pick<BatchRecord, "config" | "stop">> {
     return RunState.parse(await this.#members(Object.keys(RunState.shape)));
   }
 
-  /** Stores what is too large for the head. */
+  /** Stores what is too large for the batch's record. */
   attach(name: string, value: object): Promise<void> {
     return this.store.setFields(this.id, { [name]: JSON.stringify(value) });
   }

@@ -6,7 +6,7 @@ import { categoryOf } from "../row.ts";
 
 export const isDue = (row: StoredRow): boolean => row.listed && ["waiting", "running"].includes(categoryOf(row));
 
-/** One turn at a row. Whoever claims the row next ends it, and from then on it can write nothing. */
+/** The right to run a row and to write its record. A later claim ends it, so a worker that was taken for dead writes nothing. */
 export class Claim {
   readonly ledger: Ledger;
   #row: StoredRow;

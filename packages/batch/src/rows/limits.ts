@@ -21,7 +21,7 @@ export async function findStop(ledger: Ledger, usage?: Usage): Promise<Stop | un
 export function batchGate({ store, id }: Ledger, requestsPerMinute: number | undefined): RateGate {
   const gapMs = requestsPerMinute ? 60_000 / requestsPerMinute : 0;
   return {
-    // If the store cannot be reached, the next booking says so.
+    // If the store cannot be reached, the next request fails with that error.
     pause: (_, afterMs) => void store.book(id, { afterMs, gapMs: 0 }).catch(() => {}),
     whenOpen: () =>
       defer(() => store.book(id, { afterMs: 0, gapMs })).pipe(

@@ -12,7 +12,7 @@ const WATCH_MS = 500;
 
 type RowServices = Pick<RowRun, "engine" | "services" | "project" | "publish" | "warn">;
 
-/** Where a row runs. It readies what the row needs there, for as long as `work` takes. */
+/** Provides a row with its project and services, here or in a worker's checkout, for as long as `work` takes. */
 export type RowEnvironment = (row: StoredRow, work: (rowServices: RowServices) => Promise<void>) => Promise<void>;
 
 interface Signals extends Pick<RowRun, "signal" | "handOver"> {
@@ -20,7 +20,7 @@ interface Signals extends Pick<RowRun, "signal" | "handOver"> {
   retried?: boolean;
 }
 
-/** Takes a row as far as it can go, wherever an earlier turn left it. Gives the row as it is then, if it was due. */
+/** Runs a row until its task ends or stops, from wherever an earlier run left it. Gives the row as it is then, if it was due. */
 export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId: string, signals: Signals) {
   if (await findStop(ledger)) {
     return ledger.update(rowId, (row) => (row?.status === "running" ? { ...row, status: "interrupted" } : undefined));

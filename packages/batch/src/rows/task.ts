@@ -16,7 +16,7 @@ const LEASE_POLL_MS = 200;
 
 export interface RowRun {
   engine: Engine;
-  /** Those of the place where the row runs. */
+  /** On a worker, these have the state folder of the row's checkout. */
   services: SharedServices;
   claim: Claim;
   config: BatchConfig;

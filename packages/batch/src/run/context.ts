@@ -6,7 +6,7 @@ import type { BatchRecord } from "../record.ts";
 import type { RowSpec } from "../row.ts";
 import type { BatchSummary } from "../summary.ts";
 
-/** A batch whose options are sound, whose record is stored and whose lock is held. */
+/** All that one run of a batch works with. By now its options are checked, its record is stored and its lock is held. */
 export interface BatchContext {
   services: SharedServices;
   backend: BatchBackend;

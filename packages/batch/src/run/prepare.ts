@@ -29,7 +29,7 @@ export async function storeTable(preparation: Preparation, specs: readonly RowSp
   const ids = new Set(specs.map(({ id }) => id));
   const dropped: string[] = [];
   for await (const { id } of ledger) if (!ids.has(id)) dropped.push(id);
-  // A row is in the order for as long as it counts, so that no crash leaves one that counts and cannot be found.
+  // Dropped rows leave the list only after they have left the totals, so that a crash cannot leave one counted and unlisted.
   await ledger.setOrder([...ids, ...dropped]);
 
   for (let start = 0; start < specs.length; start += ROWS_AT_ONCE) {

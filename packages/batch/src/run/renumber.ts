@@ -40,12 +40,12 @@ export async function renumber(ledger: Ledger, specs: readonly RowSpec[]): Promi
 
   const rows = [...moves].map(([id, row]) => ({ ...row, id, listed: false, claim: undefined }));
   if (rows.length === 0) return;
-  // Noted first: halfway through, some of these are nowhere else.
+  // Saved as a whole first, because halfway through the swaps some of these rows are stored nowhere else.
   await ledger.attach(UNDER_WAY, rows);
   await write(ledger, rows);
 }
 
-/** The numbered records that are not where the table wants them. Those that are come off `asks`. */
+/** The stored rows whose number now belongs to another prompt. Rows that still match are removed from `asks`. */
 async function straysOf(ledger: Ledger, asks: Map<string, RowSpec>): Promise<Map<string, StoredRow>> {
   const strays = new Map<string, StoredRow>();
   function sort(row: StoredRow | undefined): void {

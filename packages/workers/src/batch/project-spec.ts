@@ -6,7 +6,7 @@ import * as z from "zod";
 
 const MODEL_VARIABLES = ["TROUPE_PROVIDER", "TROUPE_MODEL", "TROUPE_PROFILE", "TROUPE_BASE_URL"];
 
-/** What lets a worker treat a workspace as its owner's machine does. It names keys, and holds none. */
+/** The caller's settings and rules for a workspace, which a worker follows. It has the names of key variables, never their values. */
 export const ProjectSpec = z.object({
   /** The workspace when the run began. Skills, MCP servers and custom tools are read from a checkout of it. */
   snapshot: z.string(),

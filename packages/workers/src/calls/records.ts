@@ -1,11 +1,11 @@
-// The fate of each order. A worker must claim one before it acts, and a caller can withdraw only what is unclaimed.
+// What became of each job. A worker must claim one before it acts, and a caller can withdraw only what is unclaimed.
 // So a command runs at most once, whatever the queue, the network or a paused process does with its job.
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import { type Broker, keyOf } from "../redis/broker.ts";
 import { type Envelope, JobResult } from "./job.ts";
 
-/** How long a report waits for a caller that died. */
+/** How long a result waits for a caller that died. */
 const KEEP_SECONDS = 30 * 86_400;
 const HEARD_SECONDS = 86_400;
 

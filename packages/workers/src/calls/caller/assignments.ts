@@ -10,7 +10,7 @@ import type { WorkerRegistry } from "./registry.ts";
 /** How long a worker keeps a dead caller's folder and background commands, in case it resumes. */
 const LAPSE_MS = 60_000;
 
-/** One folder's place on one worker. */
+/** The worker that one of the caller's folders has been given to. */
 export interface WorkerAssignment {
   readonly id: string;
   readonly worker: string;
@@ -49,7 +49,7 @@ export class WorkerAssignments {
     return [...this.#assignments.values()];
   }
 
-  /** The seat that a folder has, from this run or from one that was killed a moment ago. */
+  /** The assignment that a folder has, from this run or from one that was killed a moment ago. */
   async current(root: string): Promise<WorkerAssignment | undefined> {
     if (!this.#assignments.has(root)) {
       const folder = shortHash(this.#names.tree, root);
@@ -77,11 +77,11 @@ export class WorkerAssignments {
 
   async close(): Promise<void> {
     this.#stopRenewing();
-    // A seat lapses by itself, so the end of a run need not wait for Redis to come back.
+    // An assignment lapses by itself, so the end of a run need not wait for Redis to come back.
     if (this.#broker.connectedForMs > 0) await Promise.all(this.all.map((assignment) => this.#leave(assignment)));
   }
 
-  /** A folder that this one was copied from is no load: its task waits for its children. */
+  /** A parent's folder does not count as load, because its task only waits for its children. */
   #loadOf({ id, jobs, folders, concurrency }: WorkerInfo, { originals }: Folder): number {
     const { tree, project } = this.#names;
     const ours = this.all.filter(({ worker, root }) => worker === id && !originals.includes(root));
@@ -93,12 +93,12 @@ export class WorkerAssignments {
   #take(place: Pick<WorkerAssignment, "id" | "worker" | "root" | "notes">): WorkerAssignment {
     const assignment = { ...place, folder: shortHash(this.#names.tree, place.root), background: [] };
     this.#assignments.set(assignment.root, assignment);
-    // It reaches Redis before the first order does.
+    // It reaches Redis before the first job does.
     this.#hold(assignment).catch(() => {});
     return assignment;
   }
 
-  /** A child's copy is removed when the child ends, and so its seat is given up. */
+  /** A child's copy is removed when the child ends, and so its assignment is given up. */
   #renew(): Promise<unknown> {
     return Promise.all(
       this.all.map((assignment) => (existsSync(assignment.root) ? this.#hold(assignment) : this.#leave(assignment))),

@@ -40,7 +40,7 @@ export interface RemoteToolHost extends LocalToolHost {
   close(): Promise<void>;
 }
 
-/** Runs the workspace calls of one tree on workers. The caller's folder stays the truth: changes come home at once. */
+/** Runs the workspace calls of one tree on workers. The caller's folder stays the truth: a worker's changes are merged into it after each call. */
 export async function createRemoteHost(broker: Broker, options: RemoteHostOptions): Promise<RemoteToolHost> {
   const { local, ownTools } = options;
   const calls = new RemoteCalls(broker, options);

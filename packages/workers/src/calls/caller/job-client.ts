@@ -10,11 +10,11 @@ import { POLL_MS, type WorkerRegistry } from "./registry.ts";
 const SLOW_MS = 5000;
 const LABEL_CHARS = 100;
 
-/** `withdrawn` never began. `lost` began, or may have, and no report will come. */
+/** `withdrawn` never began. `lost` began, or may have, and no result will come. */
 export type JobOutcome = JobResult | "withdrawn" | "lost";
 
 export interface Watch {
-  /** Cancels the order. */
+  /** Cancels the job. */
   signal: AbortSignal;
   output?(text: string): void;
 }
@@ -24,7 +24,7 @@ interface SentJob extends Pick<Envelope, "record" | "attempt"> {
   queue: Queue;
 }
 
-/** Takes orders to workers, and finds out what became of each. */
+/** Sends jobs to workers, and finds out what became of each. */
 export class JobClient {
   readonly records: JobRecords;
   readonly #broker: Broker;
@@ -53,7 +53,7 @@ export class JobClient {
     return this.#follow({ record, attempt, worker, queue }, watch, sent);
   }
 
-  /** Takes up an order that an earlier run sent. */
+  /** Waits for a job that an earlier run sent. */
   async resume(record: string, watch: Watch): Promise<JobOutcome> {
     const [found] = await Promise.all([this.records.read(record), this.#registry.refresh()]);
     if (!found) return "lost";
@@ -91,10 +91,10 @@ export class JobClient {
     }
   }
 
-  /** News can be missed, and a dead worker sends none. */
+  /** Asks Redis, since a published update can be missed and a dead worker publishes none. */
   async #poll(sentJob: SentJob, round: number): Promise<JobOutcome | undefined> {
     const { record, attempt, worker, queue } = sentJob;
-    // Asked first: a worker that leaves has stored its reports by then.
+    // Asked first: a worker that leaves has stored its results by then.
     const isDead = this.#registry.isDead(worker);
     const found = await this.records.read(record);
     if (found?.report) return found.report;

@@ -71,7 +71,7 @@ export class RemoteCalls {
     return { result: "withdrawn" };
   }
 
-  /** Sends one order to one worker. Without `files`, it finds the folder as the worker has it. */
+  /** Sends one job to one worker. Without `files`, it finds the folder as the worker has it. */
   async send(
     assignment: WorkerAssignment,
     { step, once, ...watch }: Omit<RemoteCall, "folder">,

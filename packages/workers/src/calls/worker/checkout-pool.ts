@@ -22,7 +22,7 @@ export interface PoolOptions {
   masker: Masker;
 }
 
-/** A desk and its last user. Without a stay it is free. */
+/** A checkout, and the caller's folder that last used it. Without a session it is free. */
 interface PoolEntry extends Pick<Job, "tree" | "folder" | "assignment"> {
   checkout: Checkout;
   session: CheckoutSession | undefined;
@@ -65,13 +65,13 @@ export class CheckoutPool {
     }));
   }
 
-  /** Lends the stay that an order belongs to, and begins it if need be. */
+  /** Lends the session that a job belongs to, and begins it if need be. */
   async withSession<Result>(job: Job, work: (session: CheckoutSession) => Promise<Result>): Promise<Result> {
     const { entry, session } = this.#join(job) ?? (await this.#lock.run(() => this.#assign(job)));
     return work(session).finally(() => entry.jobs--);
   }
 
-  /** Ends the stays whose callers have left or died. */
+  /** Ends the sessions whose callers have left or died. */
   sweep(): Promise<void> {
     return this.#lock.run(() => this.#sweep());
   }

@@ -60,7 +60,7 @@ export const toolCalls =
       await stored.catch(() => records.remove(envelope.record));
     }
 
-    /** For a cancellation that was not heard, and for an order that its caller has given up. */
+    /** For a cancellation that was not heard, and for a job that its caller has given up. */
     async function stopUnwanted(): Promise<void> {
       for (const [stop, { record, attempt }] of running) {
         const found = await records.read(record);
