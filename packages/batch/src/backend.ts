@@ -40,7 +40,7 @@ export interface BatchBackend {
   /** Takes back the rows that have not started. */
   withdraw(batchId: string): Promise<void>;
   /** This machine's store for the row's workspace, once it holds the row's snapshots. */
-  fetchSnapshots(row: Pick<StoredRow, "workspace" | "taskId" | "base" | "head">): Promise<SnapshotStore>;
+  fetchSnapshots(row: Pick<StoredRow, "workspace" | "taskId" | "base" | "ownBase" | "head">): Promise<SnapshotStore>;
   fleet?(): Promise<Fleet>;
   close(): Promise<void>;
 }

@@ -52,10 +52,22 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     return taken;
   }
 
+  async function branchesOf(workspaces: string[]) {
+    const branches: Record<string, string> = {};
+    for (const workspace of workspaces) {
+      const branch = await openStore({ home, workspace, env: services.env }).currentBranch(workspace);
+      if (branch) branches[workspace] = branch;
+    }
+    return branches;
+  }
+
   async function begin(
     id: string,
     config: BatchConfig,
-    more: Pick<BatchContext, "specs" | "warning" | "loadWorkspaceProject" | "detach">,
+    {
+      asksToApply,
+      ...more
+    }: Pick<BatchContext, "specs" | "warning" | "loadWorkspaceProject" | "detach"> & { asksToApply?: boolean },
     origin?: Origin,
   ) {
     if (more.detach && !backend.remote) throw new UsageError("--detach needs --redis: only workers go on without you.");
@@ -72,6 +84,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       });
       const createdAt = earlier?.createdAt ?? clock.now();
       await ledger.note({ createdAt, config, bases, partial: more.specs && true, stop: undefined, error: undefined });
+      if (asksToApply) await ledger.note({ branches: await branchesOf(Object.keys(bases)) });
       if (origin) await keepOrigin(ledger, origin);
       await backend.store.replace(id, "ended", []);
       const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
@@ -103,7 +116,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       },
       rest,
     );
-    return begin(id, config, { specs, warning, loadWorkspaceProject, detach }, origin);
+    return begin(id, config, { specs, warning, loadWorkspaceProject, detach, asksToApply: config.apply }, origin);
   }
 
   async function retry(id: string, input: BatchRunOptions = {}): Promise<BatchRun> {
@@ -125,7 +138,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       for await (const row of ledgerOf(id))
         await check(row).catch((error) => Promise.reject(new UsageError(error.message)));
     }
-    return begin(id, config, { specs: undefined, loadWorkspaceProject, detach });
+    return begin(id, config, { specs: undefined, loadWorkspaceProject, detach, asksToApply: options.apply });
   }
 
   function tracked(run: Promise<BatchRun>): Promise<BatchRun> {

@@ -54,6 +54,8 @@ export const BatchRecord = z.object({
   config: BatchConfig,
   /** By workspace: the snapshot that its rows start from. */
   bases: z.record(z.string(), z.string()),
+  /** By workspace: the branch that it was on when the user last asked for the rows to be applied. */
+  branches: z.record(z.string(), z.string()).optional(),
   /** The table is being stored, so some of its rows may be missing or out of date. */
   partial: z.literal(true).optional(),
   move: BatchMove.optional(),

@@ -51,7 +51,7 @@ export const rowAsShown = (row: StoredRow, { status }: BatchSummary): StoredRow 
 
 export async function patchOf(backend: BatchBackend, row: StoredRow): Promise<Uint8Array> {
   if (!row.changes || row.head === undefined) return new Uint8Array();
-  return (await backend.fetchSnapshots(row)).patch(row.base, row.head, row.prefix);
+  return (await backend.fetchSnapshots(row)).patch(row.ownBase ?? row.base, row.head, row.prefix);
 }
 
 export function report(backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> {

@@ -48,6 +48,8 @@ const CurrentRow = Row.extend({
   /** The snapshots of its files before and after. */
   base: z.string(),
   head: z.string().optional(),
+  /** `base` less the uncommitted work that its git commands discarded, if they did. Its patch starts from this. */
+  ownBase: z.string().optional(),
   /** The `head` that was last merged. If its task goes on, only what came after is left to merge. */
   merged: z.string().optional(),
   /** The workspace's path in its repository, which `git apply` wants before each of a patch's paths. */

@@ -1,9 +1,11 @@
 export type { EngineOptions, ForkOptions, ResumeOptions, Run, RunOptions, StartOptions, Tasks } from "./api.ts";
 export { isPlanned } from "./children/spawn.ts";
+export { switchNotice } from "./delivery/branch.ts";
 export { type MergeTarget, mergeInto } from "./delivery/merge-into.ts";
 export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
 export { patchPrefix } from "./folders/patch-prefix.ts";
+export { receiveRepository, takeRepository } from "./folders/repositories.ts";
 export { blockedIn, updateFolder } from "./folders/updates.ts";
 export { setupNotice } from "./folders/user-commands.ts";
 export type { CheckpointInfo, Diff, GcItem, GcOptions, Restored, RestoreOptions } from "./history/api.ts";

@@ -4,6 +4,7 @@ import { Block, Image, Part, Todo } from "./conversation.ts";
 import { CommandResult, DeliveryPlan } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
+import { SavedRepository } from "./repository.ts";
 import { EndStatus } from "./summary.ts";
 import { Tag } from "./tags.ts";
 import { Budget, Tokens } from "./usage.ts";
@@ -104,6 +105,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     callId: callId.optional(),
     childId: z.string(),
     base: snapshot.optional(),
+    /** The user's branch when `base` was taken, if the child's work is for the user's folder. */
+    branch: z.string().optional(),
   }),
   event("call.settled", { callId, outcome: Outcome }),
 
@@ -115,6 +118,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("copy.saved", { head: snapshot }),
   /** The copy is no longer needed. `head` is all that it held. */
   event("copy.dropped", { head: snapshot }),
+  /** What git has done in the task's copy or on its worker. `ownBase` is there if it differs from the task's base. */
+  event("repository.saved", { repository: SavedRepository, ownBase: snapshot.optional() }),
   event("move.planned", { move: FolderUpdate }),
   event("move.ended", { applied: z.boolean() }),
 

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { byMark, finish, perTurn, until } from "@troupe/testkit";
 import { expect, it } from "vitest";
-import { fanOut, read, scene, shell, subtask, when, write } from "./scene.ts";
+import { fanOut, GIT, read, scene, shell, subtask, when, write } from "./scene.ts";
 
 const LINES = Array.from({ length: 20 }, (_, n) => `line ${n}\n`).join("");
 
@@ -113,8 +113,6 @@ it("runs setup in each new copy, and again where a merge changes a lockfile", as
   expect(folders.sort()).toEqual(["t.1", "t.2", s.workspace.split("/").at(-1)]);
 });
 
-const GIT = "git -c user.name=t -c user.email=t@example.com";
-
 it.each([
   ["refs/stash", `${GIT} stash`, "git stash pop"],
   ["refs/heads/side", `git switch -c side && ${GIT} commit -am work && git switch -`, "git merge side"],
@@ -124,7 +122,7 @@ it.each([
     two: shell(`echo two > b.txt && ${putAside}`),
     later: [shell(bringBack)],
   });
-  expect(s.results(1, "TWO")[0]).toContain(`would be lost:\n- ${ref}\n`);
+  expect(s.results(1, "TWO")[0]).toContain(`\n- ${ref}: `);
   expect([s.read("b.txt"), s.statuses]).toEqual(["two\n", ["completed", "completed"]]);
 });
 

@@ -5,7 +5,7 @@ import { serve } from "@troupe/workers";
 import { expect, it, onTestFinished } from "vitest";
 import { createRuntime } from "../src/index.ts";
 import { batchScene, rowOf } from "./batch-scene.ts";
-import { KEY, shell, when, write } from "./scene.ts";
+import { GIT, KEY, shell, when, write } from "./scene.ts";
 
 /** The caller has no key, and each worker has a home of its own. */
 async function queuedScene(script, options) {
@@ -88,15 +88,15 @@ describeWithRedis("a queued batch", () => {
     expect(s.model.requests).toHaveLength(1);
   });
 
-  it("goes on detached, and a draining worker hands its row to another mid-task", async () => {
+  it("goes on detached, and a draining worker hands its row to another mid-task, stash and all", async () => {
     let draining: Promise<void> | undefined;
     let firstFolder = "";
     const script = perTurn(
       (request) => {
         firstFolder = /Workspace: (\S+)/.exec(request.prompt)[1];
-        return when(() => draining !== undefined, shell("echo $WORKER >> by.txt"))();
+        return when(() => draining !== undefined, shell(`echo $WORKER >> by.txt; ${GIT} stash -u`))();
       },
-      shell("echo $WORKER >> by.txt"),
+      shell("git stash pop; echo $WORKER >> by.txt"),
       () => write(join(firstFolder, "moved.txt"), "found\n"),
     );
     const s = await queuedScene(script);

@@ -6,6 +6,7 @@ import { onTestFinished } from "vitest";
 import { createLocalRuntime } from "../src/runtime.ts";
 
 export const KEY = "sk-test-not-a-real-key";
+export const GIT = "git -c user.name=t -c user.email=t@example.com";
 export const PROVIDERS = ["anthropic", "openai", "openai-compatible"];
 
 export const read = (path) => use("read_file", { path });

@@ -16,7 +16,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { toolCallJobs } from "../../workers/src/calls/worker/tool-calls.ts";
 import { Broker } from "../../workers/src/redis/broker.ts";
 import { startWorker } from "../../workers/src/worker/worker.ts";
-import { fanOut, KEY, read, scene, shell, when, write } from "./scene.ts";
+import { fanOut, GIT, KEY, read, scene, shell, when, write } from "./scene.ts";
 
 const WORKER_KEY = "sk-the-key-of-a-worker";
 
@@ -219,6 +219,33 @@ describeWithRedis("a tree on workers", () => {
     const first = await s.worker("w1");
     await s.run();
     expect(s.results(1)[0]).toMatch(/1 \| w1\n.*moved to another worker/s);
+  });
+
+  it("keeps a child's commits and stash when its worker dies, and its git discards no sibling's work", async () => {
+    const elsewhere = async () => {
+      await first.die();
+      await s.worker("w2");
+      return shell("echo both > b.txt; git clean -fd; git stash pop");
+    };
+    const s = await remote(
+      byMark({
+        ONE: perTurn(shell("echo one | tee b.txt one.txt")),
+        TWO: perTurn(
+          shell(`echo two > b.txt; ${GIT} commit -am Two; echo aside > a.txt; ${GIT} stash`),
+          when(() => s.sawEvent("task.ended", "t.1"), finish()),
+          shell("git stash apply; git stash drop"),
+          finish(),
+          shell(`echo again >> a.txt; git clean -fd; ${GIT} stash -- a.txt`),
+          elsewhere,
+        ),
+        ROOT: perTurn(fanOut("ONE", "TWO")),
+      }),
+    );
+    const first = await s.worker("w1");
+    await s.run();
+    expect(s.results(1, "TWO")[0]).toContain("refs/stash");
+    expect(["a.txt", "b.txt", "one.txt"].map(s.read)).toEqual(["aside\nagain\n", "both\n", "one\n"]);
+    expect(s.results(0)[1]).toMatch(/commits\.patch:\n- Two/);
   });
 
   it("leaves the user's side of a conflict that can have no markers", async () => {

@@ -27,6 +27,8 @@ describeWithRedis("the remote tool host", () => {
         store,
         owner: "t",
         include: () => [],
+        repositoryOf: () => undefined,
+        receiveRepository: async () => {},
         hidden: { workspace: ours, ignore: "" },
         receive: ({ root }, merge) => merge((step) => store.apply(root, step).then(blockedIn)),
       },

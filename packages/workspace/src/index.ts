@@ -11,5 +11,7 @@ export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { runCommand, waitForExit } from "./shell/run.ts";
 export { type Environment, findProgram, type RunningCommand, startCommand } from "./shell/start.ts";
 export { leftoverBytes, MAX_CHARACTER_BYTES, wholeCharacters } from "./shell/utf8.ts";
+export { envForGit } from "./snapshots/copy/git-wrapper.ts";
+export { COMMITS_FILE } from "./snapshots/copy/saved-repository.ts";
 export * from "./snapshots/index.ts";
 export { discardDrafts, type StagedWrite, stageWrite, writeFileAtomic } from "./write.ts";

@@ -1,4 +1,4 @@
-import { Folders } from "@troupe/engine";
+import { Folders, takeRepository } from "@troupe/engine";
 import { failureOf, taskOf } from "@troupe/protocol";
 import { ownerOf } from "../backend.ts";
 import type { StoredRow } from "../row.ts";
@@ -13,13 +13,17 @@ export async function saveWork({ services, project, claim, publish }: RowRun, { 
   const head = folders.exists(row.taskId)
     ? await folders.snapshot(row.taskId, { alongside: [row.base] })
     : (isolation?.head ?? row.base);
-  // The row's patch outlives its task, which `gc` may remove.
-  await store.keep(head, { owner: ownerOf(claim.ledger.id) });
-  await publish?.(head);
-  const files = head === row.base ? [] : await store.changes(row.base, head);
+  const { ownBase } = (await takeRepository({ folders, state }, row.taskId, head)) ?? isolation ?? {};
+  for (const snapshot of ownBase ? [ownBase, head] : [head]) {
+    // The row's patch outlives its task, which `gc` may remove.
+    await store.keep(snapshot, { owner: ownerOf(claim.ledger.id) });
+    await publish?.(snapshot);
+  }
+  const files = await store.changes(ownBase ?? row.base, head);
   const sum = (side: "added" | "removed") => files.reduce((lines, file) => lines + (file.lines?.[side] ?? 0), 0);
   await claim.save({
     head,
+    ownBase,
     changes: files.length > 0 ? { files: files.length, added: sum("added"), removed: sum("removed") } : null,
     merge: head === row.head ? row.merge : null,
     attempts: 1 + followUps.length + checks.returned,

@@ -1,8 +1,8 @@
 // Merges a batch's successful rows into their workspaces: for each workspace, all of them in one delivery.
 import { join } from "node:path";
-import { blockedIn, mergeInto } from "@troupe/engine";
+import { blockedIn, mergeInto, switchNotice } from "@troupe/engine";
 import { deliver, given, type Supervisor } from "@troupe/machines";
-import { openStore } from "@troupe/workspace";
+import { openStore, type SnapshotStore } from "@troupe/workspace";
 import { fromEvent, map } from "rxjs";
 import { ownerOf } from "../backend.ts";
 import { runInCopy, setUpCopy } from "../commands.ts";
@@ -12,7 +12,7 @@ import type { PendingApply } from "../record.ts";
 import { categoryOf, type StoredRow } from "../row.ts";
 import type { BatchContext } from "./context.ts";
 
-type Mergeable = Pick<StoredRow, "id" | "workspace" | "taskId" | "base"> & { head: string };
+type Mergeable = Pick<StoredRow, "id" | "workspace" | "taskId" | "base" | "ownBase" | "merged"> & { head: string };
 
 interface ApplyOptions extends Pick<Supervisor, "moved"> {
   signal: AbortSignal;
@@ -38,15 +38,22 @@ export async function applyRows(context: BatchContext, options: ApplyOptions): P
 async function mergeableRows(ledger: Ledger): Promise<Map<string, Mergeable[]>> {
   const byWorkspace = new Map<string, Mergeable[]>();
   for await (const row of ledger) {
-    const { id, workspace, taskId, head, changes, merge, merged } = row;
+    const { id, workspace, taskId, base, ownBase, head, changes, merge, merged } = row;
     if (categoryOf(row) !== "succeeded" || merge === "applied" || merge === "unchanged") continue;
     if (!(changes || merged) || head === undefined) await mark(ledger, id, "unchanged");
     else {
       if (!byWorkspace.has(workspace)) byWorkspace.set(workspace, []);
-      byWorkspace.get(workspace)?.push({ id, workspace, taskId, base: merged ?? row.base, head });
+      byWorkspace.get(workspace)?.push({ id, workspace, taskId, base, ownBase, merged, head });
     }
   }
   return byWorkspace;
+}
+
+/** What a row has done since it was last merged. Uncommitted work that its git commands discarded is no part of that. */
+async function unmergedChanges(store: SnapshotStore, { base, ownBase = base, merged, head }: Mergeable, owner: string) {
+  if (merged === undefined) return { base: ownBase, head };
+  const paths = await store.changedPaths(base, ownBase);
+  return { base: await store.pick(merged, { owner, from: ownBase, paths }), head };
 }
 
 async function deliverRows(context: BatchContext, workspace: string, rows: Mergeable[], options: ApplyOptions) {
@@ -59,14 +66,23 @@ async function deliverRows(context: BatchContext, workspace: string, rows: Merge
   const root = join(home, "batches", `${ledger.id}.merged`);
   const copy = { root, project, env, options: runOptionsOf(record.config), signal };
   const changed = new Set<string>();
+  const sets: { base: string; head: string }[] = [];
   for (const row of rows) {
-    for (const path of await (await backend.fetchSnapshots(row)).changedPaths(row.base, row.head)) changed.add(path);
+    await backend.fetchSnapshots(row);
+    const changes = await unmergedChanges(store, row, ownerOf(ledger.id));
+    for (const path of await store.changedPaths(changes.base, changes.head)) changed.add(path);
+    sets.push(changes);
   }
+  const findSwitch = async () => {
+    const switched = switchNotice(record.branches?.[workspace], await store.currentBranch(workspace));
+    return switched && `${switched} To merge the rows there, run: troupe batch retry ${ledger.id} --apply`;
+  };
 
   let rowIds: string[] = [];
   const delivery = deliver(
     {
       stops: () => fromEvent(signal, "abort").pipe(map(() => ({ type: "stop", kind: "halt" }))),
+      snapshot: async () => ({ next: "merge", problem: await findSwitch() }),
       async merge({ overtaken }) {
         const target = {
           store,
@@ -74,7 +90,7 @@ async function deliverRows(context: BatchContext, workspace: string, rows: Merge
           folder: workspace,
           include: [...changed, ...overtaken.flat()],
         };
-        const { from, to, conflicts } = await mergeInto(target, rows, "leaveOut");
+        const { from, to, conflicts } = await mergeInto(target, sets, "leaveOut");
         rowIds = [];
         for (const [index, { id }] of rows.entries()) {
           const paths = given(conflicts[index]).map(({ path }) => path);
@@ -94,6 +110,7 @@ async function deliverRows(context: BatchContext, workspace: string, rows: Merge
         return failure && `With all rows together, \`${verify}\` ${failure}`;
       },
       async apply({ merge }) {
+        if (await findSwitch()) return [];
         const { from, to } = given(merge);
         // Rejects if another process has taken the batch over meanwhile.
         await lock.append([], { sync: false });

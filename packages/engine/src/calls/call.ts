@@ -86,7 +86,7 @@ export async function settleCall(
   const needsSnapshot = context.kind !== "read" && taskOf(run.state, run.state.rootId).isolation;
   const saved = needsSnapshot ? await takeCheckpoint(run, task).catch((error) => crash(run, error)) : undefined;
   run.log.record({ type: "call.settled", taskId: task.id, callId: context.call.id, outcome: settled });
-  if (saved) run.log.record(saved);
+  for (const event of saved ?? []) run.log.record(event);
   // A read that is lost is simply repeated.
   if (context.kind === "read") return;
   await run.log.commit();

@@ -13,11 +13,11 @@ export async function openChild(run: RunContext, task: TaskState, context: CallC
   const ordinal = nextOrdinal(task.reply?.lastChildId) + siblings.findIndex((state) => state.call.id === call.id);
   try {
     const needsCopy = siblings.length > 1 || delegation.hold;
-    const base = needsCopy ? await snapshotForChildren(run, task).catch(explainRefusal) : undefined;
+    const start = needsCopy ? await snapshotForChildren(run, task).catch(explainRefusal) : undefined;
     if (delegation.taskId !== undefined && siblings.some(({ childId }) => childId === delegation.taskId)) {
       throw new UsageError(`The subtask ${delegation.taskId} is already at work for another call.`);
     }
-    spawn(run, task, call.id, { ...delegation, base, ordinal, callId: call.id });
+    spawn(run, task, call.id, { ...delegation, ...start, ordinal, callId: call.id });
     return undefined;
   } catch (error) {
     if (error instanceof UsageError) return { status: "invalid", text: error.message };

@@ -9,6 +9,7 @@ import {
 } from "@troupe/protocol";
 import { listOf } from "../delivery/notices.ts";
 import type { RunContext } from "../run/context.ts";
+import { gitNotes } from "./git-notes.ts";
 
 /** Rewrites the paths under any of the `others` to the same paths under `root`. */
 export function withPathsIn(root: string, others: readonly string[], text: string): string {
@@ -41,6 +42,7 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
   const notes = [
     ...(changed.length > 0 ? [`It changed these files of yours:\n${listOf(changed)}`] : []),
     ...(kept.length > 0 ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`] : []),
+    ...(await gitNotes(run, child)),
     ...(completed ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
   ].join("\n\n");
   const verb = completed ? "completed" : ending.status === "failed" ? "failed" : "was stopped";

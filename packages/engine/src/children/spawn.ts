@@ -17,6 +17,8 @@ import { withPathsIn } from "./outcome.ts";
 export interface SpawnSpec extends Delegation, DeliveryPlan {
   /** The snapshot of which the child gets its own copy. Without one it works in its parent's folder. */
   base?: string;
+  /** The user's branch when `base` was taken. The child's work lands on no other. */
+  branch?: string;
   /** A new child's number among its siblings; the next free one by default. */
   ordinal?: number;
   /** The model's call that waits for the child. */
@@ -38,15 +40,16 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   const { taskId = childId(parent.id, ordinal) } = spec;
   const earlier = state.tasks.get(taskId);
   const model = models.forMode(mode, earlier ?? parent);
+  const mayHaveStash = earlier?.repository && earlier.ending?.status !== "completed";
   if (earlier) {
     log.record({ type: "task.reopened", taskId, result: message === undefined ? earlier.ending?.result : undefined });
     log.record({ type: "task.switched", taskId, mode, model, todos: todos.length > 0 ? todos : undefined });
   } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace });
 
   // Work that has not been merged is taken up where it was left.
-  const isLeftOver = earlier?.isolation && (unmergedOf(earlier) || folders.exists(taskId));
-  const base = isLeftOver ? earlier.isolation?.base : spec.base;
-  log.record({ type: "call.delegated", taskId: parent.id, key, callId, childId: taskId, base });
+  const isLeftOver = earlier?.isolation && (unmergedOf(earlier) || folders.exists(taskId) || mayHaveStash);
+  const { base, branch } = (isLeftOver && earlier.isolation) || spec;
+  log.record({ type: "call.delegated", taskId: parent.id, key, callId, childId: taskId, base, branch });
   const child = taskOf(state, taskId);
   if (!isPlanned(child, { hold, check })) log.record({ type: "delivery.planned", taskId, hold, check });
 
@@ -81,9 +84,16 @@ export function isPlanned(task: TaskState, plan: DeliveryPlan): boolean {
   return isDeepStrictEqual(present, wanted);
 }
 
-/** A snapshot of the task's files for children to start from. Siblings that ask together get the same. */
-export function snapshotForChildren({ state, folders, singleFlight }: RunContext, task: TaskState): Promise<string> {
+/** The task's files for children to start from. Siblings that ask together get the same. */
+export async function snapshotForChildren(
+  { state, folders, singleFlight }: RunContext,
+  task: TaskState,
+): Promise<Pick<SpawnSpec, "base" | "branch">> {
   const { isolation } = folderOwner(state, task.id);
-  if (isolation && !folders.exists(task.id)) return Promise.resolve(isolation.head);
-  return singleFlight(["base", task.id, task.callIds.size], () => folders.snapshot(task.id));
+  if (isolation && !folders.exists(task.id)) return { base: isolation.head };
+  return singleFlight(["base", task.id, task.callIds.size], async () => {
+    const onBranch = isolation ? undefined : folders.store.currentBranch(folders.of(task.id).root);
+    const [base, branch] = await Promise.all([folders.snapshot(task.id), onBranch]);
+    return { base, branch };
+  });
 }

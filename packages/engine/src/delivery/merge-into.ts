@@ -32,7 +32,7 @@ export async function mergeInto(target: MergeTarget, sets: readonly Changes[], o
   let to = from;
   for (const { base, head, copy } of sets) {
     const sides = onConflict === "keepChanges" ? { parent: head, child: to } : { parent: to, child: head };
-    const merged = await store.merge({ owner, base, ...sides, copy, keepParent });
+    const merged = await store.merge({ owner, base, ...sides, folder, copy, keepParent });
     conflicts.push(merged.conflicts);
     if (merged.conflicts.length === 0 || onConflict !== "leaveOut") to = merged.snapshot;
   }

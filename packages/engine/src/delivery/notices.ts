@@ -16,9 +16,16 @@ export const markersLeftNotice = (paths: readonly string[]): string =>
 export const unfitNotice = (refusal: string): string =>
   `Your work was not merged. ${refusal}\nRemove or ignore what is in the way, then complete again.`;
 
+function howToBringBack(ref: string): string {
+  if (ref === "refs/stash") return "Run `git stash pop`. It may also hold uncommitted work that is not yours.";
+  const branch = /^refs\/heads\/(.+)/.exec(ref)?.[1];
+  const discard = branch ? "delete the branch" : "run `git reflog expire --expire=now HEAD`";
+  return `Merge it, or if you do not want its commits, ${discard}.`;
+}
+
 export const strandedNotice = (refs: readonly string[]): string =>
-  `Your work was not merged. Only your files as they are now get merged, so the work in these would be lost:\n${listOf(refs)}\n` +
-  "Bring it back into your files (git stash pop, git merge), or drop it if it is not wanted. Then complete again.";
+  "Your work was not merged. Only your files as they are now get merged, and they lack what is in these:\n" +
+  `${listOf(refs.map((ref) => `${ref}: ${howToBringBack(ref)}`))}\nThen complete again.`;
 
 export const checkNotice = (command: string, failure: string): string =>
   `Your work was checked with:\n${command}\n\nThe check ${failure}\n\nMend that, then complete again.`;

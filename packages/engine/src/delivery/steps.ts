@@ -1,11 +1,14 @@
 // What each state of the `delivery` chart does for a task. Read it beside `machines/src/delivery/machine.ts`.
+
 import { type DeliveryContext, given, type Merge, SLOT_GRANTED, type Work } from "@troupe/machines";
-import { folderOwner, hasFailedCheck, parentIdOf, type TaskState } from "@troupe/protocol";
+import { folderOwner, hasFailedCheck, ownBaseOf, parentIdOf, type TaskState } from "@troupe/protocol";
 import { map } from "rxjs";
 import { folderToChange } from "../folders/copies.ts";
+import { saveRepository } from "../folders/repositories.ts";
 import { updateFolder } from "../folders/updates.ts";
 import { runUserCommand, setUpAfter } from "../folders/user-commands.ts";
 import type { RunContext } from "../run/context.ts";
+import { findSwitch, howToTake } from "./branch.ts";
 import { answerCall } from "./ending.ts";
 import { mergeInto } from "./merge-into.ts";
 import {
@@ -19,6 +22,9 @@ import {
 
 /** How often a task may complete with work that cannot be merged. */
 const ATTEMPTS = 3;
+
+/** The target has changed under a merge, though no path is in the way. */
+const START_OVER: string[] = [];
 
 const parentOf = (task: TaskState): string => given(parentIdOf(task.id));
 
@@ -41,8 +47,13 @@ export async function snapshot(run: RunContext, task: TaskState, { overtaken }: 
   const marked = isolation.conflicted ? await folders.store.filesWithMarkers(head, isolation.base) : [];
   if (marked.length > 0) return { problem: markersLeftNotice(marked) };
 
+  await saveRepository(run, taskId, head);
   if (head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
-  return { head, check, next: isHeld ? "hold" : head === isolation.base ? "none" : "merge" };
+  if (isHeld || head === ownBaseOf(isolation)) return { head, check, next: isHeld ? "hold" : "none" };
+  const switched = await findSwitch(run, task);
+  if (switched)
+    run.feed.warn(taskId, `${switched} So ${taskId} was not merged. To take its work: ${howToTake(run, task)}`);
+  return { head, check, next: switched ? "hold" : "merge" };
 }
 
 export async function check(run: RunContext, task: TaskState): Promise<string | undefined> {
@@ -57,7 +68,7 @@ export const slot = ({ state, folders }: RunContext, task: TaskState) =>
 
 export async function merge(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Merge> {
   const { state, folders, project } = run;
-  const { base, head } = given(task.isolation);
+  const [base, { head }] = [ownBaseOf(given(task.isolation)), given(task.isolation)];
   const { root: folder } = await folderToChange(run, parentOf(task));
   const include = [...state.written, ...overtaken.flat()];
   const target = { store: folders.store, owner: state.rootId, folder, include };
@@ -68,6 +79,7 @@ export async function merge(run: RunContext, task: TaskState, { overtaken }: Del
 }
 
 export async function catchUp(run: RunContext, task: TaskState, context: DeliveryContext) {
+  if (await findSwitch(run, task)) return START_OVER;
   const { from: base, to, conflict } = given(context.merge);
   return updateFolder(run, task, { kind: "catch_up", from: given(task.isolation).head, to, base, conflict });
 }
@@ -81,7 +93,8 @@ export async function verify(run: RunContext, task: TaskState): Promise<string |
   return failure && verifyNotice(command, failure);
 }
 
-export function apply(run: RunContext, task: TaskState, context: DeliveryContext) {
+export async function apply(run: RunContext, task: TaskState, context: DeliveryContext) {
+  if (await findSwitch(run, task)) return START_OVER;
   const { from, to } = given(context.merge);
   return updateFolder(run, task, { kind: "land", from, to, head: given(task.isolation).head });
 }

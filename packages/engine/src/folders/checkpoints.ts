@@ -1,8 +1,9 @@
 import type { PlannedWrite, TaskState } from "@troupe/protocol";
 import { SnapshotRefusedError } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
+import { takeRepository } from "./repositories.ts";
 
-type Scope = Pick<RunContext, "folders" | "log">;
+type Scope = Pick<RunContext, "folders" | "log" | "state">;
 
 /** The task's files before a change, or nothing if its folder is one that cannot be snapshotted. */
 export async function snapshotBefore(run: RunContext, taskId: string, writes: readonly PlannedWrite[] = []) {
@@ -18,16 +19,18 @@ export async function snapshotBefore(run: RunContext, taskId: string, writes: re
   return undefined;
 }
 
-export async function takeCheckpoint({ folders }: Scope, { id: taskId, unsaved }: TaskState) {
-  if (!unsaved) return undefined;
+/** The events that say what a change has led to. */
+export async function takeCheckpoint(scope: Scope, { id: taskId, unsaved }: TaskState) {
+  if (!unsaved) return [];
+  const { folders } = scope;
   const { before } = unsaved;
   const snapshot = folders.exists(taskId) ? await folders.snapshot(taskId, { alongside: [before] }) : before;
-  return { type: "checkpoint.saved", taskId, snapshot } as const;
+  const repository = await takeRepository(scope, taskId, snapshot);
+  return [...(repository ? [repository] : []), { type: "checkpoint.saved", taskId, snapshot } as const];
 }
 
 export async function saveCheckpoint(scope: Scope, task: TaskState): Promise<void> {
-  const saved = await takeCheckpoint(scope, task);
-  if (saved) scope.log.record(saved);
+  for (const event of await takeCheckpoint(scope, task)) scope.log.record(event);
 }
 
 /** A call that leaves its folder unfit for a snapshot, as by a huge download, loses its checkpoint but not the task. */

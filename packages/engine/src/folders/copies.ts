@@ -1,5 +1,6 @@
 import { type Folder, folderOwner, messageOf, parentIdOf, type TaskState, type TreeState } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
+import { saveRepository } from "./repositories.ts";
 import { runSetup } from "./user-commands.ts";
 
 /** Whether the files of a child's parent are still, as far as Troupe has changed them, those that it began from. */
@@ -33,6 +34,7 @@ async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
   const { root: to } = folders.of(task.id);
   try {
     await folders.store.createCopy({ from: nearestFolderAbove(run, task.id), snapshot, to });
+    if (task.repository) await folders.store.restoreRepository(to, task.repository.snapshot);
   } catch (cause) {
     throw new Error(`Could not make a copy of the files for ${task.id}: ${messageOf(cause)}`, { cause });
   }
@@ -53,7 +55,7 @@ export async function dropCopy({ folders, log, feed }: RunContext, task: TaskSta
   const { root } = folders.of(task.id);
   log.record({ type: "copy.dropped", taskId: task.id, head });
   // Work that has not been merged is from now on nowhere else.
-  await log.commit({ sync: head !== task.isolation?.base });
+  await log.commit({ sync: head !== task.isolation?.base || task.repository !== undefined });
   // Nobody need wait for this, but for a new copy in the same place and for the end of the run.
   folders.copyLock
     .run(() => folders.store.removeCopy(root), task.id)
@@ -64,6 +66,7 @@ export async function dropCopy({ folders, log, feed }: RunContext, task: TaskSta
 export async function saveAndDropCopy(run: RunContext, task: TaskState): Promise<void> {
   if (!task.isolation || !run.folders.exists(task.id)) return;
   const head = await run.folders.trySnapshot(task.id, { alongside: [task.isolation.base] });
-  if (typeof head === "string") await dropCopy(run, task, head);
-  else run.feed.warn(task.id, `${head.message} So its work stays in that folder.`);
+  if (typeof head !== "string") return run.feed.warn(task.id, `${head.message} So its work stays in that folder.`);
+  await saveRepository(run, task.id, head);
+  await dropCopy(run, task, head);
 }

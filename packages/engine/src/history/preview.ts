@@ -1,15 +1,20 @@
 import { existsSync } from "node:fs";
 import { folderOwner, rootIdOf, type TaskState } from "@troupe/protocol";
 import { saveCheckpoint } from "../folders/checkpoints.ts";
+import { takeRepository } from "../folders/repositories.ts";
 import type { SharedServices } from "../run/context.ts";
 import { knownTask } from "../run/open.ts";
 import { type IdleTree, readTree } from "./idle-tree.ts";
 
 /** A copy may hold more than its last checkpoint, such as what a command in the background wrote. */
-export async function readCopyHead({ folders }: IdleTree, { id, isolation }: TaskState): Promise<void> {
+export async function readCopyHead(idle: IdleTree, { id, isolation }: TaskState): Promise<void> {
+  const { folders } = idle;
   if (!isolation || !folders.exists(id)) return;
   const head = await folders.trySnapshot(id, { alongside: [isolation.base] });
-  if (typeof head === "string") isolation.head = head;
+  if (typeof head !== "string") return;
+  isolation.head = head;
+  const saved = await takeRepository(idle, id, head);
+  if (saved) isolation.ownBase = saved.ownBase;
 }
 
 /** A task as it will be once the changes under way, or those that a crash cut off, are journalled. */

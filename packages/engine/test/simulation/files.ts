@@ -23,6 +23,8 @@ export function simulatedFolders(state, folders, process, dice) {
     }),
     createCopy: slowly(({ snapshot, to }) => folders.has(to) || folders.set(to, marksOf(snapshot))),
     strandedRefs: async () => [],
+    saveRepository: async () => undefined,
+    currentBranch: async () => undefined,
     removeCopy: slowly((path) => folders.delete(path)),
     merge: slowly(({ base, parent, child }) => ({
       snapshot: snapshotOf(marksOf(`${parent},${child}`)),

@@ -1,7 +1,7 @@
 import type { EventOf } from "../events.ts";
 import { parentIdOf } from "../ids.ts";
 import { firstChars } from "../text.ts";
-import { type CallState, type Checkpoint, type TaskState, type TreeState, taskOf } from "./state.ts";
+import { type CallState, type Checkpoint, type Isolation, type TaskState, type TreeState, taskOf } from "./state.ts";
 
 const LABEL_CHARS = 120;
 
@@ -43,14 +43,17 @@ export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<
 }
 
 export function delegate(tree: TreeState, parent: TaskState, event: EventOf<"call.delegated">): void {
-  const { key, childId, base, seq } = event;
+  const { key, childId, base, branch, seq } = event;
   const child = taskOf(tree, childId);
   parent.spawned.set(key, childId);
   child.delegatedAt = seq;
   child.returns = 0;
   child.checks = { returned: 0 };
-  if (base === undefined) child.isolation = undefined;
-  else if (base !== child.isolation?.base) child.isolation = { base, head: base, hasCopy: false };
+  if (base !== child.isolation?.base) {
+    child.isolation = base === undefined ? undefined : { base, firstBase: base, head: base, hasCopy: false };
+    child.repository = undefined;
+  }
+  if (child.isolation) child.isolation.branch = branch;
 }
 
 export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }: EventOf<"move.ended">): void {
@@ -58,6 +61,8 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
   task.update = undefined;
   if (!applied || !update) return;
   const span = { seq, at, taskId: task.id, before: update.from, after: update.to, included: [...tree.written] };
+  // What git discarded before a merge has no bearing on the base that the merge leaves.
+  const afresh = { ownBase: undefined, loggedAtBase: task.repository?.logged };
   if (update.kind === "restore") {
     const checkpoint: Checkpoint = { ...span, kind: "restore", label: update.label };
     task.restores.push(checkpoint);
@@ -67,14 +72,14 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
     task.unsaved = undefined;
     addCheckpoint(tree, task.id, { ...span, kind: "call", label: update.label });
   } else if (update.kind === "land" && isolation) {
-    Object.assign(isolation, { base: update.head, head: update.head, conflicted: false });
+    Object.assign(isolation, afresh, { base: update.head, head: update.head, conflicted: false });
     if (update.from === update.to) return;
     const checkpoint: Checkpoint = { ...span, kind: "merge", label: `merge of ${task.id}` };
     task.delivered.push(checkpoint);
     addCheckpoint(tree, parentIdOf(task.id), checkpoint);
   } else if (update.kind === "catch_up" && isolation) {
     const conflicted = update.conflict !== undefined;
-    Object.assign(isolation, { base: update.base, head: update.to, conflicted, untold: update.conflict });
+    Object.assign(isolation, afresh, { base: update.base, head: update.to, conflicted, untold: update.conflict });
     // It resolved the last conflict, and is not to blame for a sibling that landed meanwhile.
     if (conflicted) task.returns = 0;
   }
@@ -98,9 +103,14 @@ export function endCommand(task: TaskState, { name, exit, output }: EventOf<"com
 
 export type Span = Pick<Checkpoint, "before" | "after">;
 
+/** The common ancestor of a task's next merge. What differs from it is the task's own work. */
+export const ownBaseOf = ({ ownBase, base }: Isolation): string => ownBase ?? base;
+
 /** What a task has done in its copy since its last merge, as far as the journal knows. */
 export const unmergedOf = ({ isolation }: TaskState): Span | undefined =>
-  isolation && isolation.head !== isolation.base ? { before: isolation.base, after: isolation.head } : undefined;
+  isolation && isolation.head !== ownBaseOf(isolation)
+    ? { before: ownBaseOf(isolation), after: isolation.head }
+    : undefined;
 
 /** Joins the checkpoints that follow on from each other. A gap between two spans is somebody else's change. */
 export function spansOf(checkpoints: readonly Span[]): Span[] {

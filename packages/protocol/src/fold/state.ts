@@ -4,6 +4,7 @@ import type { CommandResult, DeliveryPlan } from "../delivery.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
+import type { SavedRepository } from "../repository.ts";
 import type { Summary } from "../summary.ts";
 import type { Budget, Usage } from "../usage.ts";
 
@@ -44,8 +45,15 @@ export interface Checkpoint {
 
 /** A task that works in a copy. */
 export interface Isolation {
-  /** The common ancestor of the next merge. */
+  /** The files that it was last given, at its start or by a merge. */
   base: string;
+  firstBase: string;
+  /** `base` less the uncommitted work there that its git commands have discarded, if they have. */
+  ownBase?: string;
+  /** How many git commands it had run when it was given `base`. */
+  loggedAtBase?: number;
+  /** The user's branch that its work is for. */
+  branch?: string;
   /** The newest snapshot of its files that the journal knows, from which its copy can be made again. */
   head: string;
   hasCopy: boolean;
@@ -109,6 +117,8 @@ export interface TaskState {
   /** A change has begun, and what it led to is not yet saved. */
   unsaved?: Pick<Checkpoint, "before" | "label" | "included">;
   isolation?: Isolation;
+  /** Its commits, branches and stash. */
+  repository?: SavedRepository;
   delivery: DeliveryPlan;
   /** A result that it is to deliver again, with no new turn. */
   pendingResult?: string;

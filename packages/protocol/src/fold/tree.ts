@@ -97,7 +97,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     returns: 0,
     checks: { returned: 0 },
     past: [event],
-    ...(base !== undefined && { isolation: { base, head: base, hasCopy: false } }),
+    ...(base !== undefined && { isolation: { base, firstBase: base, head: base, hasCopy: false } }),
   });
 }
 
@@ -187,6 +187,10 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "copy.dropped":
       if (task.isolation) Object.assign(task.isolation, { hasCopy: false, head: event.head });
+      break;
+    case "repository.saved":
+      task.repository = event.repository;
+      if (task.isolation) task.isolation.ownBase = event.ownBase;
       break;
     case "move.planned":
       task.update = event.move;

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { clip, type ToolSpec } from "@troupe/protocol";
-import { hashFile, pathWithin, ripgrep } from "@troupe/workspace";
+import { envForGit, hashFile, pathWithin, ripgrep } from "@troupe/workspace";
 import * as z from "zod";
 import { repairSchema } from "../foreign-schema.ts";
 import { ToolError } from "../outcome.ts";
@@ -79,7 +79,12 @@ function customTool(spec: ToolSpec, { code, ...source }: Source, { env }: Surrou
       }
       const context = { mode: call.mode.slug, task: { taskId: call.taskId, cwd: root, workspacePath: root } };
       const order = { ...source, call: { name, args: restore(args), context } };
-      const { outcome, failure } = await askProcess(order, { cwd: root, env, signal, timeoutMs: CALL_MS });
+      const { outcome, failure } = await askProcess(order, {
+        cwd: root,
+        env: envForGit(env, root),
+        signal,
+        timeoutMs: CALL_MS,
+      });
       if (!outcome) throw new ToolError(`${name} failed: ${failure}`);
       return { ...outcome, text: outcome.text || "(The result is empty.)" };
     },

@@ -69,9 +69,9 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
     isBusy: (batchId) => queue.isBusy(batchId),
     withdraw: (batchId) => queue.withdraw(batchId),
 
-    async fetchSnapshots({ workspace, base, head = base, taskId }) {
+    async fetchSnapshots({ workspace, base, ownBase = base, head = base, taskId }) {
       const store = storeOf(workspace);
-      for (const snapshot of [base, head]) await exchange.pull(store, snapshot, { owner: taskId });
+      for (const snapshot of new Set([base, ownBase, head])) await exchange.pull(store, snapshot, { owner: taskId });
       return store;
     },
 

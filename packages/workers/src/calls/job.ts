@@ -8,6 +8,7 @@ import {
   Mode,
   Outcome,
   PlannedWrite,
+  SavedRepository,
   UserCommand,
 } from "@troupe/protocol";
 import * as z from "zod";
@@ -59,7 +60,13 @@ const Step = z.discriminatedUnion("type", [
 export type Step = z.infer<typeof Step>;
 
 /** The caller's folder. Orders can overtake each other, so each look at it in a run has a number. */
-const FolderVersion = z.object({ snapshot: z.string(), run: z.string(), version: z.int() });
+const FolderVersion = z.object({
+  snapshot: z.string(),
+  run: z.string(),
+  version: z.int(),
+  /** What git has done with these files on a worker so far, for the next worker to go on from. */
+  repository: z.string().optional(),
+});
 export type FolderVersion = z.infer<typeof FolderVersion>;
 
 /** Enough to answer an order, even one that cannot be understood. */
@@ -99,6 +106,7 @@ export const JobResult = z
     base: z.string(),
     /** After a step that may change files: what the folder holds, and what still runs there. */
     head: z.string(),
+    repository: SavedRepository,
     background: z.array(z.object({ taskId: z.string(), artifactId: z.string(), command: z.string() })),
     warnings: z.array(z.string()),
     /** The masks in this report that stand for secrets of the worker's. */

@@ -1,4 +1,4 @@
-import { realpath, writeFile } from "node:fs/promises";
+import { appendFile, realpath, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { readOrigin } from "./copy/origin.ts";
 import { type Database, layOutRepository } from "./database.ts";
@@ -7,12 +7,15 @@ import { GitError } from "./git.ts";
 import { checked, readBlob, writeCommit } from "./objects.ts";
 import { foldersAbove, fromRaw, type RawPath, records, unlessMissing } from "./paths.ts";
 import { additions, type Difference, differences, edited, graft, MODE } from "./trees.ts";
+import { unionAttributes } from "./union.ts";
 
 export interface MergeOptions {
   owner: string;
   base: string;
   parent: string;
   child: string;
+  /** The folder that is merged into. Where its attributes say `merge=union`, the lines of both sides are kept. */
+  folder?: string;
   /** The child's copy. With it, edits to a file that `.worktreeinclude` brought there merge like any others. */
   copy?: string;
   /** Leave the parent's version wherever there is a conflict, with no markers and nothing moved aside. */
@@ -57,7 +60,9 @@ export async function merge(db: Database, options: MergeOptions): Promise<Merged
   const [ours, theirs] = [differences(db, base, parent), differences(db, base, child)];
   if (!reachesInto(ours, theirs) && !reachesInto(theirs, ours)) return clean(edited(db, parent, theirs));
 
-  const [snapshot = "", ...report] = await mergeTrees(db, base, parent, child);
+  const paths = [...ours, ...theirs].map(({ path }) => path);
+  const attributes = options.folder ? await unionAttributes(db, options.folder, paths) : "";
+  const [snapshot = "", ...report] = await mergeTrees(db, { base, parent, child }, attributes);
   if (report.length === 0) return clean(snapshot);
   db.keep(owner, snapshot);
   const conflicts = conflictsIn(report, new Set(await filesWithMarkers(db, snapshot, parent)));
@@ -92,9 +97,14 @@ async function commonAncestor(db: Database, { base, parent, child, copy }: Merge
 }
 
 /** Git 2.39 merges only commits and labels markers with branch names, so each merge gets branches of its own. */
-function mergeTrees(db: Database, base: string, parent: string, child: string): Promise<string[]> {
+function mergeTrees(
+  db: Database,
+  { base, parent, child }: Pick<MergeOptions, "base" | "parent" | "child">,
+  attributes: Buffer | string,
+): Promise<string[]> {
   return db.withScratch(async (scratch) => {
     await layOutRepository(scratch);
+    await appendFile(join(scratch, "info", "attributes"), attributes);
     const options = { cwd: scratch, env: { GIT_DIR: scratch, GIT_OBJECT_DIRECTORY: join(db.path, "objects") } };
     const root = writeCommit(db, base, "base");
     const branches = await Promise.all(

@@ -1,10 +1,14 @@
 import { rm } from "node:fs/promises";
 import { resolve } from "node:path";
+import type { SavedRepository } from "@troupe/protocol";
 import type { Environment } from "../shell/start.ts";
 import { type Applied, apply } from "./apply.ts";
+import { currentBranch } from "./branch.ts";
 import { changedPaths, changes, patch, readFileOf } from "./changes.ts";
 import { collect } from "./collect.ts";
 import { type CopyOptions, createCopy, removeCopy } from "./copy/copy.ts";
+import { findOwnBase, type OwnBaseOptions } from "./copy/discards.ts";
+import { restoreRepository, saveRepository } from "./copy/saved-repository.ts";
 import { strandedRefs } from "./copy/stranded.ts";
 import { Database } from "./database.ts";
 import type { FileChange } from "./file-change.ts";
@@ -30,6 +34,13 @@ export interface SnapshotStore {
   removeCopy(folder: string): Promise<void>;
   /** The refs of a copy's repository that hold work which its files lack, and which would go with it. */
   strandedRefs(folder: string): Promise<string[]>;
+  /** Stores what git has done in a copy: its commits, branches, stash and index. Undefined if it has done nothing. */
+  saveRepository(folder: string, options: { owner: string }): Promise<SavedRepository | undefined>;
+  restoreRepository(folder: string, snapshot: string): Promise<void>;
+  /** A copy's base, less the uncommitted work in it that git commands there have discarded. */
+  findOwnBase(folder: string, options: OwnBaseOptions): Promise<string>;
+  /** The branch that a folder has checked out, or the commit if its HEAD is detached. */
+  currentBranch(folder: string): Promise<string | undefined>;
 
   /** A three-way merge that touches no folder. */
   merge(options: MergeOptions): Promise<Merged>;
@@ -102,6 +113,10 @@ export function openStore({ home, workspace, env, ...settings }: StoreOptions): 
     createCopy: using(createOnce),
     removeCopy: using(removeCopy),
     strandedRefs: using(strandedRefs),
+    saveRepository: using(saveRepository),
+    restoreRepository: using(restoreRepository),
+    findOwnBase: using(findOwnBase),
+    currentBranch: using(currentBranch),
     merge: using(merge),
     pick: using(pick),
     filesWithMarkers: using(filesWithMarkers),

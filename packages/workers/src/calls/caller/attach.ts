@@ -2,7 +2,14 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { crash, type RunContext, type SharedServices, treeFolder, updateFolder } from "@troupe/engine";
+import {
+  crash,
+  type RunContext,
+  receiveRepository,
+  type SharedServices,
+  treeFolder,
+  updateFolder,
+} from "@troupe/engine";
 import { folderOwner, taskOf } from "@troupe/protocol";
 import { ifMissing, writeFileAtomic } from "@troupe/workspace";
 import { Broker } from "../../redis/broker.ts";
@@ -57,6 +64,10 @@ function callerFilesOf(run: RunContext): CallerFiles {
     owner: state.rootId,
     include: () => [...state.written],
     hidden: { workspace: project.root, ignore: project.ignore },
+    repositoryOf: (root) =>
+      [...state.tasks.values()].find(({ id, repository }) => repository?.fromWorker && folders.of(id).root === root)
+        ?.repository?.snapshot,
+    receiveRepository: (taskId, repository) => receiveRepository(run, taskId, repository),
     receive({ taskId }, merge) {
       const task = taskOf(state, taskId);
       const label = task.unsaved?.label ?? "a command on a worker";

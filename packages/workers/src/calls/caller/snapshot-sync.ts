@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { Outcome } from "@troupe/protocol";
+import type { Outcome, SavedRepository } from "@troupe/protocol";
 import { hashFile, pathWithin, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../../exchange.ts";
 import { type Broker, keyOf } from "../../redis/broker.ts";
@@ -20,6 +20,9 @@ export interface CallerFiles {
   include(): readonly string[];
   /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
   hidden: { workspace: string; ignore: string };
+  /** The repository that a worker last had for this folder. */
+  repositoryOf(root: string): string | undefined;
+  receiveRepository(taskId: string, repository: SavedRepository): Promise<void>;
   /** Runs a merge into the task's folder when no other is under way, and lends it a way to apply the result. */
   receive<Result>(
     to: { taskId: string; root: string },
@@ -53,7 +56,7 @@ export class SnapshotSync {
     const options = { owner, include: [...include(), ...written], alongside: latest ? [latest] : [] };
     const whole = await store.snapshot(root, options);
     const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest });
-    return { snapshot, run: this.#run, version };
+    return { snapshot, run: this.#run, version, repository: this.#home.repositoryOf(root) };
   }
 
   /** Puts the files where the worker can fetch them. */
@@ -66,6 +69,9 @@ export class SnapshotSync {
     const projectKey = keyOf("latest", this.#names.project);
     const known = latest ?? (await this.#broker.client.get(projectKey));
     await this.#exchange.push(store, snapshot, { owner: ownerOf(this.#names.tree), known: known ? [known] : [] });
+    if (files.repository && !assignment.files) {
+      await this.#exchange.push(store, files.repository, { owner: ownerOf(this.#names.tree), known: [snapshot] });
+    }
     if (snapshot !== latest) await this.#broker.client.set(projectKey, snapshot, "EX", LATEST_SECONDS);
     this.#latest.set(root, snapshot);
     if (version > (assignment.files?.version ?? 0)) assignment.files = files;
@@ -84,10 +90,14 @@ export class SnapshotSync {
   }
 
   /** Merges a worker's changes into the folder. Doing so twice does no harm. Gives a notice of any conflict. */
-  async receive({ base, head }: JobResult, to: { taskId: string; root: string; scratch: string }) {
-    if (base === undefined || head === undefined || head === base) return undefined;
+  async receive({ base, head, repository }: JobResult, to: { taskId: string; root: string; scratch: string }) {
     const { store, owner } = this.#home;
-    const { root, scratch } = to;
+    const { taskId, root, scratch } = to;
+    if (repository) {
+      await this.#exchange.pull(store, repository.snapshot, { owner });
+      await this.#home.receiveRepository(taskId, repository);
+    }
+    if (base === undefined || head === undefined || head === base) return undefined;
     for (const snapshot of [base, head]) await this.#exchange.pull(store, snapshot, { owner });
     this.#latest.set(root, head);
     return this.#home.receive(to, (apply) =>

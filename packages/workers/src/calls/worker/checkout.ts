@@ -4,7 +4,7 @@ import { blockedIn, setupNotice } from "@troupe/engine";
 import { type CommandResult, failureOf, KeyedLock } from "@troupe/protocol";
 import { isLockfile, type SnapshotStore } from "@troupe/workspace";
 import type { SnapshotExchange } from "../../exchange.ts";
-import { type FolderVersion, type Job, ownerOf } from "../job.ts";
+import { type FolderVersion, type Job, type JobResult, ownerOf } from "../job.ts";
 import { mergeChanges } from "../merge-changes.ts";
 
 export interface CheckoutOptions {
@@ -53,14 +53,20 @@ export class Checkout {
   }
 
   /** Sends what has changed here to Redis. `include` are files to take even if git ignores them. */
-  report(job: Job, include: readonly string[]): Promise<{ base: string; head: string }> {
+  report(job: Job, include: readonly string[]): Promise<Pick<JobResult, "base" | "head" | "repository">> {
     return this.#lock.run(async () => {
       const state = this.#stateFor(job);
       const base = state.snapshot;
       const head = await this.store.snapshot(this.root, { owner: job.assignment, include, alongside: [base] });
       if (head !== base) await this.#exchange.push(this.store, head, { owner: ownerOf(job.tree), known: [base] });
       state.snapshot = head;
-      return { base, head };
+      const repository = await this.store.saveRepository(this.root, { owner: job.assignment });
+      if (repository && repository.snapshot !== state.repository) {
+        const known = [state.repository ?? base];
+        await this.#exchange.push(this.store, repository.snapshot, { owner: ownerOf(job.tree), known });
+        state.repository = repository.snapshot;
+      }
+      return { base, head, repository };
     });
   }
 
@@ -85,6 +91,10 @@ export class Checkout {
       await this.#reset(assignment, { from: old.snapshot, to: snapshot }, context);
     else if (old.snapshot !== snapshot) await this.#catchUp(assignment, { from: old.snapshot, to: snapshot }, context);
     if (old && old.folder !== folder) await this.#renewRepository(snapshot);
+    if (files.repository && old?.assignment !== assignment) {
+      await this.#exchange.pull(store, files.repository, { owner: assignment });
+      await store.restoreRepository(root, files.repository);
+    }
     if (old && (await store.changedPaths(old.snapshot, snapshot)).some(isLockfile)) this.#setUpWith = undefined;
     this.#state = { ...files, folder, assignment };
     if (old && old.assignment !== assignment) await store.drop(old.assignment);

@@ -1,17 +1,18 @@
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Database } from "../database.ts";
-import type { Template } from "../memory.ts";
 import { stampOfRepositoryAround } from "../repository.ts";
 import { createRepository } from "./history.ts";
 import { readOrigin } from "./origin.ts";
 
+type Template = { path: string; content?: Buffer; mode?: number }[];
+
 /** Gives a copy its `.git`. Siblings get the same files, so git makes them once while the parent's repository rests. */
 export async function addRepository(db: Database, draft: string, parent: string | undefined, snapshot: string) {
   const gitDir = join(draft, ".git");
-  for (const { path, content } of await templateFor(db, parent, snapshot)) {
-    if (content) writeFileSync(join(gitDir, path), content);
+  for (const { path, content, mode } of await templateFor(db, parent, snapshot)) {
+    if (content) writeFileSync(join(gitDir, path), content, { mode });
     else mkdirSync(join(gitDir, path));
   }
   // A copy may be removed before those made from it, so its few objects are taken rather than borrowed.
@@ -41,6 +42,7 @@ const read = (gitDir: string, folder: string): Template => [
   { path: folder },
   ...readdirSync(join(gitDir, folder), { withFileTypes: true }).flatMap((entry) => {
     const path = join(folder, entry.name);
-    return entry.isDirectory() ? read(gitDir, path) : { path, content: readFileSync(join(gitDir, path)) };
+    const file = join(gitDir, path);
+    return entry.isDirectory() ? read(gitDir, path) : { path, content: readFileSync(file), mode: statSync(file).mode };
   }),
 ];

@@ -1,0 +1,96 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import type { Database } from "../database.ts";
+import { contentAt, modeOf } from "../files.ts";
+import { writeObject } from "../objects.ts";
+import { asRecords, isFileOrLink, lookAt, onDisk, type RawPath, records } from "../paths.ts";
+import { type Difference, differences, type Edit, edited, fileAt } from "../trees.ts";
+import { readLog } from "./git-wrapper.ts";
+import { gitIn, readStart } from "./start.ts";
+
+export interface OwnBaseOptions {
+  owner: string;
+  /** The files that the task was last given, and those that it has now. */
+  base: string;
+  head: string;
+  /** The files that it was first given. */
+  firstBase: string;
+  /** How many git commands were logged before it was given `base`. */
+  since: number;
+}
+
+/**
+ * What to compare a task's files with to get its own work alone: its base, less the uncommitted work there that its git
+ * commands have discarded. A merge from this base takes that work for the parent's, and so keeps it.
+ */
+export async function findOwnBase(db: Database, folder: string, options: OwnBaseOptions): Promise<string> {
+  const { owner, base, head, firstBase, since } = options;
+  const gitDir = join(folder, ".git");
+  const [start, log] = await Promise.all([readStart(gitDir), readLog(gitDir, since)]);
+  if (!start || log.length === 0) return base;
+
+  const discarded = discardedIn(log);
+  const lostVersions = new Set([...discarded.values()].flat());
+  const changes = differences(db, base, head);
+  const deleted = changes.filter(({ after }) => !after).map(({ path }) => path);
+  // The log does not show what git ignores, which `git clean -x` removes.
+  const ignored = new Set(await ignoredAmong(db, folder, deleted));
+  const wasMovedAndLost = ({ before, after }: Difference) =>
+    before && !after && lostVersions.has(`${before.mode} ${before.id}`);
+  const paths = changes
+    .filter((change) => discarded.has(change.path) || ignored.has(change.path) || wasMovedAndLost(change))
+    .map(({ path }) => path);
+  if (paths.length === 0) return base;
+
+  // A synthetic commit holds the task's own earlier work too, if its copy has been made again.
+  const committed = start.isSynthetic
+    ? paths.map((path) => ({ path, after: fileAt(db, firstBase, path) }))
+    : await checkOut(db, folder, start.commit, paths);
+  return db.keep(owner, edited(db, base, committed));
+}
+
+/**
+ * The files that git has replaced with a version that does not stem from the one in the base, each with the versions
+ * that were replaced. A version that git brings back, as from the stash, stems from whatever it did before.
+ */
+function discardedIn(log: Awaited<ReturnType<typeof readLog>>): Map<RawPath, string[]> {
+  const discarded = new Map<RawPath, string[]>();
+  for (const path of new Set(log.flatMap(({ before, after }) => [...before.keys(), ...after.keys()]))) {
+    const fromBase = new Set<string>();
+    let isFromBase = true;
+    for (const command of log) {
+      const [before = "", after = ""] = [command.before.get(path), command.after.get(path)];
+      if (isFromBase) fromBase.add(before);
+      if (after !== before) isFromBase = fromBase.has(after);
+    }
+    if (!isFromBase) discarded.set(path, [...fromBase]);
+  }
+  return discarded;
+}
+
+async function ignoredAmong(db: Database, folder: string, paths: RawPath[]): Promise<RawPath[]> {
+  // Git refuses a path that now lies beyond a symlink, and the others with it.
+  const options = { input: asRecords(paths), userConfig: true, allow: [1, 128] };
+  return paths.length > 0 ? records(await gitIn(db, folder)(["check-ignore", "-z", "--stdin"], options)) : [];
+}
+
+/** A commit's versions of some files, as git writes them to a folder: through its filters. */
+function checkOut(db: Database, folder: string, commit: string, paths: RawPath[]): Promise<Edit[]> {
+  return db.withScratch(async (scratch) => {
+    const to = join(scratch, "files");
+    const options = { env: { GIT_INDEX_FILE: join(scratch, "committed") }, userConfig: true };
+    const git = gitIn(db, folder);
+    await mkdir(to);
+    await git(["-c", "core.protectNTFS=false", "read-tree", commit], options);
+    const tracked = new Set(records(await git(["ls-files", "-z"], options)));
+    const input = asRecords(paths.filter((path) => tracked.has(path)));
+    await git(["checkout-index", `--prefix=${to}/`, "-z", "--stdin"], { ...options, input });
+
+    const look = lookAt(to);
+    return paths.map((path) => {
+      const stats = look(path);
+      if (!isFileOrLink(stats)) return { path, after: undefined };
+      return { path, after: { mode: modeOf(stats), id: writeObject(db, "blob", contentAt(onDisk(to, path), stats)) } };
+    });
+  });
+}
