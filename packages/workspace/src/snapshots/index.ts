@@ -1,6 +1,6 @@
 export type { Applied } from "./apply.ts";
 export { collectStores } from "./collect.ts";
-export { isLockfile } from "./copy/dependencies.ts";
+export { isDependencyOrCache, isLockfile } from "./copy/dependencies.ts";
 export { envForCopy } from "./copy/relocate.ts";
 export type { FileChange } from "./file-change.ts";
 export { GitError } from "./git.ts";

@@ -3,7 +3,7 @@ import { readdir, readFile } from "node:fs/promises";
 import { basename, join, posix } from "node:path";
 import ignore from "ignore";
 import type { Database } from "../database.ts";
-import { fromRaw, type RawPath, records, unlessMissing } from "../paths.ts";
+import { foldersAbove, fromRaw, type RawPath, records, unlessMissing } from "../paths.ts";
 import { askGit, findRepository } from "../repository.ts";
 
 const LOCKFILES = new Set([
@@ -63,3 +63,24 @@ export async function findIncluded(db: Database, folder: string): Promise<string
     .filter((path) => rules.ignores(path))
     .map((path) => path.replace(/\/$/, ""));
 }
+
+const DEPENDENCIES = /^(node_modules|bower_components|\.venv|\.pnp\..+|\.pnpm-store|\.yarn|Pods|.+\.egg-info)$/;
+const CACHES =
+  /^(__pycache__|.+\.py[co]|.+\.tsbuildinfo|\.(\w+[_-]?)?cache|\.(turbo|next|nuxt|vite|nx|gradle|tox|nox|terraform|dart_tool))$/;
+
+/** The files by which a tool marks a folder as its own, whatever the folder is called. */
+const DEPENDENCY_MARKERS = ["pyvenv.cfg", "conda-meta", "composer/installed.json"];
+const CACHE_MARKERS = ["CACHEDIR.TAG", "CMakeCache.txt", "meson-private"];
+
+const isOfKind = (names: RegExp, markers: string[]) => (folder: string, path: string) =>
+  [...foldersAbove(path), path].some(
+    (part) => names.test(basename(part)) || markers.some((marker) => existsSync(join(folder, part, marker))),
+  );
+
+/** Whether an ignored path of the folder is, or lies in, something that a package manager installed. */
+const isDependency = isOfKind(DEPENDENCIES, DEPENDENCY_MARKERS);
+const isCache = isOfKind(CACHES, CACHE_MARKERS);
+
+/** Whether an ignored path of the folder is one that a tool can make again, and so nobody's work. */
+export const isDependencyOrCache = (folder: string, path: string): boolean =>
+  isDependency(folder, path) || isCache(folder, path);
