@@ -1,10 +1,10 @@
 import { readdirSync } from "node:fs";
-import { foldTree } from "@troupe/protocol";
+import { foldTree, ownBaseOf } from "@troupe/protocol";
 import { finish, seeded } from "@troupe/testkit";
 import { openStore } from "@troupe/workspace";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { fanOut, refusal, scene, shell, write } from "./scene.ts";
+import { fanOut, GIT, refusal, scene, shell, write } from "./scene.ts";
 
 const FILES = ["f0.txt", "f1.txt"];
 const TEXT = Array.from({ length: 12 }, (_, n) => `line ${n}\n`).join("");
@@ -14,21 +14,32 @@ const edit = fc.record({
   line: fc.constantFrom(1, 2, 11),
   /** The user types a line of their own at the same moment. */
   userToo: fc.constantFrom(false, false, true),
+  /** What git does afterwards. None of it is meant to lose the edit. */
+  afterwards: fc.constantFrom("", `${GIT} stash -u && git stash pop`, `git add -A && ${GIT} commit -m work`),
 });
 const plan = (depth) =>
   fc.record({
     edits: fc.array(edit, { minLength: 1, maxLength: 2 }),
     children: depth === 0 ? fc.constant([]) : fc.array(plan(depth - 1), { minLength: depth - 1, maxLength: 3 }),
+    /** A task in a copy runs this before it has any work of its own, so all that it discards is someone else's. */
+    discard: fc.constantFrom(
+      "",
+      "git checkout -- . && git clean -fd",
+      "git reset --hard && git clean -fdx",
+      `${GIT} stash -u && git stash drop`,
+    ),
     temper: fc.constantFrom("resolves", "resolves", "resolves", "ignores conflicts", "fails"),
   });
 
 const tasksOf = (task, id) => [[id, task], ...task.children.flatMap((child, n) => tasksOf(child, `${id}.${n + 1}`))];
 
 /** Every edit adds a line that occurs nowhere else, and nobody deletes one. */
-function replyFor({ file, line }, mark) {
+function replyFor({ file, line, afterwards }, mark) {
   if (FILES.includes(file))
-    return shell(`awk '{ print } NR == ${line} { print "${mark}" }' ${file} > .t && mv .t ${file}`);
-  return file === "new.txt" ? shell(`echo '${mark}' >> ${file}`) : write(`ignored/${mark}.txt`, `${mark}\n`);
+    return shell(`awk '{ print } NR == ${line} { print "${mark}" }' ${file} > .t && mv .t ${file}; ${afterwards}`);
+  return file === "new.txt"
+    ? shell(`echo '${mark}' >> ${file}; ${afterwards}`)
+    : write(`ignored/${mark}.txt`, `${mark}\n`);
 }
 
 const KEEP_BOTH_SIDES = `for f in *.txt; do grep -vE '^(<{7}|={7}|>{7}|[|]{7})' $f > .t; mv .t $f; done; echo $RANDOM`;
@@ -36,9 +47,12 @@ const KEEP_BOTH_SIDES = `for f in *.txt; do grep -vE '^(<{7}|={7}|>{7}|[|]{7})' 
 async function play(root) {
   const plans = new Map(tasksOf({ ...root, temper: "resolves" }, "t"));
   const made = [];
-  const script = ({ prompt, turn, results }) => {
+  const hasSiblings = (id) => plans.get(id.replace(/\.?\w+$/, ""))?.children.length > 1;
+  const script = ({ prompt, turn: sent, results }) => {
     const id = /TASK (\S+)/.exec(prompt)[1];
-    const { edits, children, temper } = plans.get(id);
+    const { edits, children, temper, discard } = plans.get(id);
+    const turn = discard && hasSiblings(id) ? sent - 1 : sent;
+    if (turn < 0) return shell(discard);
     if (turn === 0 && children.length > 0) return fanOut(...children.map((_, n) => `TASK ${id}.${n + 1}`));
     const step = turn - Math.sign(children.length);
     if (step < edits.length) {
@@ -59,11 +73,16 @@ async function play(root) {
     ...Object.fromEntries(FILES.map((name) => [name, TEXT])),
   };
   const s = await scene(script, { files });
+  s.write("f0.txt", `uncommitted-edit\n${TEXT}`);
+  s.write("draft.txt", "uncommitted-draft\n");
+  made.push({ id: "t", mark: "uncommitted-edit" }, { id: "t", mark: "uncommitted-draft" });
   expect((await s.run({ prompt: "TASK t" })).status).toBe("completed");
   return { s, made };
 }
 
-it("loses no change silently, whatever a random tree of tasks edits", { timeout: 600_000 }, async () => {
+it("loses no change silently, whatever a random tree of tasks edits or does with git", {
+  timeout: 600_000,
+}, async () => {
   const property = fc.asyncProperty(plan(2), async (root) => {
     const { s, made } = await play(root);
     const paths = readdirSync(s.workspace, { recursive: true }).filter((path) => path.endsWith(".txt"));
@@ -77,7 +96,7 @@ it("loses no change silently, whatever a random tree of tasks edits", { timeout:
       if (ending.status === "completed" || !isolation) continue;
       const told = history.find(({ outcome }) => outcome?.text.startsWith(`Subtask ${id} failed`));
       expect(told.outcome.text).toContain("were not merged");
-      kept.push({ id, patch: String(await store.patch(isolation.base, isolation.head)) });
+      kept.push({ id, patch: String(await store.patch(ownBaseOf(isolation), isolation.head)) });
     }
     for (const { id, mark } of made) {
       const isKept = kept.some((work) => `${id}.`.startsWith(`${work.id}.`) && work.patch.includes(mark));
