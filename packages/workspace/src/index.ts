@@ -2,11 +2,12 @@ export { type Decoded, decodeText, type Encoding, encodeText, loadEncoding, UTF_
 export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
 export { type Listing, listFiles } from "./list.ts";
 export { Masker } from "./masker.ts";
-export { ifMissing, pathMatcher, pathWithin, resolveLinks } from "./paths.ts";
+export { ifMissing, pathMatcher, pathWithin, resolveLinks, withPathsIn } from "./paths.ts";
 export { removeFolder } from "./remove.ts";
 export { ripgrep } from "./ripgrep.ts";
 export { rulesForSubfolder } from "./rules.ts";
 export { type ProcessGroup, superviseGroup } from "./shell/group.ts";
+export { MARK_VARIABLE, newMark } from "./shell/mark.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { runCommand, waitForExit } from "./shell/run.ts";
 export { type Environment, findProgram, type RunningCommand, startCommand } from "./shell/start.ts";

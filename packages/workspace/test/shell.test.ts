@@ -106,7 +106,10 @@ test("a folder that is missing is an error", async () => {
 
 // With job control each job has a process group of its own. Only Linux shows which session that belongs to.
 const SLEEPERS = ["echo $$ > pid; sleep 600"];
-if (process.platform === "linux") SLEEPERS.push("set -m; sleep 600 & echo $! > pid; wait");
+if (process.platform === "linux") {
+  const daemon = "sh -c 'echo $$ > pid; exec sleep 600' > /dev/null 2>&1 &); sleep 600";
+  SLEEPERS.push("set -m; sleep 600 & echo $! > pid; wait", `(setsid ${daemon}`, `(setsid env -i ${daemon}`);
+}
 
 test.each(SLEEPERS)("stopping ends %s", async (command) => {
   const cwd = folderWith();

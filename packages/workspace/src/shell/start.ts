@@ -6,6 +6,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { Masker } from "../masker.ts";
 import { type ProcessGroup, superviseGroup } from "./group.ts";
+import { MARK_VARIABLE, newMark, setLimit } from "./mark.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -43,7 +44,7 @@ const KILLED = 137;
  * The command comes in a variable: as an argument, it would make the supervisor a match for the command's `pkill -f`.
  */
 const SUPERVISOR = `read -r troupe_mark <&3 || exit; exec 3<&-; trap : TERM
-set -- "$@" "$TROUPE_COMMAND"; unset TROUPE_COMMAND
+set -- "$@" "$TROUPE_COMMAND"; unset TROUPE_COMMAND; ${setLimit(`"$${MARK_VARIABLE}"`)}
 { trap : TERM; "$@"; printf '\\0%s%03d' "$troupe_mark" $?; } 2>&1 | { trap '' TERM; command -p cat; }`;
 
 export const findProgram = (name: string, env: Environment): string | undefined =>
@@ -57,12 +58,13 @@ export async function startCommand(command: string, options: StartOptions): Prom
   const { cwd, env, onOutput, masker = new Masker([]), launcher = [] } = options;
   const shell = findProgram("bash", env) ?? "/bin/sh";
   const mark = randomBytes(8).toString("hex");
+  const processMark = newMark();
   // The supervisor runs outside a sandbox, so it must not come from a PATH that a confined command can write to.
   const supervisor = launcher.length > 0 ? "/bin/sh" : shell;
   const child = spawn(supervisor, ["-c", SUPERVISOR, "troupe", ...launcher, shell, "-c"], {
     cwd,
     // CDPATH would take `cd sub` to another folder than the one that the command rules judged.
-    env: { ...env, ...UNATTENDED, CDPATH: undefined, PWD: cwd, TROUPE_COMMAND: command },
+    env: { ...env, ...UNATTENDED, CDPATH: undefined, PWD: cwd, TROUPE_COMMAND: command, [MARK_VARIABLE]: processMark },
     detached: true,
     stdio: ["ignore", "pipe", "ignore", "pipe"],
   });
@@ -78,7 +80,7 @@ export async function startCommand(command: string, options: StartOptions): Prom
     child.stdout?.on("data", splitAtExitCode(mark, output.write, end));
     void closed.then(() => end(KILLED));
   });
-  const group = superviseGroup(child.pid, closed);
+  const group = superviseGroup(child.pid, processMark, closed);
   (child.stdio[3] as Duplex)
     .on("error", () => {})
     .resume()

@@ -1,20 +1,29 @@
 import * as fs from "node:fs";
-import { open, readdir, realpath, rm } from "node:fs/promises";
-import { join } from "node:path";
+import { readdir, realpath, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
 import { messageOf } from "@troupe/protocol";
+import { onDeath } from "../shell/guard.ts";
+import { commit, removeEmptiedFolders, stagedAt, stepsFile } from "./commit.ts";
+import { linksAmong, readTranslation, saveTranslation, type Translation, translateLinks } from "./copy/translate.ts";
 import { type Database, keyOf } from "./database.ts";
 import { createFile, inTurns } from "./files.ts";
-import { foldersAbove, fromRaw, hasCode, lookAt, onDisk, type RawPath, statOf } from "./paths.ts";
-import { type Plan, plan, type Step } from "./plan.ts";
+import { MODE } from "./modes.ts";
+import { fromRaw, hasCode, onDisk, type RawPath, statOf } from "./paths.ts";
+import { plan, type Step } from "./plan.ts";
+import { syncAll } from "./sync.ts";
 import { STAGING_PREFIX } from "./take/listing.ts";
-import { type Difference, differences, MODE } from "./trees.ts";
+import { type Difference, differences } from "./trees.ts";
 
 export type Applied =
   | { applied: true }
   /** Nothing was changed. Snapshot again with these paths included, and merge again. */
   | { applied: false; blocked: string[] };
 
-const SYNCS_AT_ONCE = 32;
+/** How long a change that a killed process left may take to be finished, before it counts as abandoned. */
+const FINISH_MS = 10_000;
+const FINISH_POLL_MS = 20;
 
 export async function apply(db: Database, path: string, { from, to }: { from: string; to: string }): Promise<Applied> {
   const folder = await realpath(path);
@@ -26,11 +35,13 @@ export async function apply(db: Database, path: string, { from, to }: { from: st
   // Inside the folder, because only there is a rename sure to be atomic.
   const staging = join(folder, `${job}-${process.pid}`);
   try {
-    await stage(db, staging, files);
-    const steps = plan(folder, files);
-    const blocked = steps.blocked.length > 0 ? steps.blocked : commit(folder, staging, steps);
+    const translation = readTranslation(db, folder);
+    await stage(db, staging, files, translation);
+    const { removals, writes, blocked: inTheWay } = plan(folder, files, translation);
+    const blocked = inTheWay.length > 0 ? inTheWay : commitWhole(folder, staging, [...removals, ...writes]);
     if (blocked.length > 0) return { applied: false, blocked: blocked.map(fromRaw) };
     removeEmptiedFolders(folder, files);
+    await syncAll([...new Set(files.map(({ path }) => dirname(path)))].map((above) => onDisk(folder, above)));
     return { applied: true };
   } catch (cause) {
     throw new Error(`Could not update ${folder}: ${messageOf(cause)}`, { cause });
@@ -39,12 +50,35 @@ export async function apply(db: Database, path: string, { from, to }: { from: st
   }
 }
 
+/** No system call renames several files at once, so a guard takes the remaining steps if this process is killed. */
+function commitWhole(folder: string, staging: string, steps: Step[]): RawPath[] {
+  if (steps.length <= 1) return commit(folder, staging, steps);
+  const script = fileURLToPath(new URL("./finish-commit.worker.js", import.meta.url));
+  // Under VS Code, the program that runs Troupe acts as Node only when told to.
+  const guard = onDeath('ELECTRON_RUN_AS_NODE=1 exec "$@"', [process.execPath, script, folder, staging]);
+  try {
+    fs.writeFileSync(stepsFile(staging), JSON.stringify(steps));
+    return commit(folder, staging, steps);
+  } finally {
+    guard.dismiss();
+    fs.rmSync(stepsFile(staging), { force: true });
+  }
+}
+
 async function clearAbandoned(folder: string, job: string): Promise<void> {
   for (const name of await readdir(folder)) {
     const abandoned =
       name.startsWith(STAGING_PREFIX) && (name.startsWith(job) || !isAlive(Number(name.split("-").pop())));
-    if (abandoned) await rm(join(folder, name), { recursive: true, force: true });
+    if (!abandoned) continue;
+    const staging = join(folder, name);
+    while (isBeingFinished(staging)) await sleep(FINISH_POLL_MS);
+    await rm(staging, { recursive: true, force: true });
   }
+}
+
+function isBeingFinished(staging: string): boolean {
+  const lastStep = statOf(stepsFile(staging)) && statOf(staging)?.mtimeMs;
+  return lastStep !== undefined && Math.abs(Date.now() - lastStep) < FINISH_MS;
 }
 
 function isAlive(pid: number): boolean {
@@ -55,99 +89,21 @@ function isAlive(pid: number): boolean {
   }
 }
 
-const stagedAt = (staging: string, path: RawPath): string => join(staging, keyOf(path));
-
-async function stage(db: Database, staging: string, files: Difference[]): Promise<void> {
+async function stage(db: Database, staging: string, files: Difference[], translation: Translation | undefined) {
   fs.mkdirSync(staging, { mode: 0o700 });
   fs.writeFileSync(join(staging, ".gitignore"), "*\n");
   await inTurns(files, ({ path, after }) => after && createFile(db, stagedAt(staging, path), after));
+  const links = translation
+    ? await linksAmong(
+        db,
+        files.map(({ path, after }) => [path, after]),
+      )
+    : [];
+  if (translation && links.length > 0) {
+    const staged = links.map((link) => ({ ...link, place: stagedAt(staging, link.path) }));
+    saveTranslation(db, await translateLinks(translation, staged));
+  }
   // Otherwise a power cut after the rename could leave an empty file in place of the user's.
-  const unsynced = files.filter(({ after }) => after && after.mode !== MODE.symlink);
-  while (unsynced.length > 0) {
-    await Promise.all(unsynced.splice(0, SYNCS_AT_ONCE).map(({ path }) => sync(stagedAt(staging, path))));
-  }
-}
-
-async function sync(path: string): Promise<void> {
-  const file = await open(path);
-  await file.sync().finally(() => file.close());
-}
-
-type Undo = (() => void)[];
-
-/** All steps or none; returns a file that changed since the plan, if one did. Synchronous, to keep that time short. */
-function commit(folder: string, staging: string, { removals, writes }: Plan): RawPath[] {
-  const undo: Undo = [];
-  try {
-    for (const step of [...removals, ...writes]) {
-      if (!isAsFound(folder, step)) return [step.path];
-      if (step.after) write(folder, staging, step, undo);
-      else move(onDisk(folder, step.path), stagedAt(staging, step.path), undo);
-    }
-    undo.length = 0;
-    return [];
-  } finally {
-    for (const revert of undo.reverse()) revert();
-  }
-}
-
-function isAsFound(folder: string, { path, found }: Step): boolean {
-  const now = lookAt(folder)(path);
-  if (!found) return !now || now.isDirectory();
-  return now?.ino === found.ino && now.size === found.size && now.mtimeMs === found.mtimeMs;
-}
-
-function move(from: fs.PathLike, to: fs.PathLike, undo: Undo): void {
-  fs.renameSync(from, to);
-  undo.push(() => fs.renameSync(to, from));
-}
-
-function write(folder: string, staging: string, step: Step, undo: Undo): void {
-  const target = onDisk(folder, step.path);
-  const staged = stagedAt(staging, step.path);
-  const backup = `${staged}.old`;
-  if (step.found) {
-    if (step.found.isFile() && step.after?.mode !== MODE.symlink) inheritPermissions(staged, step.found, step);
-    backUp(target, backup, step.found);
-    fs.renameSync(staged, target);
-    undo.push(() => fs.renameSync(backup, target));
-    return;
-  }
-  for (const above of foldersAbove(step.path).map((path) => onDisk(folder, path))) {
-    if (statOf(above)?.isDirectory()) continue;
-    fs.mkdirSync(above);
-    undo.push(() => fs.rmdirSync(above));
-  }
-  // The plan has made sure that a folder here has no files left.
-  if (statOf(target)) move(target, backup, undo);
-  move(staged, target, undo);
-}
-
-/** The old file stays in place until the new one replaces it, so that a crash never finds its path empty. */
-function backUp(target: Buffer, backup: string, found: fs.Stats): void {
-  if (found.isSymbolicLink()) fs.symlinkSync(fs.readlinkSync(target, "buffer"), backup);
-  else fs.copyFileSync(target, backup, fs.constants.COPYFILE_FICLONE);
-}
-
-function inheritPermissions(staged: string, { mode, uid, gid }: fs.Stats, { before, after }: Step): void {
-  try {
-    fs.chownSync(staged, uid, gid);
-  } catch {
-    // Only root may give a file away.
-  }
-  const runnableByReaders = mode | 0o100 | ((mode & 0o044) >> 2);
-  const changed = after?.mode === MODE.executable ? runnableByReaders : mode & ~0o111;
-  fs.chmodSync(staged, (before?.mode === after?.mode ? mode : changed) & 0o7777);
-}
-
-function removeEmptiedFolders(folder: string, files: Difference[]): void {
-  const look = lookAt(folder);
-  const candidates = new Set(files.flatMap(({ path, after }) => (after ? [] : foldersAbove(path))));
-  for (const path of [...candidates].sort().reverse()) {
-    try {
-      if (look(path)?.isDirectory()) fs.rmdirSync(onDisk(folder, path));
-    } catch {
-      // It still holds something.
-    }
-  }
+  const written = files.filter(({ after }) => after && after.mode !== MODE.symlink);
+  await syncAll(written.map(({ path }) => stagedAt(staging, path)));
 }

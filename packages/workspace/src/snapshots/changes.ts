@@ -24,7 +24,8 @@ export async function changes(db: Database, a: string, b: string): Promise<FileC
   return files.map(({ path, before, after }) => ({
     path: fromRaw(path),
     status: before && after ? "modified" : after ? "added" : "deleted",
-    lines: counts.get(path) ?? null,
+    // Git does not list a file of which only the permissions changed.
+    lines: counts.get(path) ?? (before?.id === after?.id ? { added: 0, removed: 0 } : null),
   }));
 }
 

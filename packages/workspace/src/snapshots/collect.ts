@@ -4,9 +4,11 @@ import { join } from "node:path";
 import type { Environment } from "../shell/start.ts";
 import { removeCopy } from "./copy/copy.ts";
 import { readOrigins } from "./copy/origin.ts";
+import { translationFile } from "./copy/translate.ts";
 import { Database } from "./database.ts";
 import { line } from "./git.ts";
-import { statOf } from "./paths.ts";
+import { statOf, unlessMissing } from "./paths.ts";
+import { manifestFile } from "./repair.ts";
 import { loadIndex } from "./take/index-cache.ts";
 
 const HOUR_MS = 3_600_000;
@@ -26,7 +28,19 @@ export async function collect(db: Database, { graceMs = HOUR_MS } = {}): Promise
     if (existsSync(folder) || createdAt > cutoff) needed.push(snapshot, carried);
     else await removeCopy(db, folder);
   }
+  await sweepCopyRecords(db, cutoff);
   await db.git(["prune", `--expire=${new Date(cutoff).toISOString()}`, "--", ...new Set(needed.filter(Boolean))]);
+}
+
+/** What was noted about copies that are gone. */
+async function sweepCopyRecords(db: Database, cutoff: number): Promise<void> {
+  const origins = await readOrigins(db);
+  const needed = new Set(origins.flatMap((one) => [translationFile(db, one.folder), manifestFile(db, one.snapshot)]));
+  for (const folder of ["translations", "manifests"].map((name) => join(db.path, name))) {
+    for (const file of ((await unlessMissing(readdir(folder))) ?? []).map((name) => join(folder, name))) {
+      if (!needed.has(file) && (statOf(file)?.ctimeMs ?? 0) <= cutoff) await rm(file, { force: true });
+    }
+  }
 }
 
 export async function collectStores(home: string, env: Environment): Promise<void> {

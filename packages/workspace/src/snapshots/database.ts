@@ -6,7 +6,7 @@ import { messageOf } from "@troupe/protocol";
 import type { Environment } from "../shell/start.ts";
 import { createGit, type Git, type GitOptions } from "./git.ts";
 import { createMemory } from "./memory.ts";
-import { hasCode, unlessMissing } from "./paths.ts";
+import { hasCode, statOf, unlessMissing } from "./paths.ts";
 
 const CONFIG = `[core]
 repositoryformatversion = 0
@@ -46,10 +46,15 @@ export class Database {
   }
 
   static async open(home: string, workspace: string, env: Environment): Promise<Database> {
+    // A workspace that is gone still has snapshots to show and to drop.
+    return Database.at(home, await realpath(workspace).catch(() => resolve(workspace)), env);
+  }
+
+  /** The store of the workspace that has, or once had, this real path. */
+  static async at(home: string, workspace: string, env: Environment): Promise<Database> {
     await mkdir(join(home, "snapshots"), { recursive: true, mode: 0o700 });
     const realHome = await realpath(home);
-    // A workspace that is gone still has snapshots to show and to drop.
-    const path = join(realHome, "snapshots", keyOf(await realpath(workspace).catch(() => resolve(workspace))));
+    const path = join(realHome, "snapshots", keyOf(workspace));
     if (!existsSync(path)) await create(path);
     return new Database(path, realHome, env);
   }
@@ -78,11 +83,11 @@ export class Database {
   }
 
   /** Whole or not at all. */
-  write(path: string, content: string | Buffer): void {
+  write(path: string, content: string | Buffer, { sync = false } = {}): void {
     const draft = join(this.path, "scratch", randomUUID());
     try {
       mkdirSync(dirname(path), { recursive: true });
-      writeFileSync(draft, content);
+      writeFileSync(draft, content, { flush: sync });
       renameSync(draft, path);
     } catch (cause) {
       rmSync(draft, { force: true });
@@ -93,7 +98,7 @@ export class Database {
   /** Keeps a snapshot alive until its owner is dropped. */
   keep(owner: string, snapshot: string): string {
     const ref = this.refOf(owner, snapshot);
-    if (!existsSync(ref)) this.write(ref, `${snapshot}\n`);
+    if (!statOf(ref)?.size) this.write(ref, `${snapshot}\n`);
     return snapshot;
   }
 
@@ -113,17 +118,17 @@ export class Database {
 
 export const keyOf = (name: string): string => createHash("sha256").update(name).digest("hex").slice(0, 20);
 
-export async function layOutRepository(path: string): Promise<void> {
+export async function layOutRepository(path: string, { sync = false } = {}): Promise<void> {
   await Promise.all(["objects", "refs/heads", "info"].map((name) => mkdir(join(path, name), { recursive: true })));
-  await writeFile(join(path, "HEAD"), "ref: refs/heads/unused\n");
-  await writeFile(join(path, "config"), CONFIG);
-  await writeFile(join(path, "info", "attributes"), ATTRIBUTES);
+  await writeFile(join(path, "HEAD"), "ref: refs/heads/unused\n", { flush: sync });
+  await writeFile(join(path, "config"), CONFIG, { flush: sync });
+  await writeFile(join(path, "info", "attributes"), ATTRIBUTES, { flush: sync });
 }
 
 async function create(path: string): Promise<void> {
   const draft = await mkdtemp(`${path}.partial-`);
   try {
-    await layOutRepository(draft);
+    await layOutRepository(draft, { sync: true });
     await Promise.all(["scratch", "indexes", "copies"].map((name) => mkdir(join(draft, name))));
     await rename(draft, path);
   } catch (error) {

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import type { Database } from "./database.ts";
 import type { Version } from "./memory.ts";
+import { isRestricted, modeOf, permissionsFor } from "./modes.ts";
 import { readBlob } from "./objects.ts";
 import { foldersAbove, fromRaw, onDisk, type RawPath, statOf } from "./paths.ts";
 import { filesOf, MODE } from "./trees.ts";
@@ -23,16 +24,22 @@ export async function inTurns<T>(items: Iterable<T>, each: (item: T) => void | P
   }
 }
 
-export const modeOf = (stats: fs.Stats): string =>
-  stats.isSymbolicLink() ? MODE.symlink : stats.mode & 0o100 ? MODE.executable : MODE.file;
+export { modeOf };
 
 export const contentAt = (path: Buffer, stats: fs.Stats): Buffer =>
   stats.isSymbolicLink() ? fs.readlinkSync(path, "buffer") : fs.readFileSync(path);
 
 export async function createFile(db: Database, path: fs.PathLike, { mode, id }: Version): Promise<void> {
   const content = await readBlob(db, id);
-  if (mode === MODE.symlink) fs.symlinkSync(content, path);
-  else fs.writeFileSync(path, content, { flag: "wx", mode: mode === MODE.executable ? 0o777 : 0o666 });
+  if (mode === MODE.symlink) return fs.symlinkSync(content, path);
+  const file = fs.openSync(path, "wx", isRestricted(mode) ? 0o600 : mode === MODE.executable ? 0o777 : 0o666);
+  try {
+    fs.writeFileSync(file, content);
+    // A strict umask would otherwise count as a change to the file.
+    fs.fchmodSync(file, permissionsFor(mode, fs.fstatSync(file).mode));
+  } finally {
+    fs.closeSync(file);
+  }
 }
 
 /** Writes files below a folder. A file or a link in the way is replaced, never followed. */

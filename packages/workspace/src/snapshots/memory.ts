@@ -30,5 +30,11 @@ export const createMemory = () => ({
   whole: new LRUCache<string, true>({ maxSize: 50_000, sizeCalculation: () => 1 }),
   listings: new LRUCache<string, { layout: string; paths: RawPath[] }>({ max: FOLDERS }),
   readings: new LRUCache<string, Reading>({ max: FOLDERS }),
+  /** By the checksum of a large folder's index: the files whose permissions it cannot vouch for. */
+  unvouched: new LRUCache<string, RawPath[]>({ max: FOLDERS }),
+  /** The files of copies that were found not to name their copy. */
+  untranslated: new LRUCache<string, true>({ maxSize: 50_000, sizeCalculation: () => 1 }),
+  /** The refs whose snapshots are on the disk, each with the time at which it was made. */
+  synced: new LRUCache<string, number>({ max: 1000 }),
   templates: new LRUCache<string, Promise<Template>>({ max: 4 }),
 });

@@ -1,13 +1,15 @@
 import { readdirSync, type Stats } from "node:fs";
-import { contentAt, modeOf } from "./files.ts";
+import { contentInWorkspace, type Translation } from "./copy/translate.ts";
+import { contentAt } from "./files.ts";
 import type { Version } from "./memory.ts";
+import { modeOf, sameToGit } from "./modes.ts";
 import { idOf } from "./objects.ts";
 import { foldersAbove, isFileOrLink, lookAt, onDisk, type RawPath } from "./paths.ts";
 import { type Difference, same } from "./trees.ts";
 
 export interface Step extends Difference {
   /** The file that the step replaces or removes, as it was when it was checked. */
-  found: Stats | undefined;
+  found: Pick<Stats, "ino" | "size" | "mtimeMs" | "mode" | "uid" | "gid"> | undefined;
 }
 
 export interface Plan {
@@ -18,13 +20,16 @@ export interface Plan {
 }
 
 /** Compares a folder with both sides of each difference. What already is as it should be needs no step. */
-export function plan(folder: string, files: Difference[]): Plan {
+export function plan(folder: string, files: Difference[], translation: Translation | undefined): Plan {
   const look = lookAt(folder);
   const blocked: RawPath[] = [];
   const stepsFor = (file: Difference, found: Stats | undefined): Step[] => {
-    const current = found && versionOf(onDisk(folder, file.path), found);
-    if (same(current, file.after)) return [];
-    if (same(current, file.before)) return [{ ...file, found }];
+    const current = found ? versionsOf(folder, file.path, found, translation) : [undefined];
+    if (current.some((version) => same(version, file.after))) return [];
+    // Other permissions are no obstacle, since a file that is replaced keeps them.
+    if (current.some((version) => sameToGit(version, file.before)))
+      return [{ ...file, found: found && identityOf(found) }];
+    if (current.some((version) => sameToGit(version, file.after))) return [];
     blocked.push(file.path);
     return [];
   };
@@ -47,8 +52,15 @@ export function plan(folder: string, files: Difference[]): Plan {
   return { removals, writes, blocked: [...new Set(blocked)].sort() };
 }
 
-const versionOf = (path: Buffer, stats: Stats): Version =>
-  isFileOrLink(stats) ? { mode: modeOf(stats), id: idOf("blob", contentAt(path, stats)) } : { mode: "special", id: "" };
+const identityOf = ({ ino, size, mtimeMs, mode, uid, gid }: Stats) => ({ ino, size, mtimeMs, mode, uid, gid });
+
+/** A file as it is, and in a copy also as a snapshot would have it. */
+function versionsOf(folder: string, path: RawPath, stats: Stats, translation: Translation | undefined): Version[] {
+  if (!isFileOrLink(stats)) return [{ mode: "special", id: "" }];
+  const [mode, content] = [modeOf(stats), contentAt(onDisk(folder, path), stats)];
+  const contents = new Set([content, translation ? contentInWorkspace(translation, path, mode, content) : content]);
+  return [...contents].map((bytes) => ({ mode, id: idOf("blob", bytes) }));
+}
 
 function filesBelow(folder: string, path: RawPath): RawPath[] {
   const look = lookAt(folder);

@@ -1,4 +1,5 @@
-import { rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { realpath, rm } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { SavedRepository } from "@troupe/protocol";
 import type { Environment } from "../shell/start.ts";
@@ -6,17 +7,23 @@ import { type Applied, apply } from "./apply.ts";
 import { currentBranch } from "./branch.ts";
 import { changedPaths, changes, patch, readFileOf } from "./changes.ts";
 import { collect } from "./collect.ts";
+import { adaptCopy } from "./copy/adapt.ts";
 import { type CopyOptions, createCopy, removeCopy } from "./copy/copy.ts";
 import { findOwnBase, type OwnBaseOptions } from "./copy/discards.ts";
 import { restoreRepository, saveRepository } from "./copy/saved-repository.ts";
 import { strandedRefs } from "./copy/stranded.ts";
+import { readTranslation } from "./copy/translate.ts";
 import { Database } from "./database.ts";
 import type { FileChange } from "./file-change.ts";
 import { type ExportOptions, exportFiles } from "./files.ts";
 import { type WithoutHiddenOptions, withoutHidden } from "./hidden.ts";
 import { type WithIgnoredOptions, withIgnored } from "./ignored.ts";
 import { filesWithMarkers, type Merged, type MergeOptions, merge } from "./merge.ts";
+import { type AdoptOptions, adopt } from "./move.ts";
+import { withMergedPermissions } from "./permissions.ts";
 import { type PickOptions, pick } from "./pick.ts";
+import { type RebuildOptions, rebuild } from "./repair.ts";
+import { keepSynced } from "./sync.ts";
 import { LIMITS, type Limits } from "./take/limits.ts";
 import { type SnapshotOptions, snapshot } from "./take/snapshot.ts";
 import { has, type PackOptions, pack, type UnpackOptions, unpack } from "./transfer.ts";
@@ -68,6 +75,11 @@ export interface SnapshotStore {
   /** Takes in a pack and keeps its snapshot, or throws a `PackError` if that does not make the snapshot whole. */
   unpack(pack: Buffer, options: UnpackOptions): Promise<void>;
 
+  /** After the store has lost objects: a copy's files, and as much of their base as can be found again. */
+  rebuild(options: RebuildOptions): Promise<{ base: string; head: string }>;
+  /** Takes over an owner's snapshots and copies from the store that the workspace had before it moved. */
+  adopt(options: AdoptOptions): Promise<void>;
+
   /** Keeps a snapshot for one more owner. */
   keep(snapshot: string, options: { owner: string }): Promise<void>;
   drop(owner: string): Promise<void>;
@@ -77,12 +89,14 @@ export interface SnapshotStore {
 export interface StoreOptions {
   home: string;
   workspace: string;
+  /** On a worker, the path that the workspace has on the user's machine. Links and paths in snapshots name that. */
+  userPath?: string;
   env: Environment;
   limits?: Partial<Limits>;
 }
 
 /** Does nothing until the store is first used. */
-export function openStore({ home, workspace, env, ...settings }: StoreOptions): SnapshotStore {
+export function openStore({ home, workspace, userPath, env, ...settings }: StoreOptions): SnapshotStore {
   const limits = { ...LIMITS, ...settings.limits };
   let opened: Promise<Database> | undefined;
   const open = () =>
@@ -97,28 +111,52 @@ export function openStore({ home, workspace, env, ...settings }: StoreOptions): 
       return operation(await opened, ...args);
     };
 
+  /** For an operation that gives out a snapshot's id, which a journal may then name. */
+  const synced = <Options extends { owner: string }>(
+    make: (db: Database, source: string, options: Options) => Promise<string>,
+  ) =>
+    using(async (db, source: string, options: Options) =>
+      keepSynced(db, options.owner, await make(db, source, options)),
+    );
+  const take = synced((db, folder, options: SnapshotOptions) => snapshot(db, folder, options, limits));
+
+  const createAdapted = async (db: Database, options: CopyOptions) => {
+    const wasThere = existsSync(options.to);
+    await createCopy(db, options);
+    if (wasThere && readTranslation(db, await realpath(options.to))) return;
+    await adaptCopy(db, { ...options, workspace: userPath ?? (await realpath(workspace).catch(() => workspace)) });
+  };
+
   // A second call for a copy that is being made would take the first one's draft for what a crash left.
   const copying = new Map<string, Promise<void>>();
   const createOnce = (db: Database, options: CopyOptions) => {
     const to = resolve(options.to);
-    const pending = copying.get(to) ?? createCopy(db, options).finally(() => copying.delete(to));
+    const pending = copying.get(to) ?? createAdapted(db, options).finally(() => copying.delete(to));
     copying.set(to, pending);
     return pending;
   };
 
   return {
-    snapshot: using((db, folder, options) => snapshot(db, folder, options, limits)),
-    withIgnored: using(withIgnored),
-    withoutHidden: using(withoutHidden),
+    snapshot: take,
+    withIgnored: synced(withIgnored),
+    withoutHidden: synced(withoutHidden),
     createCopy: using(createOnce),
     removeCopy: using(removeCopy),
     strandedRefs: using(strandedRefs),
-    saveRepository: using(saveRepository),
+    saveRepository: using(async (db, folder, options) => {
+      const saved = await saveRepository(db, folder, options);
+      if (saved) await keepSynced(db, options.owner, saved.snapshot);
+      return saved;
+    }),
     restoreRepository: using(restoreRepository),
-    findOwnBase: using(findOwnBase),
+    findOwnBase: synced(findOwnBase),
     currentBranch: using(currentBranch),
-    merge: using(merge),
-    pick: using(pick),
+    merge: using(async (db, options) => {
+      const merged = await merge(db, options);
+      const snapshot = withMergedPermissions(db, merged.snapshot, options);
+      return { ...merged, snapshot: await keepSynced(db, options.owner, snapshot) };
+    }),
+    pick: synced(pick),
     filesWithMarkers: using(filesWithMarkers),
     apply: using(apply),
     changes: using(changes),
@@ -128,8 +166,18 @@ export function openStore({ home, workspace, env, ...settings }: StoreOptions): 
     exportFiles: using(exportFiles),
     has: using(has),
     pack: using((db, options) => pack(db, options, limits)),
-    unpack: using((db, input, options) => unpack(db, input, options, limits)),
-    keep: using(async (db, snapshot, { owner }) => void db.keep(owner, snapshot)),
+    unpack: using(async (db, input, options) => {
+      await unpack(db, input, options, limits);
+      await keepSynced(db, options.owner, options.snapshot);
+    }),
+    rebuild: using(async (db, { owner, ...options }) => {
+      const { base, head } = await rebuild(db, { owner, ...options }, (folder, include) =>
+        take(folder, { owner, include }),
+      );
+      return { base: await keepSynced(db, owner, base), head };
+    }),
+    adopt: using(adopt),
+    keep: using(async (db, snapshot, { owner }) => void (await keepSynced(db, owner, snapshot))),
     drop: using((db, owner) => rm(db.refsOf(owner), { recursive: true, force: true })),
     collect: using(collect),
   };

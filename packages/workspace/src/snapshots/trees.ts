@@ -1,10 +1,11 @@
 import type { Database } from "./database.ts";
 import { GitError } from "./git.ts";
 import type { Tree, Version } from "./memory.ts";
+import { isMode, MODE } from "./modes.ts";
 import { checked, idOf, readTreeObject, writeObject } from "./objects.ts";
 import { foldersAbove, fromRaw, isSafe, type RawPath } from "./paths.ts";
 
-export const MODE = { file: "100644", executable: "100755", symlink: "120000", folder: "40000" };
+export { MODE };
 export const EMPTY = idOf("tree", Buffer.alloc(0));
 
 /** A file to set, or with no `after` to remove. */
@@ -36,7 +37,7 @@ function parse(id: string, content: Buffer): Tree {
     const [space, end] = [text.indexOf(" ", at), text.indexOf("\0", at)];
     const [mode, name] = [text.slice(at, space), text.slice(space + 1, end)];
     at = end + 21;
-    const wellFormed = end > space && at <= text.length && Object.values(MODE).includes(mode);
+    const wellFormed = end > space && at <= text.length && isMode(mode);
     if (!wellFormed || !isSafe(name) || name.includes("/") || tree.has(name)) {
       throw new GitError(`The git tree ${id} has an entry that may not be written: ${JSON.stringify(fromRaw(name))}`);
     }

@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { scratchDir } from "@troupe/testkit";
+import { pathToFileURL } from "node:url";
+import { scratchDir, until } from "@troupe/testkit";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
 import { contents, owner, put, scene } from "./scene.ts";
@@ -55,10 +56,13 @@ test("deletes nothing through a symlinked folder", async () => {
 });
 
 function bundledStore() {
-  const library = join(scratchDir(), "store.cjs");
-  const entry = join(import.meta.dirname, "../../src/snapshots/store.ts");
-  buildSync({ entryPoints: [entry], bundle: true, platform: "node", outfile: library });
-  return library;
+  const outdir = scratchDir({ "package.json": '{"type":"commonjs"}' });
+  const entryPoints = ["store.ts", "finish-commit.worker.ts"].map((name) =>
+    join(import.meta.dirname, "../../src/snapshots", name),
+  );
+  const define = { "import.meta.url": JSON.stringify(pathToFileURL(join(outdir, "store.js"))) };
+  buildSync({ entryPoints, bundle: true, platform: "node", outdir, define });
+  return join(outdir, "store.js");
 }
 
 /** Applies in another process, which runs `fault` in place of its nth rename. */
@@ -74,15 +78,16 @@ function interrupter(p) {
   };
 }
 
-test("killed at any step, it finishes when called again; failing at the last, it undoes the others", async () => {
+test("killed at any step, it is finished with no further call; failing at the last, it undoes the others", async () => {
   const p = await pending();
   const interrupt = interrupter(p);
   const STEPS = 8;
   for (let step = 1; step <= STEPS; step++) {
     const folder = scratchDir(BEFORE);
     expect(interrupt(folder, step, 'process.kill(process.pid, "SIGKILL")').signal).toBe("SIGKILL");
-    if (step === 1) expect(await p.snap(folder)).toBe(p.snapshots.from);
-    expect(await p.apply(folder)).toEqual({ applied: true });
+    // A call that comes at once must wait for the guard, and not race it.
+    if (step % 2 === 0) expect(await p.apply(folder)).toEqual({ applied: true });
+    else await until(() => !fs.readdirSync(folder).some((name) => name.startsWith(".troupe")));
     expect(contents(folder)).toEqual(contents(p.goal));
   }
   const failed = interrupt(p.workspace, STEPS, 'throw new Error("no space left on device")');

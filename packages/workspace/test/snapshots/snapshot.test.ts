@@ -20,7 +20,7 @@ test.each([
     "bad.u16": "odd",
     binary: Buffer.from([0, 255, 13, 10]),
     "run.sh": "#!/bin/sh\n",
-    dangling: { linkTo: "../nowhere" },
+    dangling: { linkTo: "./nowhere" },
     ':(top)*"new\nline\t\\ é/-x': "",
     "git~1": "short name",
   });

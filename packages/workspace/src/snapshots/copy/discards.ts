@@ -2,6 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Database } from "../database.ts";
 import { contentAt, modeOf } from "../files.ts";
+import { gitMode } from "../modes.ts";
 import { writeObject } from "../objects.ts";
 import { asRecords, isFileOrLink, lookAt, onDisk, type RawPath, records } from "../paths.ts";
 import { type Difference, differences, type Edit, edited, fileAt } from "../trees.ts";
@@ -36,7 +37,7 @@ export async function findOwnBase(db: Database, folder: string, options: OwnBase
   // The log does not show what git ignores, which `git clean -x` removes.
   const ignored = new Set(await ignoredAmong(db, folder, deleted));
   const wasMovedAndLost = ({ before, after }: Difference) =>
-    before && !after && lostVersions.has(`${before.mode} ${before.id}`);
+    before && !after && lostVersions.has(`${gitMode(before.mode)} ${before.id}`);
   const paths = changes
     .filter((change) => discarded.has(change.path) || ignored.has(change.path) || wasMovedAndLost(change))
     .map(({ path }) => path);

@@ -1,7 +1,10 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Database } from "../database.ts";
 import { line } from "../git.ts";
-import { asRecords, isStorable, lookAt, type RawPath, records } from "../paths.ts";
+import { isRestricted, modeOf } from "../modes.ts";
+import { asRecords, isStorable, lookAt, type RawPath, records, statOf } from "../paths.ts";
+import { withPermissionsOnDisk } from "../permissions.ts";
 import { loadIndex, saveIndex, trustedUntil } from "./index-cache.ts";
 import { checkBytes, type Limits } from "./limits.ts";
 
@@ -17,6 +20,7 @@ export function takeLarge(db: Database, folder: string, paths: Promise<Set<RawPa
     };
 
     await loadIndex(db.indexOf(folder), index);
+    const unvouched = db.memory.unvouched.get(keyOfIndex(folder, index));
     const [touched, known, wanted] = await Promise.all([
       git(["diff-files", "-z", "--name-only"]).then(records),
       git(["ls-files", "-z"]).then(records),
@@ -33,7 +37,14 @@ export function takeLarge(db: Database, folder: string, paths: Promise<Set<RawPa
     const gone = outdated.filter((path) => !fresh.has(path));
     await update(["--force-remove"], gone);
     await update(["--add", "--remove", "--replace"], [...fresh]);
-    const id = db.keep(owner, line(await git(["write-tree"])));
+    const tree = line(await git(["write-tree"]));
+
+    // An index has no permissions, and misses a change to them within the second of the file's last change.
+    const doubtful = [...new Set([...(unvouched ?? known), ...fresh])].filter((path) => {
+      const stats = look(path);
+      return stats && (isRestricted(modeOf(stats)) || stats.ctime >= trusted);
+    });
+    const id = db.keep(owner, withPermissionsOnDisk(db, tree, doubtful, look));
 
     // A file just written with an old date, as by `cp -p`, could change again unseen within the second.
     const backdated = [...fresh].filter((path) => {
@@ -41,7 +52,12 @@ export function takeLarge(db: Database, folder: string, paths: Promise<Set<RawPa
       return stats && stats.mtime < trusted && stats.ctime >= trusted;
     });
     await update(["--force-remove"], backdated);
+    db.memory.unvouched.set(keyOfIndex(folder, index), doubtful);
     await saveIndex(index, db.indexOf(folder), trusted);
     return id;
   });
 }
+
+/** An index ends with its own checksum. */
+const keyOfIndex = (folder: string, index: string): string =>
+  `${folder} ${statOf(index) ? readFileSync(index).subarray(-20).toString("hex") : ""}`;

@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
-import { realpath, rm } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathWithin } from "../../paths.ts";
 import { readOrigin } from "../copy/origin.ts";
+import { readTranslation, treeInWorkspace } from "../copy/translate.ts";
 import type { Database } from "../database.ts";
 import { GitError } from "../git.ts";
 import { hasCode, isSafe, type RawPath, toRaw, unlessMissing } from "../paths.ts";
-import { additions, filesOf } from "../trees.ts";
+import { distrust } from "../repair.ts";
+import { has } from "../transfer.ts";
+import { additions, EMPTY, filesOf } from "../trees.ts";
 import { takeLarge } from "./large.ts";
 import { checkCount, checkPlace, type Limits, refuse } from "./limits.ts";
 import { listFolder, listSmallFolder } from "./listing.ts";
@@ -28,14 +31,14 @@ export async function snapshot(db: Database, path: string, options: SnapshotOpti
   await checkPlace(folder, db.env);
   for (let attempt = 1; ; attempt++) {
     try {
-      return await take(db, folder, options, limits);
+      return await takeWhole(db, folder, options, limits);
     } catch (error) {
       const forbidden = unreadableIn(error, folder);
       if (forbidden) refuse(folder, `you may not read ${forbidden}`);
-      // A file may vanish, shrink or change its type as it is read, and a power cut may have damaged the index.
+      // A file may vanish, shrink or change its type as it is read, and a power cut may have damaged the store.
       const passing = error instanceof GitError || hasCode(error, "EISDIR", "EINVAL");
       if (!passing || attempt === ATTEMPTS) throw error;
-      if (attempt === ATTEMPTS - 1) await rm(db.indexOf(folder), { force: true });
+      if (attempt === ATTEMPTS - 1) distrust(db, folder);
     }
   }
 }
@@ -47,6 +50,20 @@ function unreadableIn(error: unknown, folder: string): string | undefined {
       ? /(?:open|lstat)\("(.*)"\): Permission denied/.exec(error.message)?.[1]
       : hasCode(error, "EACCES") && (error as NodeJS.ErrnoException).path;
   return named ? pathWithin(folder, resolve(folder, named)) : undefined;
+}
+
+async function takeWhole(db: Database, folder: string, options: SnapshotOptions, limits: Limits): Promise<string> {
+  const origin = (await readOrigin(db, folder))?.snapshot;
+  const start = origin !== undefined && (await has(db, origin)) ? origin : undefined;
+  const alongside = [...(start ? [start] : []), ...(options.alongside ?? [])];
+  const tree = await take(db, folder, { ...options, alongside }, limits);
+  if (!(await has(db, tree))) {
+    // A file that has not changed is not read again, so a lost object would spoil every later snapshot.
+    distrust(db, folder);
+    throw new GitError(`The store ${db.path} lacks some of the files of ${folder}`);
+  }
+  const translation = readTranslation(db, folder);
+  return translation ? treeInWorkspace(db, translation, tree, start ?? EMPTY) : tree;
 }
 
 async function take(db: Database, folder: string, options: SnapshotOptions, limits: Limits): Promise<string> {
@@ -65,13 +82,9 @@ async function wantedPaths(
   { include = [], alongside = [] }: SnapshotOptions,
   limits: Limits,
 ): Promise<Set<RawPath>> {
-  const [listed, included, origin] = await Promise.all([
-    listing,
-    includedPaths(folder, include),
-    readOrigin(db, folder),
-  ]);
+  const [listed, included] = await Promise.all([listing, includedPaths(folder, include)]);
   const wanted = new Set(listed.concat(included));
-  const [first, ...others] = origin ? [origin.snapshot, ...alongside] : alongside;
+  const [first, ...others] = alongside;
   if (first !== undefined) {
     for (const path of filesOf(db, first).keys()) wanted.add(path);
     for (const { path } of others.flatMap((other) => additions(db, first, other))) wanted.add(path);
