@@ -19,9 +19,10 @@ export async function runInCopy(context: CommandContext, command: string): Promi
   const { commandEnv: env, masker } = findSecrets(context.env, project.settings, [options.apiKeyEnv]);
   const { policy } = resolveConfig(options, project, {});
   const stateDir = await mkdtemp(`${root}.state-`);
-  const result = await createToolHost({ stateDir, env, masker })
+  const host = createToolHost({ stateDir, env, masker });
+  const result = await host
     .runCommand({ taskId: "batch", command, folder: { root, originals: [project.root] }, policy }, signal)
-    .finally(() => rm(stateDir, { recursive: true, force: true }));
+    .finally(() => Promise.all([host.release("batch"), rm(stateDir, { recursive: true, force: true })]));
   return failureOf(result);
 }
 

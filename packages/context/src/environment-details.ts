@@ -26,6 +26,8 @@ export interface Facts {
     /** Whether `files` is only the start of the listing. */
     moreFiles: boolean;
     isSubtask: boolean;
+    /** Whether the task has a copy of the files to itself. */
+    inCopy?: boolean;
     gitStatus?: string;
   };
 }
@@ -38,6 +40,12 @@ const TODO_LIST_BYTES = 4000;
 const SUBTASK =
   "You are a subtask: your message came from another agent, which will read only your result. " +
   "Keep to your piece, as others may be working on the rest.";
+
+const COPY =
+  "This workspace is your own copy of the project, uncommitted work included. Nobody sees your changes until you " +
+  "complete; then the files as you leave them are merged back, and the copy is removed. So stay inside it, and " +
+  "write relative paths into files. Servers that you start must use $PORT or the nine ports after it, " +
+  "and end with your task. Whatever is outside the folder, such as a database, is shared.";
 
 /** The last part of each user turn. Every turn stays in the conversation, so whatever is empty is left out. */
 export function environmentDetails(facts: Facts): string {
@@ -67,6 +75,7 @@ function firstTurn(first: NonNullable<Facts["first"]>): string[] {
     `Workspace: ${first.workspace} (${first.platform})`,
     `Scratch folder, for temporary files: ${first.scratchDir}`,
     ...(first.isSubtask ? [SUBTASK] : []),
+    ...(first.inCopy ? [COPY] : []),
     ...list("Git status", first.gitStatus?.split("\n").filter(Boolean) ?? [], SHORT_LIST_BYTES),
     partial ? "Some of the files (list_files shows the rest):" : `Files:${files.length > 0 ? "" : " none"}`,
     ...files,

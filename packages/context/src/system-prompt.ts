@@ -18,7 +18,7 @@ const COMMANDS = `- Check your work: run the tests, build or linter that cover i
 - Commands get no input. Do not commit, push or discard work unless asked.`;
 
 const DELEGATING = `# Subtasks
-- All new_task calls of one reply run at the same time, each in its own copy of the files, merged back when it completes. Start independent pieces together, on separate files; start a piece that needs another's result in a later reply.
+- Several new_task calls in one reply run at the same time, each in its own copy of the files, merged back when it completes. A lone one works in your folder. Start independent pieces together, on separate files; start a piece that needs another's result in a later reply.
 - A subtask knows only its message. Give it the goal, the paths, what is already decided, what to leave alone, how to check the work and what to report.
 - Delegate work that is large and separable. If you have the tools for a small job, do it yourself.`;
 

@@ -9,6 +9,7 @@ import { admit, planCall, runCall } from "./calls.ts";
 import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
 import { commandSetting } from "./commands/setting.ts";
+import { CopyResources } from "./copy-resources.ts";
 import { recoverWrites } from "./files/changes.ts";
 import { territoryOf } from "./files/places.ts";
 import { failure, ToolError } from "./outcome.ts";
@@ -39,7 +40,15 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
   const { stateDir, env, masker, commandLimitSeconds: limitSeconds = 600 } = options;
   const toolbox = new Toolbox(options);
   const scratch = resolve(stateDir, "scratch");
-  const commands = new Commands({ outputDir: resolve(stateDir, "output"), scratchDir, env, masker, limitSeconds });
+  const resources = new CopyResources();
+  const commands = new Commands({
+    outputDir: resolve(stateDir, "output"),
+    scratchDir,
+    env,
+    resources,
+    masker,
+    limitSeconds,
+  });
 
   function scratchDir(taskId: string): string {
     mkdirSync(join(scratch, taskId), { recursive: true, mode: 0o700 });
@@ -55,7 +64,7 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
 
   async function outcomeOf(call: ClearedCall, signal: AbortSignal, output: (text: string) => void): Promise<Outcome> {
     const outcome = await admitted(call)
-      .then((ready) => runCall(ready, call, { signal, output, commands }))
+      .then((ready) => runCall(ready, call, { signal, output, commands, resources }))
       .catch((error) => (signal.aborted && !(error instanceof ToolError) ? INTERRUPTED : failure(error)));
     return bounded(outcome, call, scratchDir);
   }
@@ -102,7 +111,10 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     },
 
     async runCommand({ command, variables, taskId, folder, policy }, signal) {
-      const setting = await commandSetting(folder, policy, scratchDir(taskId), env);
+      const setting = await commandSetting(folder, policy, scratchDir(taskId), {
+        ...env,
+        ...(await commands.variablesFor({ taskId, folder })),
+      });
       return runCommand(command, {
         ...setting,
         env: { ...setting.env, ...variables },
@@ -117,6 +129,7 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
 
     async release(taskId) {
       await Promise.all(commands.runningFor(taskId).map((job) => job.stop()));
+      await resources.release(taskId);
     },
   };
 }

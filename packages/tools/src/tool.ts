@@ -1,6 +1,7 @@
 import type { Call, CallKind, HostCall, Mode, ModelChoice, Outcome, Plan, ToolGroup } from "@troupe/protocol";
 import type * as z from "zod";
 import type { Commands } from "./commands/commands.ts";
+import type { CopyResources } from "./copy-resources.ts";
 import type { Place } from "./files/places.ts";
 
 export type EditTool = "edit" | "apply_diff" | "apply_patch";
@@ -30,6 +31,7 @@ export interface RunContext extends ToolContext {
   /** Shows people progress. The model reads only the outcome. */
   output(text: string): void;
   commands: Commands;
+  resources: CopyResources;
 }
 
 /** One file's content before and after a call; `null` is no file. */

@@ -32,6 +32,7 @@ describeWithRedis("the remote tool host", () => {
         hidden: { workspace: ours, ignore: "" },
         receive: ({ root }, merge) => merge((step) => store.apply(root, step).then(blockedIn)),
       },
+      workspace: "/workspace",
       confinement: { sandbox: false, protect: "" },
       local: localHost(),
       ownTools: [],

@@ -74,6 +74,7 @@ async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["firs
     scratchDir: run.host.scratchDir(task.id),
     platform: process.platform,
     isSubtask: task.id !== run.state.rootId,
+    inCopy: task.isolation !== undefined,
     ...(await overview),
   };
 }

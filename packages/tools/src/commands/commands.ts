@@ -2,6 +2,8 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { BackgroundCommand, HostCall } from "@troupe/protocol";
 import { type Environment, hashOf, type Masker, OutputLog, type RunningCommand, startCommand } from "@troupe/workspace";
+import type { CopyResources, Placement } from "../copy-resources.ts";
+import { reservePorts } from "./ports.ts";
 import { commandSetting } from "./setting.ts";
 
 export interface Job extends RunningCommand, BackgroundCommand {
@@ -16,6 +18,7 @@ export interface CommandsOptions {
   outputDir: string;
   scratchDir(taskId: string): string;
   env: Environment;
+  resources: CopyResources;
   masker?: Masker;
   /** How long a command may run when the model names no timeout. */
   limitSeconds: number;
@@ -41,7 +44,10 @@ export class Commands {
     { command, cwd, onOutput }: { command: string; cwd: string; onOutput(bytes: Buffer): void },
   ) {
     const { scratchDir, env, masker } = this.#options;
-    const setting = await commandSetting(call.folder, call.policy, scratchDir(call.taskId), env);
+    const setting = await commandSetting(call.folder, call.policy, scratchDir(call.taskId), {
+      ...env,
+      ...(await this.variablesFor(call)),
+    });
     const artifactId = artifactIdOf(call);
     await rm(this.logOf(artifactId), { force: true });
     const log = new OutputLog(this.logOf(artifactId));
@@ -66,6 +72,14 @@ export class Commands {
     });
     this.#jobs.set(artifactId, job);
     return job;
+  }
+
+  /** What lets commands in copies that run at once keep out of each other's way. */
+  async variablesFor(placement: Placement): Promise<Environment> {
+    const { taskId, folder } = placement;
+    if (folder.originals.length === 0) return {};
+    const { first } = await this.#options.resources.get(placement, reservePorts, () => reservePorts(folder.root));
+    return { TROUPE_TASK_ID: taskId, ...(first !== undefined && { PORT: String(first) }) };
   }
 
   logOf(artifactId: string): string {

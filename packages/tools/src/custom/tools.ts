@@ -69,7 +69,7 @@ function customTool(spec: ToolSpec, { code, ...source }: Source, { env }: Surrou
     kind: "change",
     startsProcess: true,
 
-    async run(args, { call, root, signal }) {
+    async run(args, { call, root, signal, commands }) {
       // Each call loads the file anew, and runs unasked, so it must still be the code that was trusted.
       if ((await codeBeside(source.file)) !== code) {
         throw new ToolError(
@@ -81,7 +81,7 @@ function customTool(spec: ToolSpec, { code, ...source }: Source, { env }: Surrou
       const order = { ...source, call: { name, args: restore(args), context } };
       const { outcome, failure } = await askProcess(order, {
         cwd: root,
-        env: envForGit(env, root),
+        env: { ...envForGit(env, root), ...(await commands.variablesFor(call)) },
         signal,
         timeoutMs: CALL_MS,
       });

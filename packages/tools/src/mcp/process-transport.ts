@@ -6,7 +6,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js";
 import type { JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js";
 import type { Env, McpServer } from "@troupe/project";
 import { lastChars, messageOf } from "@troupe/protocol";
-import { type ProcessGroup, superviseGroup } from "@troupe/workspace";
+import { MARK_VARIABLE, newMark, type ProcessGroup, superviseGroup } from "@troupe/workspace";
 
 const BASICS = ["HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "USER"];
 const PROXIES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "NODE_USE_ENV_PROXY"];
@@ -50,9 +50,10 @@ export class ProcessTransport implements Transport {
 
   async start(): Promise<void> {
     const { command, args, cwd } = this.#server;
-    const child = spawn(command, args, { cwd, env: this.#env, detached: true });
+    const mark = newMark();
+    const child = spawn(command, args, { cwd, env: { ...this.#env, [MARK_VARIABLE]: mark }, detached: true });
     if (child.pid === undefined) throw (await once(child, "error"))[0];
-    const group = superviseGroup(child.pid, once(child, "exit"));
+    const group = superviseGroup(child.pid, mark, once(child, "exit"));
     this.#running = { child, group };
     child.stdin.on("error", () => {});
     child.stdout.on("data", (bytes) => this.#receive(bytes));

@@ -1,9 +1,12 @@
 import { type ClientRequest, ErrorCode, McpError } from "@modelcontextprotocol/sdk/types.js";
-import type { Env, McpServer } from "@troupe/project";
+import type { McpServer } from "@troupe/project";
 import { messageOf, type Outcome } from "@troupe/protocol";
 import * as z from "zod";
+import type { Surroundings } from "../surroundings.ts";
+import type { RunContext } from "../tool.ts";
 import { Connection, hasCode, reasonOf } from "./connection.ts";
 import { outcomeOf, ResourceResult, ToolResult } from "./content.ts";
+import { argumentsInCopy, serverInCopy } from "./in-copy.ts";
 
 const MAX_RESTARTS = 3;
 const MAX_PAGES = 50;
@@ -28,15 +31,13 @@ type ListMethod = "tools/list" | "resources/list" | "resources/templates/list";
 /** A configured server. If it dies, the next call starts it again; no request is ever sent twice. */
 export class Server {
   readonly config: McpServer;
-  readonly #env: Env;
-  readonly #warn: (message: string) => void;
+  readonly #surroundings: Surroundings;
   #current: { connection: Connection; opened: Promise<void> } | undefined;
   #startsLeft = 1 + MAX_RESTARTS;
 
-  constructor(config: McpServer, env: Env, warn: (message: string) => void) {
+  constructor(config: McpServer, surroundings: Surroundings) {
     this.config = config;
-    this.#env = env;
-    this.#warn = (message) => warn(`MCP server ${config.name} ${message}`);
+    this.#surroundings = surroundings;
   }
 
   /** What it has, less what is disabled; nothing, with a warning, if it is down. */
@@ -59,22 +60,25 @@ export class Server {
     }
   }
 
-  async callTool(name: string, args: Record<string, unknown>, signal: AbortSignal): Promise<Outcome> {
-    const request = { method: "tools/call", params: { name, arguments: args } } as const;
-    return outcomeOf(await this.#request(request, ToolResult, signal));
+  async callTool(name: string, args: Record<string, unknown>, context: RunContext): Promise<Outcome> {
+    const [server, params] = await this.#route({ name, arguments: args }, context);
+    return outcomeOf(await server.#request({ method: "tools/call", params }, ToolResult, context.signal));
   }
 
-  async readResource(uri: string, signal: AbortSignal): Promise<Outcome> {
-    const { contents } = await this.#request({ method: "resources/read", params: { uri } }, ResourceResult, signal);
+  async readResource(uri: string, context: RunContext): Promise<Outcome> {
+    const [server, params] = await this.#route({ uri }, context);
+    const { contents } = await server.#request({ method: "resources/read", params }, ResourceResult, context.signal);
     return outcomeOf({ content: contents });
   }
 
-  async listResources(signal: AbortSignal): Promise<Outcome> {
-    const fixed = await this.#list("resources/list", "resources", Resource, signal);
+  async listResources(context: RunContext): Promise<Outcome> {
+    const { signal } = context;
+    const [server] = await this.#route({}, context);
+    const fixed = await server.#list("resources/list", "resources", Resource, signal);
     // Many servers with resources do not implement templates.
-    const templates = await this.#list("resources/templates/list", "resourceTemplates", Resource, signal).catch(
-      () => [],
-    );
+    const templates = await server
+      .#list("resources/templates/list", "resourceTemplates", Resource, signal)
+      .catch(() => []);
     const lines = [...fixed, ...templates].map(
       (one) => `${one.uri ?? one.uriTemplate}: ${one.description ?? one.name}`,
     );
@@ -87,6 +91,20 @@ export class Server {
     this.#current = undefined;
   }
 
+  /** Where a task's request goes, and with what. Each copy has its own instance of a local server. */
+  async #route<Params>(params: Params, { call, root, resources }: RunContext): Promise<[Server, Params]> {
+    const { config } = this;
+    const { originals } = call.folder;
+    if (config.type !== "stdio" || originals.length === 0) return [this, params];
+    const workspace = this.#surroundings.project.root;
+    const create = async () => new Server(await serverInCopy(config, workspace, root), this.#surroundings);
+    return [await resources.get(call, this, create), argumentsInCopy(params, root, originals)];
+  }
+
+  #warn(message: string): void {
+    this.#surroundings.warn(`MCP server ${this.config.name} ${message}`);
+  }
+
   async #connection(): Promise<Connection> {
     this.#current ??= this.#start();
     const { connection, opened } = this.#current;
@@ -96,7 +114,7 @@ export class Server {
 
   #start() {
     if (this.#startsLeft-- <= 0) throw new Error("it has stopped for good");
-    const connection = new Connection(this.config, this.#env);
+    const connection = new Connection(this.config, this.#surroundings.env);
     const forget = () => {
       this.#current = undefined;
     };

@@ -27,10 +27,11 @@ const isAllowed = ({ config }: Server, tool: string): boolean =>
   config.alwaysAllow.includes(tool) || config.alwaysAllow.includes("*");
 
 /** Connects to all of the project's servers. Their tools are sorted, so that every run offers them in one order. */
-export async function connectServers({ project, env, warn, signal }: Surroundings): Promise<ProjectTools> {
+export async function connectServers(surroundings: Surroundings): Promise<ProjectTools> {
+  const { project, warn, signal } = surroundings;
   const surveyed = await Promise.all(
     project.mcpServers.toSorted(byName).map(async (config): Promise<Surveyed> => {
-      const server = new Server(config, env, warn);
+      const server = new Server(config, surroundings);
       return { name: config.name, server, ...(await server.survey(signal)) };
     }),
   );
@@ -65,7 +66,7 @@ function directTools(surveyed: readonly Surveyed[]): Tool[] {
       group: "mcp",
       offered: () => index < MAX_OFFERED,
       needs: () => ({ preapproved: isAllowed(server, remote.name) }),
-      run: (args, { signal }) => server.callTool(remote.name, restore(args), signal),
+      run: (args, context) => server.callTool(remote.name, restore(args), context),
     });
   });
 }
@@ -89,9 +90,9 @@ const accessResource = (servers: readonly Surveyed[]) =>
       preapproved: isAllowed(named(servers, server_name, "server with resources").server, "*"),
     }),
 
-    run({ server_name, uri }, { signal }) {
+    run({ server_name, uri }, context) {
       const { server } = named(servers, server_name, "server with resources");
-      return uri ? server.readResource(uri, signal) : server.listResources(signal);
+      return uri ? server.readResource(uri, context) : server.listResources(context);
     },
   });
 
@@ -119,6 +120,6 @@ function useTool(servers: readonly Surveyed[]): Tool {
       refuseIfAny(args.tool_name, mendInner(args).unknown);
       return { preapproved: isAllowed(serverFor(args), args.tool_name) };
     },
-    run: (args, { signal }) => serverFor(args).callTool(args.tool_name, args.arguments, signal),
+    run: (args, context) => serverFor(args).callTool(args.tool_name, args.arguments, context),
   });
 }

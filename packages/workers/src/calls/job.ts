@@ -53,7 +53,7 @@ const Step = z.discriminatedUnion("type", [
   z.object({ type: z.literal("plan"), call: Cleared, scratch: Scratch }),
   z.object({ type: z.literal("run"), call: Cleared, scratch: Scratch }),
   /** One of the user's commands. */
-  UserCommand.extend({ type: z.literal("command") }),
+  UserCommand.extend({ type: z.literal("command"), taskId: id }),
   /** Reports on a task's background commands, after ending them if `stop` is set. */
   z.object({ type: z.literal("check"), taskId: id, stop: z.boolean() }),
 ]);
@@ -75,6 +75,8 @@ export type Envelope = z.infer<typeof Envelope>;
 
 export const Job = Envelope.extend({
   project: id,
+  /** Its path on the caller's machine, which links and paths in its files may name. */
+  workspace: z.string(),
   /** Which of the tree's folders, and which of its stays on this worker. */
   folder: id,
   assignment: id,

@@ -26,6 +26,7 @@ export async function attachWorkers(run: RunContext, { url, ownTools, ...options
     const host = await createRemoteHost(broker, {
       tree: await identityOf(run),
       project: `${hostname()} ${project.root}`,
+      workspace: project.root,
       home: callerFilesOf(run),
       setup: project.settings.setup,
       confinement: run.config.policy,

@@ -141,8 +141,8 @@ export async function createRemoteHost(broker: Broker, options: RemoteHostOption
       }).catch(failure);
     },
 
-    async runCommand({ command, variables, folder }, signal) {
-      const step = { type: "command", command, variables } as const;
+    async runCommand({ command, variables, folder, taskId }, signal) {
+      const step = { type: "command", command, variables, taskId } as const;
       const { result } = await calls.unlessCutOff(signal, () => calls.run({ folder, step, signal }));
       if (typeof result !== "string" && result.result) return result.result;
       if (signal.aborted) return { exit: "aborted", output: "" };

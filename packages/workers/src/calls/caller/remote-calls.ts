@@ -16,6 +16,7 @@ export interface RemoteCallOptions {
   tree: string;
   /** Names the project likewise. Trees of one project share warm folders and git objects. */
   project: string;
+  workspace: string;
   home: CallerFiles;
   /** What a worker runs in a fresh folder. Give it only if the project is trusted. */
   setup?: string;
@@ -77,12 +78,12 @@ export class RemoteCalls {
     { step, once, ...watch }: Omit<RemoteCall, "folder">,
     files?: FolderVersion,
   ): Promise<JobOutcome> {
-    const { setup, masker } = this.#options;
+    const { setup, masker, workspace } = this.#options;
     const { sandbox, protect } = this.#options.confinement;
     const attempt = randomUUID();
     const record = once ? this.#recordOf(once) : attempt;
     const place = { ...this.#names, folder: assignment.folder, assignment: assignment.id, files };
-    const job = { ...place, record, attempt, setup, confinement: { sandbox, protect }, step };
+    const job = { ...place, workspace, record, attempt, setup, confinement: { sandbox, protect }, step };
     const result = await this.#client.send(assignment.worker, masker.redact(job), watch);
     const { records } = this.#client;
     // Nobody need wait for this: a record expires in any case.

@@ -108,7 +108,7 @@ export class CheckoutPool {
     const { tree, folder, assignment, project } = job;
     const free = [...this.#entries].filter(({ session, checkout }) => !session && checkout.project === project);
     const old = free.find((one) => one.folder === folder) ?? free.at(-1);
-    const checkout = old?.checkout ?? this.#newCheckout(project);
+    const checkout = old?.checkout ?? this.#newCheckout(job);
     const { env, masker } = this.#options;
     const session = new CheckoutSession({
       checkout,
@@ -123,9 +123,9 @@ export class CheckoutPool {
     return { entry, session };
   }
 
-  #newCheckout(project: string): Checkout {
+  #newCheckout({ project, workspace: userPath }: Job): Checkout {
     const [env, home] = [this.#options.env, this.#dir];
-    const store = this.#stores.get(project) ?? openStore({ home, workspace: join(home, project), env });
+    const store = this.#stores.get(project) ?? openStore({ home, workspace: join(home, project), userPath, env });
     this.#stores.set(project, store);
     const root = join(home, "checkouts", randomBytes(4).toString("hex"));
     return new Checkout({ root, project, store, exchange: this.#exchange });

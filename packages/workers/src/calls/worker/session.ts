@@ -44,7 +44,9 @@ export class CheckoutSession {
     const scratch = this.#host.scratchDir(OWN_SCRATCH);
     const warn = (message: string) => void warnings.push(message);
     const { checkout } = this.#options;
-    const place = { taskId: OWN_SCRATCH, folder: { root: checkout.root, originals: [] }, policy: job.confinement };
+    const taskId = "call" in step ? step.call.taskId : step.taskId;
+    const place = { taskId, folder: { root: checkout.root, originals: [job.workspace] }, policy: job.confinement };
+    this.#tasks.add(taskId);
     const run: JobContext["run"] = (command, variables) =>
       this.#host.runCommand({ ...place, command, variables }, signal);
     const context = { signal, output, scratch, warn, run };
@@ -79,7 +81,6 @@ export class CheckoutSession {
       return {};
     }
     const call = this.#translate(step.call, step.scratch);
-    this.#tasks.add(call.taskId);
     if (step.type === "plan") {
       const plan = await this.#host.plan(call);
       if (plan.step === "run" || plan.step === "refuse") return { plan };
