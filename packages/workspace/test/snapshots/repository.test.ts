@@ -25,6 +25,7 @@ async function merged(command) {
   await s.store.createCopy({ from: s.workspace, snapshot: base, to: copy });
   sh(copy, command);
   const head = await s.snap(copy);
+  await Promise.all([s.store.strandedRefs(copy), s.store.saveRepository(copy, { owner })]);
   const ownBase = await s.store.findOwnBase(copy, { owner, base, head, firstBase: base, since: 0 });
   const { snapshot, conflicts } = await s.store.merge({ owner, base: ownBase, parent: base, child: head });
   const changes = {};
@@ -46,6 +47,8 @@ test.each([
   ["git clean -f; rm clean edited", { clean: null, edited: null }],
   ["git stash -u; git stash pop; mv draft moved; echo k > edited", { draft: null, moved: "draft\n", edited: "k\n" }],
   ["echo k > edited; git commit -am k; echo oops > edited; git checkout .", { edited: "k\n" }],
+  ["git checkout --orphan none; git clean -f; echo k > new", { new: "k\n" }],
+  ["git stash -u; rm -r .git/objects; echo k > new", "conflict"],
   ["git rm -f edited; git checkout -b side", { edited: null }],
 ])("git discards only the child's own work: %s", async (command, changes) => {
   expect(await merged(command)).toEqual(changes);

@@ -71,11 +71,14 @@ function discardedIn(log: Awaited<ReturnType<typeof readLog>>): Map<RawPath, str
 
 async function ignoredAmong(db: Database, folder: string, paths: RawPath[]): Promise<RawPath[]> {
   // Git refuses a path that now lies beyond a symlink, and the others with it.
-  const options = { input: asRecords(paths), userConfig: true, allow: [1, 128] };
+  const options = { input: asRecords(paths), userConfig: true, allow: [1] };
   return paths.length > 0 ? records(await gitIn(db, folder)(["check-ignore", "-z", "--stdin"], options)) : [];
 }
 
-/** A commit's versions of some files, as git writes them to a folder: through its filters. */
+/**
+ * A commit's versions of some files, as git writes them to a folder: through its filters. One that cannot be had counts
+ * as absent, so it merges as a file that the task added.
+ */
 function checkOut(db: Database, folder: string, commit: string, paths: RawPath[]): Promise<Edit[]> {
   return db.withScratch(async (scratch) => {
     const to = join(scratch, "files");
@@ -85,7 +88,7 @@ function checkOut(db: Database, folder: string, commit: string, paths: RawPath[]
     await git(["-c", "core.protectNTFS=false", "read-tree", commit], options);
     const tracked = new Set(records(await git(["ls-files", "-z"], options)));
     const input = asRecords(paths.filter((path) => tracked.has(path)));
-    await git(["checkout-index", `--prefix=${to}/`, "-z", "--stdin"], { ...options, input });
+    await git(["checkout-index", `--prefix=${to}/`, "-z", "--stdin"], { ...options, input, allow: [1] });
 
     const look = lookAt(to);
     return paths.map((path) => {

@@ -3,16 +3,16 @@
 //   git/            what git has written in `.git`: refs, logs, the index and new objects
 //   start/          the files of the first commit, if there is no history to borrow them from
 //   commits.patch   the commits that were made on the way to HEAD, for `git am`
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { readFile, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import type { SavedRepository } from "@troupe/protocol";
 import { LRUCache } from "lru-cache";
 import type { Database } from "../database.ts";
 import { writeFiles } from "../files.ts";
 import { line } from "../git.ts";
 import { writeObject } from "../objects.ts";
-import { onDisk, type RawPath, stampOf, statOf } from "../paths.ts";
+import { onDisk, type RawPath, stampOf, statOf, unlessMissing } from "../paths.ts";
 import { type Edit, EMPTY, edited, filesOf, MODE, readTree } from "../trees.ts";
 import { countLogged } from "./git-wrapper.ts";
 import { createRepository } from "./history.ts";
@@ -55,7 +55,15 @@ async function save(db: Database, folder: string, start: Start): Promise<Omit<Sa
     after: { mode: MODE.file, id: writeObject(db, "blob", content) },
   });
   if (start.snapshot) await takeBorrowedObjects(db, folder, start.snapshot);
-  const files = stateIn(gitDir).map((path) => file(`git/${path}`, readFileSync(onDisk(gitDir, path))));
+  const files: Edit[] = [];
+  const lender = dirname((await unlessMissing(readFile(join(gitDir, "objects", "info", "alternates"), "utf8"))) ?? "");
+  for (const path of stateIn(gitDir)) {
+    // Git LFS makes its own copy of each large file that it looks at, and can get those of the parent again.
+    if (path.startsWith("lfs/") && existsSync(onDisk(lender, path))) continue;
+    // A git in the background may have removed it.
+    const content = await unlessMissing(readFile(onDisk(gitDir, path)));
+    if (content) files.push(file(`git/${path}`, content));
+  }
   if (start.snapshot && start.snapshot !== EMPTY) {
     files.push({ path: "start", after: { mode: MODE.folder, id: start.snapshot } });
   }
@@ -98,8 +106,7 @@ export async function restoreRepository(db: Database, folder: string, saved: str
     await rm(gitDir, { recursive: true, force: true });
     await createRepository(db, { parent: undefined, folder, snapshot });
   }
-  const stale = stateIn(gitDir).filter((path) => !path.startsWith("objects/"));
-  await Promise.all(stale.map((path) => rm(onDisk(gitDir, path))));
+  await Promise.all(stateIn(gitDir).map((path) => rm(onDisk(gitDir, path))));
   const files = [...filesOf(db, parts.get("git")?.id ?? EMPTY)];
   await writeFiles(
     db,

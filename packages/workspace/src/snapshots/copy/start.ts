@@ -35,8 +35,11 @@ export async function readStart(gitDir: string): Promise<Start | undefined> {
 export const notInherited = (start: Start | undefined): string =>
   start ? [start.commit, ...start.tips].map((tip) => `^${tip}\n`).join("") : "";
 
-/** Runs git in a copy's own repository. */
+/** The exit code of a git that cannot go on, as in a damaged repository. */
+const FATAL = 128;
+
+/** Runs git in a copy's own repository. The task may have damaged that, which must not stop its files being merged. */
 export const gitIn =
   (db: Database, folder: string) =>
-  (args: string[], options: Partial<GitOptions> = {}): Promise<Buffer> =>
-    db.run(args, { cwd: folder, ...options, env: { GIT_DIR: join(folder, ".git"), ...options.env } });
+  (args: string[], { env, allow = [], ...options }: Partial<GitOptions> = {}): Promise<Buffer> =>
+    db.run(args, { cwd: folder, ...options, allow: [...allow, FATAL], env: { GIT_DIR: join(folder, ".git"), ...env } });
