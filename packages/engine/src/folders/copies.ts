@@ -43,7 +43,7 @@ async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
   if (stops.kindFor(task.id) !== "halt") log.record({ type: "copy.made", taskId: task.id });
 }
 
-function nearestFolderAbove(run: RunContext, taskId: string): string {
+export function nearestFolderAbove(run: RunContext, taskId: string): string {
   const parentId = parentIdOf(taskId);
   if (parentId === undefined) return run.project.root;
   return run.folders.exists(parentId) ? run.folders.of(parentId).root : nearestFolderAbove(run, parentId);

@@ -13,6 +13,8 @@ export const copyFolder = (home: string, taskId: string): string =>
 interface FolderOptions {
   home: string;
   workspace: string;
+  /** For a row on a worker, the path that the workspace has on the user's machine. */
+  userPath?: string;
   env: Env;
   /** Those of the machines that the tree has run on. A path into a copy there means the same file here. */
   homes?: readonly string[];
@@ -31,8 +33,8 @@ export class Folders {
   readonly #home: string;
   readonly #otherHomes: readonly string[];
 
-  constructor(state: TreeState, { home, workspace, env, homes = [] }: FolderOptions) {
-    this.store = openStore({ home, workspace, env });
+  constructor(state: TreeState, { home, workspace, userPath, env, homes = [] }: FolderOptions) {
+    this.store = openStore({ home, workspace, userPath, env });
     this.#state = state;
     this.#workspace = workspace;
     this.#home = home;

@@ -65,7 +65,13 @@ export async function assemble(parts: Parts): Promise<RunContext> {
     beforeRequest: setup.beforeRequest,
     ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
     requestSlots: new Slots(),
-    folders: new Folders(state, { home, workspace: project.root, env, homes: setup.copy?.homes }),
+    folders: new Folders(state, {
+      home,
+      workspace: project.root,
+      userPath: setup.copy?.workspace,
+      env,
+      homes: setup.copy?.homes,
+    }),
     activity: new Activity(clock, log),
     close,
   };

@@ -1,6 +1,7 @@
 import type { RunTask } from "@troupe/machines";
 import { messageOf, type Summary, summarise, taskOf } from "@troupe/protocol";
 import { lastValueFrom, Subscription } from "rxjs";
+import { repairSnapshots } from "../folders/repair.ts";
 import { recoverFolders } from "../folders/updates.ts";
 import { outOfTime } from "./budget.ts";
 import { crash, type RunContext } from "./context.ts";
@@ -19,6 +20,7 @@ export async function supervise(run: RunContext, runTask: RunTask): Promise<Summ
     await new Promise<void>((resolve) => clock.setTimeout(resolve, 0));
     feed.open();
     watching.add(limitTime(run));
+    await repairSnapshots(run);
     await recoverFolders(run);
     reopenRoot(run);
     watching.add(haltAtRest(run));

@@ -22,6 +22,7 @@ export function simulatedFolders(state, folders, process, dice) {
       return snapshotOf(folders.get(path));
     }),
     createCopy: slowly(({ snapshot, to }) => folders.has(to) || folders.set(to, marksOf(snapshot))),
+    has: async () => true,
     strandedRefs: async () => [],
     saveRepository: async () => undefined,
     currentBranch: async () => undefined,
