@@ -1,5 +1,6 @@
 import type { editor } from "@troupe/i18n/editor";
 import { firstChars, lastChars } from "@troupe/protocol";
+import { fenced } from "@troupe/view";
 
 type Words = (typeof editor)["en"]["prompts"];
 
@@ -18,20 +19,15 @@ export interface Excerpt {
   problems: readonly { line: number; message: string }[];
 }
 
-/** A fence that nothing in the text can close. Inside it, mentions and slash commands are only text. */
-function fenced(text: string, language = ""): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\r\n?/g, "\n").trimEnd()}\n${fence}`;
-}
+const block = (text: string, language?: string) => fenced(text.replace(/\r\n?/g, "\n").trimEnd(), language);
 
 export function quoteCode({ name, first, last, language, text, unsaved, problems }: Excerpt, words: Words): string {
   const place = `${name}:${first}${last > first ? `-${last}` : ""}`;
   const reports = problems.slice(0, MAX_PROBLEMS).map(({ line, message }) => `${line}: ${message}`);
   return [
     `\`${place}\`${unsaved ? ` ${words.unsaved}` : ""}`,
-    fenced(text, language),
-    ...(reports.length > 0 ? [words.problems, fenced(reports.join("\n"))] : []),
+    block(text, language),
+    ...(reports.length > 0 ? [words.problems, block(reports.join("\n"))] : []),
   ].join("\n");
 }
 
@@ -39,7 +35,7 @@ export function quoteCode({ name, first, last, language, text, unsaved, problems
 export function quoteOutput(output: string): string {
   const head = MAX_QUOTE_CHARS / 10;
   const isLong = output.length > MAX_QUOTE_CHARS;
-  return fenced(
+  return block(
     isLong ? `${firstChars(output, head)}\n[…]\n${lastChars(output, MAX_QUOTE_CHARS - head)}` : output,
     "console",
   );

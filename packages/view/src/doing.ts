@@ -1,4 +1,12 @@
-import { awaitsPerson, type Call, type CallState, type EventOf, type TaskState } from "@troupe/protocol";
+import {
+  type Ask,
+  awaitsPerson,
+  type Call,
+  type CallState,
+  type EventOf,
+  type TaskState,
+  type TreeState,
+} from "@troupe/protocol";
 import { userCommandCall } from "./calls.ts";
 import { type Activity, byTag, type Interval, type Moved } from "./lanes.ts";
 import type { Recording } from "./recording.ts";
@@ -73,3 +81,16 @@ function ofCalls(open: readonly CallState[], intervals: readonly Interval[]): Pa
   const queued = busyWith("queue");
   return queued ? { reason: "toolSlot", activity: "queue", call: queued } : {};
 }
+
+/** A call that waits for a person. */
+export interface Wait {
+  taskId: string;
+  call: Call;
+  ask: Ask;
+}
+
+/** Those of older tasks come first. */
+export const waitsOf = ({ tasks }: TreeState): Wait[] =>
+  [...tasks.values()].flatMap(({ id, reply }) =>
+    (reply?.calls ?? []).filter(awaitsPerson).map(({ call, ask }) => ({ taskId: id, call, ask })),
+  );

@@ -12,7 +12,8 @@ export function compact(n: number): string {
   return n < 999_950 ? `${(n / 1000).toFixed(1)}k` : `${(n / 1_000_000).toFixed(2)}M`;
 }
 
-export const dollars = (usd: number): string => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+export const dollars = (usd: number | null): string =>
+  usd === null ? "unknown" : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 
 export const sentTokens = (tokens: Tokens): number =>
   tokens.inputTokens + tokens.cacheReadTokens + tokens.cacheWriteTokens;

@@ -27,18 +27,21 @@ const inline = (text: string): string =>
 
 const titleOf = ({ title }: Summary): string => inline(firstChars(title, TITLE_CHARS));
 
-function fenced(text: string, language = "text"): string {
+/** A code block that no line of the text can close. Inside it, mentions and slash commands are only text. */
+export function fenced(text: string, language = ""): string {
   const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.trimEnd()}\n${fence}`;
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
+
+const block = (text: string, language = "text"): string => fenced(text.trimEnd(), language);
 
 function table(tasks: readonly Summary[]): string {
   const rows = tasks.map(({ id, mode, model, status, usage }) => [
     ...[id, mode, model, status].map(inline),
     compact(sentTokens(usage) + usage.outputTokens),
     `${cacheHitRate(usage)}%`,
-    usage.costUsd === null ? "unknown" : inline(dollars(usage.costUsd)),
+    inline(dollars(usage.costUsd)),
   ]);
   const head = ["Task", "Mode", "Model", "Status", "Tokens", "Cached", "Cost"];
   return [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
@@ -47,11 +50,11 @@ function table(tasks: readonly Summary[]): string {
 function blocksOf(entry: Entry): string[] {
   switch (entry.type) {
     case "message.queued":
-      return [`**Message**${entry.images?.length ? " (its images are left out)" : ""}`, fenced(entry.text)];
+      return [`**Message**${entry.images?.length ? " (its images are left out)" : ""}`, block(entry.text)];
     case "text":
-      return ["**Model**", fenced(entry.text, "markdown")];
+      return ["**Model**", block(entry.text, "markdown")];
     case "reasoning":
-      return ["**Reasoning**", fenced(entry.text)];
+      return ["**Reasoning**", block(entry.text)];
     case "call":
       return callBlocks(entry);
     case "task.switched":
@@ -63,11 +66,11 @@ function blocksOf(entry: Entry): string[] {
     case "request.failed":
       return [`*A request failed: ${inline(entry.failure.message)}*`];
     case "history.condensed":
-      return ["**Condensed**", fenced(entry.text)];
+      return ["**Condensed**", block(entry.text)];
     case "merge.returned":
-      return ["**Not merged**", fenced(entry.text)];
+      return ["**Not merged**", block(entry.text)];
     case "task.ended":
-      return [`**Task ${entry.status}**`, fenced(entry.result ?? entry.error ?? "", "markdown")];
+      return [`**Task ${entry.status}**`, block(entry.result ?? entry.error ?? "", "markdown")];
   }
 }
 
@@ -76,5 +79,5 @@ function callBlocks({ call, outcome, childId }: CallEntry): string[] {
   const status = outcome?.status === "ok" ? "" : ` (${outcome?.status ?? "no result yet"})`;
   const heading = `**${inline(verbOf(call.name))}** ${inline(childId ?? subjectOf(call))}`.trimEnd() + status;
   if (!outcome) return [heading];
-  return [heading, outcome.diff ? fenced(outcome.diff, "diff") : fenced(outcome.text)];
+  return [heading, outcome.diff ? block(outcome.diff, "diff") : block(outcome.text)];
 }

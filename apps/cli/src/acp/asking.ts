@@ -1,14 +1,5 @@
-import {
-  type Ask,
-  awaitsPerson,
-  type Call,
-  callOf,
-  type Decision,
-  messageOf,
-  type TaskState,
-  type TreeState,
-  taskOf,
-} from "@troupe/protocol";
+import { awaitsPerson, callOf, type Decision, messageOf, type TreeState, taskOf } from "@troupe/protocol";
+import type { Wait } from "@troupe/view";
 import type { Editor } from "./editor.ts";
 import { asked, toolCallIdOf } from "./tool-calls.ts";
 
@@ -33,8 +24,7 @@ export class Asking {
 
   /** Asks if the call waits for a person, and withdraws the request if someone has decided elsewhere. */
   review(taskId: string, callId: string): void {
-    const task = taskOf(this.#tree, taskId);
-    const state = callOf(task, callId);
+    const state = callOf(taskOf(this.#tree, taskId), callId);
     const key = toolCallIdOf(taskId, callId);
     if (!state || !awaitsPerson(state)) {
       this.#open.get(key)?.abort();
@@ -42,7 +32,7 @@ export class Asking {
     } else if (!this.#open.has(key) && (state.ask.reason === "approval" || this.#editor.hasForms)) {
       const request = new AbortController();
       this.#open.set(key, request);
-      void this.#ask(task, state.call, state.ask, request.signal);
+      void this.#ask({ taskId, ...state }, request.signal);
     }
   }
 
@@ -51,18 +41,18 @@ export class Asking {
     this.#open.clear();
   }
 
-  async #ask(task: TaskState, call: Call, ask: Ask, withdrawn: AbortSignal): Promise<void> {
+  async #ask({ taskId, call, ask }: Wait, withdrawn: AbortSignal): Promise<void> {
     const editor = this.#editor;
     const request =
       ask.reason === "approval"
-        ? editor.approve(asked(task, call, ask), ask, withdrawn)
-        : editor.answer(toolCallIdOf(task.id, call.id), ask, withdrawn);
+        ? editor.approve(asked(taskOf(this.#tree, taskId), call, ask), ask, withdrawn)
+        : editor.answer(toolCallIdOf(taskId, call.id), ask, withdrawn);
     const decision = await request.catch((error): Decision | undefined => {
       if (!withdrawn.aborted) editor.warn(`The editor could not ask you, so the turn stops. ${messageOf(error)}`);
       return undefined;
     });
     if (withdrawn.aborted) return;
     if (!decision) return this.#answers.cancel();
-    await this.#answers.decide(task.id, call.id, decision).catch((error) => editor.warn(messageOf(error)));
+    await this.#answers.decide(taskId, call.id, decision).catch((error) => editor.warn(messageOf(error)));
   }
 }

@@ -1,15 +1,8 @@
 import { type ContentBlock, type PromptResponse, RequestError, type SessionModeState } from "@agentclientprotocol/sdk";
 import { skillsFor } from "@troupe/project";
-import {
-  applyEvent,
-  awaitsPerson,
-  depthOf,
-  messageOf,
-  type Summary,
-  type TroupeEvent,
-  UsageError,
-} from "@troupe/protocol";
+import { applyEvent, depthOf, messageOf, type Summary, type TroupeEvent, UsageError } from "@troupe/protocol";
 import type { Runtime, Session } from "@troupe/runtime";
+import { waitsOf } from "@troupe/view";
 import { Asking } from "./asking.ts";
 import type { Editor } from "./editor.ts";
 import { Narrator } from "./narrator.ts";
@@ -148,13 +141,11 @@ export class Conversation {
 
   /** So that the next prompt does not bring back what the person walked away from. The tree stays stopped. */
   async #refuseApprovals(): Promise<void> {
-    for (const { id: taskId, reply } of this.#narrator.tree.tasks.values()) {
-      for (const { call, ask } of reply?.calls.filter(awaitsPerson) ?? []) {
-        if (ask.reason !== "approval") continue;
-        await this.#runtime
-          .send({ type: "decide", taskId, callId: call.id, decision: { type: "deny" } })
-          .catch((error) => this.#editor.warn(messageOf(error)));
-      }
+    for (const { taskId, call, ask } of waitsOf(this.#narrator.tree)) {
+      if (ask.reason !== "approval") continue;
+      await this.#runtime
+        .send({ type: "decide", taskId, callId: call.id, decision: { type: "deny" } })
+        .catch((error) => this.#editor.warn(messageOf(error)));
     }
   }
 

@@ -2,7 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { Image, UsageError } from "@troupe/protocol";
-import { fenced } from "../view/fence.ts";
+import { fenced } from "@troupe/view";
 
 export interface Said {
   text: string;

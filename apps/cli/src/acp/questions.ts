@@ -1,4 +1,5 @@
 import { awaitsPerson, type TreeState } from "@troupe/protocol";
+import { waitsOf } from "@troupe/view";
 import type { Question } from "./editor.ts";
 import { labelOf } from "./tool-calls.ts";
 
@@ -7,12 +8,9 @@ export interface OpenQuestion extends Question {
   callId: string;
 }
 
-/** Those of older tasks come first. */
-export const questionsIn = ({ tasks }: TreeState): OpenQuestion[] =>
-  [...tasks.values()].flatMap(({ id: taskId, reply }) =>
-    (reply?.calls ?? [])
-      .filter(awaitsPerson)
-      .flatMap(({ call, ask }) => (ask.reason === "question" ? [{ ...ask, taskId, callId: call.id }] : [])),
+export const questionsIn = (tree: TreeState): OpenQuestion[] =>
+  waitsOf(tree).flatMap(({ taskId, call, ask }) =>
+    ask.reason === "question" ? { ...ask, taskId, callId: call.id } : [],
   );
 
 /** Whether nothing at or below the task can go on until a question is answered. */

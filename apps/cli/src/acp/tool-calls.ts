@@ -2,8 +2,17 @@ import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { tasks } from "@troupe/i18n/tasks";
 import { type Ask, type Call, depthOf, type Outcome, type TaskState } from "@troupe/protocol";
-import { type FileDiff, isCommand, parseDiff, proposalOf, sideOf, spelledOut, subjectOf, verbOf } from "@troupe/view";
-import { fenced } from "../view/fence.ts";
+import {
+  type FileDiff,
+  fenced,
+  isCommand,
+  parseDiff,
+  proposalOf,
+  sideOf,
+  spelledOut,
+  subjectOf,
+  verbOf,
+} from "@troupe/view";
 import { clip, oneLine, plain } from "../view/text.ts";
 
 const MAX_TITLE_CHARS = 200;

@@ -4,7 +4,7 @@ import { addTaskChoice, printJson, rowsOption, type TaskFlags } from "../options
 import { chooseTask, runtimeFor } from "../tasks.ts";
 import { totals } from "../view/changes.ts";
 import { age } from "../view/figures.ts";
-import { fittedTable, oneLine } from "../view/text.ts";
+import { oneLine, withHeader } from "../view/text.ts";
 
 export function define(command: Command, cli: Cli): void {
   addTaskChoice(command)
@@ -21,7 +21,6 @@ export function define(command: Command, cli: Cli): void {
         files.length > 0 ? totals(files, stdout.paint) : "",
         oneLine(label),
       ]);
-      const [header = "", ...lines] = fittedTable([["N", "WHEN", "TASK", "CHANGED", "BY"], ...rows], stdout.columns);
-      stdout.lines([stdout.paint("dim", header), ...lines]);
+      stdout.lines(withHeader(["N", "WHEN", "TASK", "CHANGED", "BY"], rows, stdout));
     });
 }

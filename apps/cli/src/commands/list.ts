@@ -3,7 +3,7 @@ import type { Cli } from "../cli.ts";
 import { type FormatFlags, formatOption, printJson, workspaceOption } from "../options.ts";
 import { listTasks } from "../tasks.ts";
 import { age, dollars, statusLabel } from "../view/figures.ts";
-import { fittedTable, oneLine } from "../view/text.ts";
+import { oneLine, withHeader } from "../view/text.ts";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -18,13 +18,9 @@ export function define(command: Command, cli: Cli): void {
         id,
         statusLabel(status, stdout.paint),
         age(Date.now() - updatedAt),
-        usage.costUsd === null ? "unknown" : dollars(usage.costUsd),
+        dollars(usage.costUsd),
         oneLine(title),
       ]);
-      const [header = "", ...lines] = fittedTable(
-        [["ID", "STATUS", "ACTIVE", "COST", "TASK"], ...rows],
-        stdout.columns,
-      );
-      stdout.lines([stdout.paint("dim", header), ...lines]);
+      stdout.lines(withHeader(["ID", "STATUS", "ACTIVE", "COST", "TASK"], rows, stdout));
     });
 }

@@ -3,7 +3,7 @@ import type { Mode } from "@troupe/protocol";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { formatOption, type ProjectFlags, printJson, trustOption, workspaceOption } from "../options.ts";
-import { fittedTable, oneLine } from "../view/text.ts";
+import { oneLine, withHeader } from "../view/text.ts";
 
 function rowOf({ slug, source, groups, editOnly, description, whenToUse, name }: Mode): string[] {
   const tools = groups.map((group) => (group === "edit" && editOnly ? `edit(${editOnly.fileRegex})` : group));
@@ -20,8 +20,6 @@ export function define(command: Command, cli: Cli): void {
       const { modes, warnings } = await loadProject({ workspace, trust, env: await loadEnv(cli.env) });
       for (const warning of warnings) cli.warn(warning);
       if (outputFormat !== "text") return printJson(stdout, outputFormat, modes);
-      const rows = [["MODE", "SOURCE", "TOOLS", "PURPOSE"], ...modes.map(rowOf)];
-      const [header = "", ...lines] = fittedTable(rows, stdout.columns);
-      stdout.lines([stdout.paint("dim", header), ...lines]);
+      stdout.lines(withHeader(["MODE", "SOURCE", "TOOLS", "PURPOSE"], modes.map(rowOf), stdout));
     });
 }

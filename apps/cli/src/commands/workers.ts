@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, formatOption, printJson, redisOption } from "../options.ts";
 import { age, duration } from "../view/figures.ts";
-import { fittedTable, oneLine } from "../view/text.ts";
+import { oneLine, withHeader } from "../view/text.ts";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -24,10 +24,6 @@ export function define(command: Command, cli: Cli): void {
           ...more.map((job) => ["", "", "", "", job]),
         ];
       });
-      const [header = "", ...lines] = fittedTable(
-        [["WORKER", "PID", "STARTED", "JOBS", "DOING"], ...rows],
-        stdout.columns,
-      );
-      stdout.lines([stdout.paint("dim", header), ...lines]);
+      stdout.lines(withHeader(["WORKER", "PID", "STARTED", "JOBS", "DOING"], rows, stdout));
     });
 }

@@ -1,6 +1,7 @@
 import { loadEnv, loadProject } from "@troupe/project";
 import { ApprovalGroup, type Summary } from "@troupe/protocol";
 import { listProviders } from "@troupe/providers";
+import { flatten } from "@troupe/view";
 import type { Argument, Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
 import { chooseTask } from "../tasks.ts";
@@ -25,7 +26,6 @@ async function projectOf({ cli, values }: Line) {
   return loadProject({ workspace: values.get("--workspace"), env: await loadEnv(cli.env) });
 }
 
-const withDescendants = (task: Summary): Summary[] => [task, ...task.children.flatMap(withDescendants)];
 const described = ({ id, status, title }: Summary): Candidate => [id, `${status}: ${title}`];
 
 async function roots({ cli }: Line): Promise<Candidate[]> {
@@ -38,7 +38,7 @@ async function ids(line: Line): Promise<Candidate[]> {
   if (values.has("--last")) return [];
   const runtime = await cli.runtime();
   if (command.parent?.name() === "batch") return (await runtime.batches.list()).map(({ id, status }) => [id, status]);
-  return current.includes(".") ? (await runtime.list()).flatMap(withDescendants).map(described) : roots(line);
+  return current.includes(".") ? (await runtime.list()).flatMap(flatten).map(described) : roots(line);
 }
 
 async function checkpoints({ cli, positionals: [id], values }: Line): Promise<Candidate[]> {

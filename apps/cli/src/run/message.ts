@@ -2,11 +2,11 @@ import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { Image, messageOf, UsageError } from "@troupe/protocol";
+import { fenced } from "@troupe/view";
 import type { Command } from "commander";
 import { filetypemime } from "magic-bytes.js";
 import type { Cli } from "../cli.ts";
 import { repeated } from "../parsers.ts";
-import { fenced } from "../view/fence.ts";
 
 const MEGABYTE = 1024 * 1024;
 const MOST_TEXT_MB = 10;

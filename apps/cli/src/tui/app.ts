@@ -1,8 +1,9 @@
 import { findCommand, skillsFor } from "@troupe/project";
 import { type Decision, firstChars, UsageError } from "@troupe/protocol";
+import { type Wait, waitsOf } from "@troupe/view";
 import { oneLine } from "../view/text.ts";
-import { Asking, waitsOf } from "./asking.ts";
-import type { Desk } from "./desk.ts";
+import { Asking } from "./asking.ts";
+import type { Controller } from "./controller.ts";
 import { Completer, commandItem } from "./input/completion.ts";
 import type { History } from "./input/history.ts";
 import type { Key } from "./input/keys.ts";
@@ -27,7 +28,7 @@ interface Addressee {
 
 /** Says what each key means, and what the screen shows. */
 export class App implements View {
-  readonly #desk: Desk;
+  readonly #ui: Controller;
   readonly #history: History;
   readonly #prompt: Prompt;
   #asking: Asking | undefined;
@@ -36,18 +37,18 @@ export class App implements View {
   /** When Enter was pressed, if it was the last key. */
   #enteredAt = 0;
 
-  constructor(desk: Desk, history: History) {
-    this.#desk = desk;
+  constructor(ui: Controller, history: History) {
+    this.#ui = ui;
     this.#history = history;
     const commands = () => [
-      ...Object.entries(desk.says.commands).map(([name, what]) => commandItem(name, what)),
-      ...[...desk.project.commands, ...skillsFor(desk.project, desk.mode)]
+      ...Object.entries(ui.says.commands).map(([name, what]) => commandItem(name, what)),
+      ...[...ui.project.commands, ...skillsFor(ui.project, ui.mode)]
         .filter(({ name }) => !isSlash(name))
         .map(({ name, description }) => commandItem(name, description)),
     ];
-    const completer = new Completer(desk.project, commands, () => {
+    const completer = new Completer(ui.project, commands, () => {
       this.#prompt.refresh();
-      desk.terminal.redraw();
+      ui.terminal.redraw();
     });
     this.#prompt = new Prompt(completer, history.prompts);
   }
@@ -56,14 +57,14 @@ export class App implements View {
   attempt(work: () => unknown, typed = ""): void {
     void (async () => work())()
       .catch((error) => {
-        this.#desk.complain(error);
+        this.#ui.complain(error);
         this.#offer(typed);
       })
-      .finally(() => this.#desk.terminal.redraw());
+      .finally(() => this.#ui.terminal.redraw());
   }
 
   scene(look: Look, height: number): Scene {
-    const { session, printer, dialog } = this.#desk;
+    const { session, printer, dialog } = this.#ui;
     const room = height - FIXED_ROWS;
     const panel = dialog?.panel(look, room) ?? this.#panel(look, room);
     const { recording, running, starting } = session;
@@ -71,24 +72,24 @@ export class App implements View {
     return {
       activity: starting ? startingRows(look) : activity,
       panel,
-      status: this.#mayQuit ? [look.paint("yellow", look.says.quitAgain), ""] : statusOf(this.#desk, look),
+      status: this.#mayQuit ? [look.paint("yellow", look.says.quitAgain), ""] : statusOf(this.#ui, look),
     };
   }
 
   press(key: Key): void {
-    const desk = this.#desk;
-    const { look } = desk.terminal;
+    const ui = this.#ui;
+    const { look } = ui.terminal;
     const mayQuit = this.#mayQuit;
     const prompt = this.#prompt;
     this.#mayQuit = false;
     const isRepeat = Date.now() - this.#enteredAt < REPEAT_MS;
     this.#enteredAt = key.name === "enter" ? Date.now() : 0;
-    if (!prompt.text) this.#addressee = { subtaskId: desk.subtaskId, asking: this.#asking };
-    if (desk.dialog) desk.dialog.press(key, look);
+    if (!prompt.text) this.#addressee = { subtaskId: ui.subtaskId, asking: this.#asking };
+    if (ui.dialog) ui.dialog.press(key, look);
     else if (key.name === "ctrl+c") this.#cancel(mayQuit);
-    else if (key.name === "ctrl+d" && !prompt.text) desk.quit();
+    else if (key.name === "ctrl+d" && !prompt.text) ui.quit();
     else if (key.name === "escape" && !prompt.completing) this.#escape();
-    else if (key.name === "shift+tab") this.attempt(() => nextMode(desk));
+    else if (key.name === "shift+tab") this.attempt(() => nextMode(ui));
     else if (key.name === "ctrl+t") this.attempt(() => this.#chooseTask());
     else if (key.name === "ctrl+r") this.attempt(() => this.#searchHistory());
     else if (!prompt.text && this.#asking?.press(key, look)) return;
@@ -102,9 +103,9 @@ export class App implements View {
   }
 
   #cancel(mayQuit: boolean): void {
-    const { session } = this.#desk;
+    const { session } = this.#ui;
     if (this.#prompt.text) this.#prompt.set("");
-    else if (mayQuit) this.#desk.quit();
+    else if (mayQuit) this.#ui.quit();
     else {
       if (session.busy) session.interrupt();
       this.#mayQuit = true;
@@ -112,22 +113,22 @@ export class App implements View {
   }
 
   #escape(): void {
-    const { session, subtaskId } = this.#desk;
+    const { session, subtaskId } = this.#ui;
     if (subtaskId && session.root) {
-      this.#desk.stepInto(session.root.id);
+      this.#ui.stepInto(session.root.id);
       this.#addressee.subtaskId = undefined;
     } else if (session.busy) session.interrupt();
   }
 
   async #chooseTask(): Promise<void> {
-    const before = this.#desk.subtaskId;
-    await SLASH.tasks(this.#desk, "");
-    if (this.#desk.subtaskId !== before) this.#addressee.subtaskId = this.#desk.subtaskId;
+    const before = this.#ui.subtaskId;
+    await SLASH.tasks(this.#ui, "");
+    if (this.#ui.subtaskId !== before) this.#addressee.subtaskId = this.#ui.subtaskId;
   }
 
   /** Why the text in the prompt would now reach another than the one it was begun for, if it would. */
   #misdirection(): string | undefined {
-    const { says, subtaskId, session } = this.#desk;
+    const { says, subtaskId, session } = this.#ui;
     const { asking, subtaskId: meant } = this.#addressee;
     if (asking) return asking === this.#asking ? undefined : says.notSent.call(asking.wait.taskId);
     const rootId = session.root?.id ?? "";
@@ -137,13 +138,13 @@ export class App implements View {
   async #searchHistory(): Promise<void> {
     const prompts = [...new Set(this.#history.prompts.toReversed())];
     const items = prompts.map((value) => ({ label: oneLine(firstChars(value, 500)), value }));
-    const chosen = await this.#desk.choose({ title: this.#desk.says.pick.history, items: () => items });
+    const chosen = await this.#ui.choose({ title: this.#ui.says.pick.history, items: () => items });
     if (chosen) this.#prompt.set(chosen);
   }
 
   #enter(look: Look, isRepeat: boolean): void {
-    const desk = this.#desk;
-    const { session } = desk;
+    const ui = this.#ui;
+    const { session } = ui;
     const text = this.#prompt.text.trim();
     const [, name = "", argument = ""] = /^\/([\w.-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
     const asking = this.#asking;
@@ -151,34 +152,34 @@ export class App implements View {
     if (isRepeat && (text ? this.#addressee.wasKept : asking)) return;
     const misdirection = text && !isSlash(name) && this.#misdirection();
     if (misdirection) {
-      this.#addressee = { subtaskId: desk.subtaskId, wasKept: true };
-      desk.complain(misdirection);
+      this.#addressee = { subtaskId: ui.subtaskId, wasKept: true };
+      ui.complain(misdirection);
       return;
     }
     this.#prompt.set("");
-    if (isSlash(name)) this.attempt(async () => this.#offer(await SLASH[name](desk, argument)));
+    if (isSlash(name)) this.attempt(async () => this.#offer(await SLASH[name](ui, argument)));
     else if (asking && !asking.behindMessage) {
       const decision = asking.decision(text, look);
       if (decision) this.attempt(() => this.#decide(asking, decision), text);
     } else if (text) {
-      this.#history.add(text).catch((error) => desk.warn(error.message));
+      this.#history.add(text).catch((error) => ui.warn(error.message));
       this.attempt(() => {
-        const isStray = name && !argument && !findCommand(desk.project, name, desk.mode);
-        if (isStray) throw new UsageError(desk.says.unknownCommand(name));
-        return session.say(text, desk.subtaskId);
+        const isStray = name && !argument && !findCommand(ui.project, name, ui.mode);
+        if (isStray) throw new UsageError(ui.says.unknownCommand(name));
+        return session.say(text, ui.subtaskId);
       }, text);
     } else if (session.stopped) this.attempt(() => session.goOn());
   }
 
   async #decide(asking: Asking, decision: Decision): Promise<void> {
-    const desk = this.#desk;
+    const ui = this.#ui;
     const { taskId, call } = asking.wait;
-    await desk.session.decide(taskId, call.id, decision);
-    if (taskId !== desk.printer?.taskId) desk.print(asking.receipt(decision));
+    await ui.session.decide(taskId, call.id, decision);
+    if (taskId !== ui.printer?.taskId) ui.print(asking.receipt(decision));
   }
 
   #panel(look: Look, room: number): Panel {
-    const { recording, running } = this.#desk.session;
+    const { recording, running } = this.#ui.session;
     const waits = recording && running ? waitsOf(recording.head) : [];
     const asking = this.#ask(waits);
     const panel = this.#prompt.panel(look.says.placeholder[this.#placeholder()], look, room);
@@ -188,18 +189,18 @@ export class App implements View {
   }
 
   /** Stays with one wait until it is settled, so that nothing changes under the person's hand. */
-  #ask(waits: ReturnType<typeof waitsOf>): Asking | undefined {
+  #ask(waits: Wait[]): Asking | undefined {
     if (waits.some(({ ask }) => ask === this.#asking?.wait.ask)) return this.#asking;
-    const { printer } = this.#desk;
+    const { printer } = this.#ui;
     const wait = waits.find(({ taskId }) => taskId === printer?.taskId) ?? waits[0];
     this.#asking = wait && new Asking(wait, this.#prompt.text !== "");
-    if (this.#asking) this.#desk.print(this.#asking.block);
+    if (this.#asking) this.#ui.print(this.#asking.block);
     if (wait && wait.taskId === printer?.taskId) printer.asked.add(wait.call.id);
     return this.#asking;
   }
 
   #placeholder(): keyof Look["says"]["placeholder"] {
-    const { session, subtaskId } = this.#desk;
+    const { session, subtaskId } = this.#ui;
     if (this.#asking) return this.#asking.wait.ask.reason;
     if (subtaskId) return "subtask";
     if (session.busy) return "busy";

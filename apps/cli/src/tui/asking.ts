@@ -1,5 +1,5 @@
-import { type Ask, awaitsPerson, type Call, type Decision, type TreeState } from "@troupe/protocol";
-import { spelledOut, subjectOf, verbOf } from "@troupe/view";
+import type { Ask, Decision } from "@troupe/protocol";
+import { spelledOut, subjectOf, verbOf, type Wait } from "@troupe/view";
 import { askedLines, callLine } from "../view/calls.ts";
 import { oneLine } from "../view/text.ts";
 import type { Key } from "./input/keys.ts";
@@ -13,19 +13,8 @@ const UNSEEN_MS = 500;
 /** The choices below say as much, in the person's language. */
 const OBVIOUS = /^(Edits|Commands|MCP calls) need approval\.$/;
 
-export interface Wait {
-  taskId: string;
-  call: Call;
-  ask: Ask;
-}
-
 /** `words` choose the option when they are all that is typed. */
 type Option = Item<Decision> & { words: string[] };
-
-export const waitsOf = ({ tasks }: TreeState): Wait[] =>
-  [...tasks.values()].flatMap(({ id, reply }) =>
-    (reply?.calls ?? []).filter(awaitsPerson).map(({ call, ask }) => ({ taskId: id, call, ask })),
-  );
 
 function optionsOf(ask: Ask, { says }: Look): Option[] {
   if (ask.reason === "question") {

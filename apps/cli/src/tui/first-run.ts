@@ -2,7 +2,7 @@ import { type Env, loadEnv } from "@troupe/project";
 import { changeUserSettings, readUserSettings, saveKey } from "@troupe/project/user-settings";
 import { UsageError } from "@troupe/protocol";
 import { createProviders, listProviders, type ProviderStatus } from "@troupe/providers";
-import type { Desk } from "./desk.ts";
+import type { Controller } from "./controller.ts";
 import { type Choose, Chooser } from "./input/chooser.ts";
 import { FIXED_ROWS } from "./screen/frame.ts";
 import { note, spaced, type Theme } from "./screen/look.ts";
@@ -109,18 +109,18 @@ export async function setUp(terminal: Terminal, env: Env, named: string | undefi
   return true;
 }
 
-/** The first run's questions again, for another provider or a key that was refused. The task stays on the desk. */
-export async function setUpAgain(desk: Desk): Promise<void> {
-  desk.refuseWhileBusy();
-  const { terminal, says, session, model: present } = desk;
+/** The first run's questions again, for another provider or a key that was refused. The task stays open. */
+export async function setUpAgain(ui: Controller): Promise<void> {
+  ui.refuseWhileBusy();
+  const { terminal, says, session, model: present } = ui;
   if (present.apiKeyEnv) throw new UsageError(says.setup.byHand(present.apiKeyEnv));
-  const env = await loadEnv(desk.shellEnv);
-  const answers = await askForAll(env, desk.choose, says);
+  const env = await loadEnv(ui.shellEnv);
+  const answers = await askForAll(env, ui.choose, says);
   if (!answers) return;
   const variable = variableOf(answers.provider);
-  if (answers.key && desk.shellEnv[variable] !== undefined) desk.warn(says.setup.shadowed(variable));
+  if (answers.key && ui.shellEnv[variable] !== undefined) ui.warn(says.setup.shadowed(variable));
   terminal.print(() => [""]);
   await save(answers, terminal, env, present.provider);
-  await desk.reload();
+  await ui.reload();
   session.next.model = answers.settings;
 }

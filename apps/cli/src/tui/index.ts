@@ -8,7 +8,7 @@ import { interruptibly } from "../run/signals.ts";
 import { chooseTask } from "../tasks.ts";
 import { commandLine } from "../view/text.ts";
 import { App } from "./app.ts";
-import { Desk } from "./desk.ts";
+import { Controller } from "./controller.ts";
 import { needsSetUp, setUp } from "./first-run.ts";
 import { History } from "./input/history.ts";
 import { Models } from "./models.ts";
@@ -42,7 +42,7 @@ async function settle(cli: Cli, { workspace, trust }: RunOptions) {
 }
 
 /** Throws a `UsageError` for what would make every message fail. */
-async function openDesk(cli: Cli, terminal: Terminal, options: Opening["options"]): Promise<Desk> {
+async function openController(cli: Cli, terminal: Terminal, options: Opening["options"]): Promise<Controller> {
   let setting = await settle(cli, options);
   const wanted = setting.models.wanted(options, options.mode);
   if (needsSetUp(setting.env, wanted)) {
@@ -52,26 +52,26 @@ async function openDesk(cli: Cli, terminal: Terminal, options: Opening["options"
   }
   setting.models.chosen(options, options.mode);
   const load = async () => ({ ...(await settle(cli, options)), runtime: await cli.freshRuntime() });
-  const desk = new Desk({ ...setting, terminal, options, load, shellEnv: cli.env, runtime: await cli.runtime() });
-  if (options.mode) await SLASH.mode(desk, options.mode);
-  return desk;
+  const ui = new Controller({ ...setting, terminal, options, load, shellEnv: cli.env, runtime: await cli.runtime() });
+  if (options.mode) await SLASH.mode(ui, options.mode);
+  return ui;
 }
 
-async function converse(cli: Cli, desk: Desk, { prompt, images, resume, last }: Opening): Promise<void> {
-  const { terminal, project, session } = desk;
+async function converse(cli: Cli, ui: Controller, { prompt, images, resume, last }: Opening): Promise<void> {
+  const { terminal, project, session } = ui;
   const named = resume === true ? undefined : resume;
   const taskId = (named || last) && (await chooseTask(session.runtime, named, { last, workspace: project.root }));
-  const app = new App(desk, await History.open(locations(cli.env).home));
+  const app = new App(ui, await History.open(locations(cli.env).home));
   terminal.print(banner(project.root));
-  for (const warning of project.warnings) desk.warn(warning);
-  if (taskId) await desk.open(taskId);
+  for (const warning of project.warnings) ui.warn(warning);
+  if (taskId) await ui.open(taskId);
   terminal.show(app);
   app.attempt(async () => {
-    if (resume === true) await SLASH.resume(desk, "");
-    if (prompt !== undefined) await session.say(prompt, desk.subtaskId, images);
+    if (resume === true) await SLASH.resume(ui, "");
+    if (prompt !== undefined) await session.say(prompt, ui.subtaskId, images);
   }, prompt);
   setInterval(() => session.busy && terminal.redraw(), SPINNER_MS).unref();
-  await desk.left;
+  await ui.left;
 }
 
 /** Runs the terminal UI until the person quits. Whatever ends it, the terminal is restored and the task can go on. */
@@ -79,19 +79,19 @@ export function openTui(cli: Cli, opening: Opening): Promise<void> {
   return interruptibly(async (interruption) => {
     const theme = themeOf(await loadEnv(cli.env));
     const terminal = new Terminal(theme);
-    let desk: Desk | undefined;
+    let ui: Controller | undefined;
     const work = async () => {
-      desk = await openDesk(cli, terminal, opening.options);
-      await converse(cli, desk, opening);
+      ui = await openController(cli, terminal, opening.options);
+      await converse(cli, ui, opening);
     };
     try {
       await Promise.race([work(), terminal.lost, once(interruption.signal, "abort")]);
     } finally {
       terminal.close();
-      const id = desk?.session.root?.id;
+      const id = ui?.session.root?.id;
       if (id) cli.stdout.lines(["", `${theme.paint("dim", theme.says.resumeWith)} ${commandLine("--resume", id)}`]);
-      desk?.session.interrupt();
-      await desk?.session.open(undefined);
+      ui?.session.interrupt();
+      await ui?.session.open(undefined);
     }
     cli.exitCode = interruption.exitCode ?? 0;
   });

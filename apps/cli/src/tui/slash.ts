@@ -1,55 +1,53 @@
 import { type Summary, UsageError } from "@troupe/protocol";
 import { listTasks } from "../tasks.ts";
 import { STATUSES } from "../view/figures.ts";
-import { oneLine } from "../view/text.ts";
-import type { Desk } from "./desk.ts";
+import { oneLine, table } from "../view/text.ts";
+import type { Controller } from "./controller.ts";
 import { setUpAgain } from "./first-run.ts";
 import type { Item } from "./input/menu.ts";
 import { diff, undo } from "./review.ts";
-import { columns, type Look, type Theme } from "./screen/look.ts";
+import type { Look, Theme } from "./screen/look.ts";
 import { branches, standing } from "./transcript/activity.ts";
 import { pathOf } from "./transcript/entries.ts";
 
 type Name = keyof Theme["says"]["commands"];
 
-function chooseNext(desk: Desk, next: Desk["session"]["next"]): void {
-  const { session, models } = desk;
-  const { mode = desk.mode, model } = { ...session.next, ...next };
+function chooseNext(ui: Controller, next: Controller["session"]["next"]): void {
+  const { session, models } = ui;
+  const { mode = ui.mode, model } = { ...session.next, ...next };
   // Now, rather than at the next message, is the time to hear that a model cannot be used.
   if (model || !session.root) models.chosen(model ?? session.options, mode);
   Object.assign(session.next, next);
-  if (session.busy) desk.warn(desk.says.switchLater);
+  if (session.busy) ui.warn(ui.says.switchLater);
 }
 
-async function mode(desk: Desk, named: string): Promise<void> {
-  const { modes } = desk.project;
+async function mode(ui: Controller, named: string): Promise<void> {
+  const { modes } = ui.project;
   const slugs = modes.map(({ slug }) => slug);
   const items = () =>
     modes.map(({ slug, description = "" }) => ({ label: slug, detail: oneLine(description), value: slug }));
-  const slug = named || (await desk.choose({ title: desk.says.pick.mode, items, selected: slugs.indexOf(desk.mode) }));
+  const slug = named || (await ui.choose({ title: ui.says.pick.mode, items, selected: slugs.indexOf(ui.mode) }));
   if (slug === undefined) return;
-  if (!slugs.includes(slug)) throw new UsageError(desk.says.unknownMode(slug, slugs.join(", ")));
-  chooseNext(desk, { mode: slug });
+  if (!slugs.includes(slug)) throw new UsageError(ui.says.unknownMode(slug, slugs.join(", ")));
+  chooseNext(ui, { mode: slug });
 }
 
-export function nextMode(desk: Desk): void {
-  const slugs = desk.project.modes.map(({ slug }) => slug);
-  chooseNext(desk, { mode: slugs[(slugs.indexOf(desk.mode) + 1) % slugs.length] });
+export function nextMode(ui: Controller): void {
+  const slugs = ui.project.modes.map(({ slug }) => slug);
+  chooseNext(ui, { mode: slugs[(slugs.indexOf(ui.mode) + 1) % slugs.length] });
 }
 
-async function model(desk: Desk, named: string): Promise<void> {
-  const { models, says, model: present } = desk;
+async function model(ui: Controller, named: string): Promise<void> {
+  const { models, says, model: present } = ui;
   const typed = (name: string) => models.named(name, present);
   const items = models.items(present, says.pick.profile);
   const selected = items.findIndex(({ label }) => label === present.model);
-  const flags = named
-    ? typed(named)
-    : await desk.choose({ title: says.pick.model, items: () => items, selected, typed });
-  if (flags) chooseNext(desk, { model: flags });
+  const flags = named ? typed(named) : await ui.choose({ title: says.pick.model, items: () => items, selected, typed });
+  if (flags) chooseNext(ui, { model: flags });
 }
 
-async function tasks(desk: Desk): Promise<void> {
-  const { session, says } = desk;
+async function tasks(ui: Controller): Promise<void> {
+  const { session, says } = ui;
   const { recording, root } = session;
   if (!recording || !root?.childIds.length) throw new UsageError(says.noSubtasks);
   const items = (look: Look) =>
@@ -58,12 +56,12 @@ async function tasks(desk: Desk): Promise<void> {
       detail: standing(recording, task, session.running, look).join(" "),
       value: task.id,
     }));
-  const selected = items(desk.terminal.look).findIndex(({ value }) => value === desk.printer?.taskId);
-  const taskId = await desk.choose({ title: says.pick.subtask, items, selected });
-  if (taskId && taskId !== desk.printer?.taskId) desk.stepInto(taskId);
+  const selected = items(ui.terminal.look).findIndex(({ value }) => value === ui.printer?.taskId);
+  const taskId = await ui.choose({ title: says.pick.subtask, items, selected });
+  if (taskId && taskId !== ui.printer?.taskId) ui.stepInto(taskId);
 }
 
-async function cancel({ session, subtaskId, says }: Desk): Promise<void> {
+async function cancel({ session, subtaskId, says }: Controller): Promise<void> {
   if (!subtaskId) throw new UsageError(says.notInSubtask);
   await session.runtime.send({ type: "cancel", taskId: subtaskId });
 }
@@ -77,23 +75,21 @@ function taskItem({ id, title, status, updatedAt }: Summary, { words, language }
   };
 }
 
-async function resume(desk: Desk, named: string): Promise<void> {
-  desk.refuseWhileBusy();
-  if (named) return desk.open(named);
-  const earlier = await listTasks(desk.session.runtime, desk.project.root);
-  if (earlier.length === 0) throw new UsageError(desk.says.noTasks);
-  const items = earlier
-    .toSorted((a, b) => b.updatedAt - a.updatedAt)
-    .map((task) => taskItem(task, desk.terminal.theme));
-  const taskId = await desk.choose({ title: desk.says.pick.task, items: () => items });
-  if (taskId) await desk.open(taskId);
+async function resume(ui: Controller, named: string): Promise<void> {
+  ui.refuseWhileBusy();
+  if (named) return ui.open(named);
+  const earlier = await listTasks(ui.session.runtime, ui.project.root);
+  if (earlier.length === 0) throw new UsageError(ui.says.noTasks);
+  const items = earlier.toSorted((a, b) => b.updatedAt - a.updatedAt).map((task) => taskItem(task, ui.terminal.theme));
+  const taskId = await ui.choose({ title: ui.says.pick.task, items: () => items });
+  if (taskId) await ui.open(taskId);
 }
 
-function help(desk: Desk): void {
-  desk.print(({ says, paint }) => {
+function help(ui: Controller): void {
+  ui.print(({ says, paint }) => {
     const commands = Object.entries(says.commands).map(([name, what]) => [`/${name}`, what]);
     return [commands, Object.entries(says.keys)].flatMap((rows, index) => {
-      const lines = columns(rows.map(([name = "", what = ""]) => [`  ${paint("cyan", name)}`, what]));
+      const lines = table(rows.map(([name = "", what = ""]) => [`  ${paint("cyan", name)}`, what]));
       return index > 0 ? ["", ...lines] : lines;
     });
   });
@@ -103,7 +99,7 @@ function help(desk: Desk): void {
  * The UI's own commands; text that one gives back goes into the prompt.
  * A project's commands and skills go to the runtime, as part of a message.
  */
-export const SLASH: Record<Name, (desk: Desk, argument: string) => unknown> = {
+export const SLASH: Record<Name, (ui: Controller, argument: string) => unknown> = {
   mode,
   model,
   provider: setUpAgain,
@@ -112,12 +108,12 @@ export const SLASH: Record<Name, (desk: Desk, argument: string) => unknown> = {
   diff,
   undo,
   resume,
-  new(desk) {
-    desk.refuseWhileBusy();
-    return desk.open(undefined);
+  new(ui) {
+    ui.refuseWhileBusy();
+    return ui.open(undefined);
   },
   help,
-  quit: (desk) => desk.quit(),
+  quit: (ui) => ui.quit(),
 };
 
 export const isSlash = (name: string): name is Name => Object.hasOwn(SLASH, name);

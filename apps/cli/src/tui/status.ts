@@ -1,6 +1,6 @@
 import { dollars } from "@troupe/view";
 import { oneLine } from "../view/text.ts";
-import type { Desk } from "./desk.ts";
+import type { Controller } from "./controller.ts";
 import type { Scene } from "./screen/frame.ts";
 import type { Look } from "./screen/look.ts";
 import { pathOf } from "./transcript/entries.ts";
@@ -10,16 +10,16 @@ const CROWDED_PERCENT = 80;
 const ROOMY = 60;
 
 /** The mode, model and context of the task in view, and the cost of its whole tree. */
-export function statusOf(desk: Desk, { paint, says, width }: Look): Scene["status"] {
-  const task = desk.printer?.task;
-  const { mode, model } = task && desk.subtaskId ? task : desk;
-  const place = desk.subtaskId ? [paint(["magenta", "bold"], says.subtask(pathOf(desk.subtaskId)))] : [];
+export function statusOf(ui: Controller, { paint, says, width }: Look): Scene["status"] {
+  const task = ui.printer?.task;
+  const { mode, model } = task && ui.subtaskId ? task : ui;
+  const place = ui.subtaskId ? [paint(["magenta", "bold"], says.subtask(pathOf(ui.subtaskId)))] : [];
   const dot = paint("dim", " · ");
   const left = [...place, paint("cyan", oneLine(mode)), paint("dim", oneLine(model.model))].join(dot);
-  const usage = desk.session.recording?.head.usage;
+  const usage = ui.session.recording?.head.usage;
   if (!usage) return [left, ""];
 
-  const percent = Math.round((100 * (task?.measured?.tokens ?? 0)) / desk.models.windowOf(model));
+  const percent = Math.round((100 * (task?.measured?.tokens ?? 0)) / ui.models.windowOf(model));
   const roomy = width >= ROOMY;
   const context = paint(percent >= CROWDED_PERCENT ? "yellow" : "dim", roomy ? says.context(percent) : `${percent}%`);
   const cost = usage.costUsd === null ? (roomy ? says.costUnknown : "$?") : dollars(usage.costUsd);

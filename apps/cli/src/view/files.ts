@@ -1,5 +1,5 @@
 import { depthOf, type EventOf, parentIdOf, type TroupeEvent } from "@troupe/protocol";
-import { endsUserCommand, userCommandCall, userCommandOutcome } from "@troupe/view";
+import { endsUserCommand, userCommandOutcome } from "@troupe/view";
 import { linesOf, settledLines, tailLines } from "./calls.ts";
 import type { Lane } from "./lane.ts";
 import { commandLine } from "./text.ts";
@@ -7,16 +7,15 @@ import { commandLine } from "./text.ts";
 /** Shows what Troupe itself does to files: merges, conflicts, restores, and the user's commands around them. */
 export function addToFiles(event: TroupeEvent, lane: Lane): void {
   if (endsUserCommand(event)) showCommand(event, lane);
-  if (event.type === "command.started") lane.command = userCommandCall(event);
-  else if (event.type === "move.planned") lane.move = event.move;
+  if (event.type === "move.planned") lane.move = event.move;
   else if (event.type === "move.ended" && event.applied) showMove(event, lane);
   else if (event.type === "merge.returned") showReturn(event, lane);
 }
 
 function showCommand(next: TroupeEvent, lane: Lane): void {
   const outcome = userCommandOutcome(next);
-  if (lane.command) lane.print(settledLines(lane.command, outcome, lane.canvas));
-  lane.command = undefined;
+  const command = lane.openCall(lane.transcript.commandId);
+  if (command) lane.print(settledLines(command.call, outcome, lane.canvas));
   lane.commandFailed = outcome.status === "error";
 }
 

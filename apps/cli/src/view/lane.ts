@@ -1,4 +1,5 @@
-import { type Call, type FolderUpdate, firstChars } from "@troupe/protocol";
+import { type FolderUpdate, firstChars } from "@troupe/protocol";
+import { type CallEntry, foldTranscript } from "@troupe/view";
 import type { Style, Surface } from "../output.ts";
 import { type Canvas, callLine, linesOf } from "./calls.ts";
 import { clip, plain, wrap } from "./text.ts";
@@ -10,17 +11,12 @@ const VOICES: Record<Voice, Style> = { text: "reset", reasoning: ["dim", "italic
 
 /** One task's share of the output. It prints only whole lines, each under its label, so tasks cannot garble each other. */
 export class Lane {
-  /** The calls that have no result yet. */
-  readonly calls = new Map<string, Call>();
-  /** The latest output of each call that is running. */
-  readonly running = new Map<string, string>();
+  readonly transcript = foldTranscript([]);
   /** What the task is busy with or waiting for, other than a call. */
   doing: string | undefined;
   /** The latest change that Troupe itself set out to make to a folder for it. */
   move: FolderUpdate | undefined;
-  /** The user's own command, while one runs. */
-  command: Call | undefined;
-  /** The last of those failed, and its output has been shown. */
+  /** The user's last command failed, and its output has been shown. */
   commandFailed = false;
   /** Its completion has gone back to it, and that has been shown. */
   returned = false;
@@ -45,6 +41,16 @@ export class Lane {
 
   get canvas(): Canvas {
     return { paint: this.#output.paint, width: Math.max(this.#output.columns - this.#labelWidth - 1, 20) };
+  }
+
+  /** A call that has no result yet. Once it has started a child, the child's own lines stand for it. */
+  openCall(callId = ""): CallEntry | undefined {
+    const entry = this.transcript.entries[this.transcript.open.get(callId) ?? -1];
+    return entry?.type === "call" && !entry.childId ? entry : undefined;
+  }
+
+  get openCalls(): CallEntry[] {
+    return [...this.transcript.open.keys()].flatMap((callId) => this.openCall(callId) ?? []);
   }
 
   print(lines: readonly string[]): void {
@@ -88,14 +94,15 @@ export class Lane {
   activity(spinner: string): string[] {
     const { canvas } = this;
     const mark = canvas.paint("cyan", spinner);
-    const rows = [...this.running].flatMap(([callId, output]) => {
-      const call = this.calls.get(callId);
-      return call ? [callLine(mark, call, linesOf(output).at(-1)?.trim() ?? "", canvas)] : [];
-    });
-    if (this.command) rows.push(callLine(mark, this.command, "", canvas));
-    else if (this.#unfinished) {
+    const hasEnded = this.transcript.entries.at(-1)?.type === "task.ended";
+    const running = hasEnded ? [] : this.openCalls.filter(({ started }) => started);
+    const rows = running.map(({ call, output = "" }) =>
+      callLine(mark, call, linesOf(output).at(-1)?.trim() ?? "", canvas),
+    );
+    if (this.#unfinished) {
       rows.push(canvas.paint(VOICES[this.#voice], clip(plain(firstChars(this.#unfinished, 1000)), canvas.width)));
-    } else if (this.doing) rows.push(`${mark} ${canvas.paint("dim", clip(this.doing, canvas.width - 2))}`);
+    } else if (this.doing && !this.openCall(this.transcript.commandId))
+      rows.push(`${mark} ${canvas.paint("dim", clip(this.doing, canvas.width - 2))}`);
     return rows.map((row) => this.#label + row);
   }
 

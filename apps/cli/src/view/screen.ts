@@ -1,6 +1,6 @@
 import type { Output } from "../output.ts";
 
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
+export const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 80;
 const MOST_LIVE_ROWS = 10;
 

@@ -1,6 +1,8 @@
 import { firstChars } from "@troupe/protocol";
 import { UNPRINTABLE } from "@troupe/view";
+import stringWidth from "fast-string-width";
 import stripAnsi from "strip-ansi";
+import type { Surface } from "../output.ts";
 
 /** Text from a model, a file or a tool, made safe for a terminal. */
 export const plain = (text: string): string => stripAnsi(text).replace(UNPRINTABLE, "");
@@ -34,22 +36,26 @@ export const shellWord = (word: string): string =>
 /** A command to paste into a shell. */
 export const commandLine = (...words: string[]): string => plain(["troupe", ...words].map(shellWord).join(" "));
 
-/** Aligns columns, whose cells may be painted. */
+export const padded = (cell: string, width: number): string =>
+  cell + " ".repeat(Math.max(width - stringWidth(cell), 0));
+
+/** Lines up cells, which may be painted, by the room that they take on screen. */
 export function table(rows: readonly (readonly string[])[]): string[] {
-  const widthOf = (cell = "") => stripAnsi(cell).length;
-  const widths = (rows[0] ?? []).map((_, column) =>
-    rows.reduce((most, row) => Math.max(most, widthOf(row[column])), 0),
-  );
-  const padded = (cell: string, column: number) => cell + " ".repeat((widths[column] ?? 0) - widthOf(cell));
-  return rows.map((row) => row.map(padded).join("  ").trimEnd());
+  const widest = (column: number) => rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0);
+  const widths = rows[0]?.slice(0, -1).map((_, column) => widest(column)) ?? [];
+  const lineOf = (row: readonly string[]) => row.map((cell, column) => padded(cell, widths[column] ?? 0)).join("  ");
+  return rows.map((row) => lineOf(row).trimEnd());
 }
 
 /** A table whose last column, plain text, is cut to fit the terminal. */
 export function fittedTable(rows: readonly (readonly string[])[], columns: number): string[] {
   const heads = table(rows.map((row) => [...row.slice(0, -1), "|"])).map((line) => line.slice(0, -1));
-  const room = Math.max(columns - stripAnsi(heads[0] ?? "").length, 16);
+  const room = Math.max(columns - stringWidth(heads[0] ?? ""), 16);
   return heads.map((head, index) => (head + clip(rows[index]?.at(-1) ?? "", room)).trimEnd());
 }
+
+export const withHeader = (header: string[], rows: string[][], { columns, paint }: Surface): string[] =>
+  fittedTable([header, ...rows], columns).map((line, index) => (index === 0 ? paint("dim", line) : line));
 
 export const exampleHelp = (examples: readonly string[]): string =>
   `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`;

@@ -1,13 +1,5 @@
-import {
-  callsOf,
-  depthOf,
-  type EventOf,
-  type JournalEvent,
-  lastChars,
-  rootIdOf,
-  type TroupeEvent,
-} from "@troupe/protocol";
-import { byTag } from "@troupe/view";
+import { depthOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
+import { addToTranscript, byTag, type CallEntry } from "@troupe/view";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
@@ -15,7 +7,6 @@ import { addToFiles } from "./files.ts";
 import { Lane } from "./lane.ts";
 import { clip, count, oneLine } from "./text.ts";
 
-const OUTPUT_KEPT = 500;
 const LONGEST_ASIDE = 240;
 
 /** The states of a task in which nothing else would show that it is alive. */
@@ -36,8 +27,8 @@ export class Transcript {
   readonly #print: (line: string) => void;
   readonly #inView: string | undefined;
   readonly #lanes = new Map<string, Lane>();
-  /** What an earlier run asked, by task and call, for as long as it waits. A resumed run does not ask it again. */
-  readonly #earlierAsks = new Map<string, EventOf<"call.asked">>();
+  /** The calls that an earlier run left open. A resumed run does not ask about them again. */
+  #leftOpen = new Set<CallEntry>();
   /** A run has started, and it is not yet known whether its task is new. */
   #isStarting = false;
 
@@ -51,23 +42,22 @@ export class Transcript {
   /** Learns which calls are still open from an earlier run, and prints nothing. */
   recall(history: readonly JournalEvent[]): void {
     for (const event of history) {
-      this.#forgetAsk(event);
-      if (event.type === "call.asked") this.#earlierAsks.set(`${event.taskId} ${event.callId}`, event);
-      if (event.type === "reply.received") this.#open(event);
-      if (event.type === "move.planned") this.#laneOf(event.taskId).move = event.move;
-      if ((event.type === "call.settled" || event.type === "call.delegated") && event.callId)
-        this.#laneOf(event.taskId).calls.delete(event.callId);
+      const lane = this.#laneOf(event.taskId);
+      if (event.type === "move.planned") lane.move = event.move;
+      // A command that an earlier run began is over.
+      if (event.type !== "command.started") addToTranscript(lane.transcript, event);
     }
+    this.#leftOpen = new Set([...this.#lanes.values()].flatMap((lane) => lane.openCalls));
   }
 
   add(event: TroupeEvent): void {
     const lane = this.#laneOf(event.taskId);
     this.#announceRun(event);
-    this.#forgetAsk(event);
     this.#addToLife(event, lane);
     addToFiles(event, lane);
     this.#addToReply(event, lane);
-    if ("callId" in event && event.callId !== undefined) this.#addToCall(event, event.callId, lane);
+    this.#addToCall(event, lane);
+    addToTranscript(lane.transcript, event);
   }
 
   /** A row for each thing that is under way. */
@@ -78,12 +68,11 @@ export class Transcript {
   /** Prints the words that a stop cut off, and what still waits from an earlier run. */
   finish(): void {
     for (const lane of this.#lanes.values()) lane.endSpeech();
-    for (const event of this.#earlierAsks.values()) this.#addToCall(event, event.callId, this.#laneOf(event.taskId));
-  }
-
-  #forgetAsk(event: TroupeEvent): void {
-    if (event.type.startsWith("call.") && "callId" in event)
-      this.#earlierAsks.delete(`${event.taskId} ${event.callId}`);
+    for (const lane of this.#lanes.values()) {
+      for (const { call, ask, decision, started } of lane.openCalls.filter((entry) => this.#leftOpen.has(entry))) {
+        if (ask && !decision && !started) lane.print(askedLines(call, ask, lane.canvas));
+      }
+    }
   }
 
   #laneOf(taskId: string): Lane {
@@ -91,10 +80,6 @@ export class Transcript {
     const lane = this.#lanes.get(taskId) ?? new Lane(path, this.#output, this.#print);
     this.#lanes.set(taskId, lane);
     return lane;
-  }
-
-  #open({ taskId, blocks }: EventOf<"reply.received">): void {
-    for (const call of callsOf(blocks)) this.#laneOf(taskId).calls.set(call.id, call);
   }
 
   #announceRun({ type, taskId }: TroupeEvent): void {
@@ -140,7 +125,6 @@ export class Transcript {
       case "task.ended":
         lane.endSpeech();
         lane.doing = undefined;
-        lane.running.clear();
         if (!isChild && this.#inView === undefined) break;
         if (event.status === "completed") lane.note(paint("green", "✓"), `completed: ${aside(event.result ?? "")}`);
         else lane.note(paint("red", "✗"), aside([event.status, event.error].filter(Boolean).join(": ")), "red");
@@ -173,7 +157,6 @@ export class Transcript {
         }
         lane.endSpeech();
         lane.doing = undefined;
-        this.#open(event);
         break;
       case "history.condensed": {
         const how = event.summary ? "summarised the earlier turns" : "dropped the earlier turns, with no summary";
@@ -193,30 +176,12 @@ export class Transcript {
     }
   }
 
-  #addToCall(event: TroupeEvent, callId: string, lane: Lane): void {
-    const call = lane.calls.get(callId);
+  #addToCall(event: TroupeEvent, lane: Lane): void {
+    const call = "callId" in event && lane.openCall(event.callId)?.call;
     if (!call) return;
-    switch (event.type) {
-      case "call.asked":
-        lane.print(askedLines(call, event.ask, lane.canvas));
-        break;
-      case "call.started":
-        lane.running.set(callId, "");
-        break;
-      case "output.delta":
-        lane.running.set(callId, lastChars((lane.running.get(callId) ?? "") + event.text, OUTPUT_KEPT));
-        break;
-      case "call.delegated":
-        // From here on the child's own lines tell the story.
-        lane.calls.delete(callId);
-        break;
-      case "call.settled":
-        lane.calls.delete(callId);
-        lane.running.delete(callId);
-        if (call.name !== "attempt_completion" || !(event.outcome.status === "ok" || lane.returned)) {
-          lane.print(settledLines(call, event.outcome, lane.canvas));
-        }
-        break;
-    }
+    if (event.type === "call.asked") lane.print(askedLines(call, event.ask, lane.canvas));
+    if (event.type !== "call.settled") return;
+    const isShownAlready = call.name === "attempt_completion" && (event.outcome.status === "ok" || lane.returned);
+    if (!isShownAlready) lane.print(settledLines(call, event.outcome, lane.canvas));
   }
 }

@@ -1,5 +1,6 @@
-import { awaitsPerson, foldTree, rootIdOf, type TroupeEvent } from "@troupe/protocol";
+import { foldTree, rootIdOf, type TroupeEvent, taskOf } from "@troupe/protocol";
 import type { Runtime } from "@troupe/runtime";
+import { waitsOf } from "@troupe/view";
 import { concatMap, filter, map, type Observable, scan, startWith } from "rxjs";
 import type { Status } from "../wire.ts";
 
@@ -8,16 +9,14 @@ type Waiting = Status["waiting"];
 const TURNING_POINTS: TroupeEvent["type"][] = ["run.started", "run.ended", "call.asked", "call.decided", "task.ended"];
 
 async function waitingIn(runtime: Runtime, rootId: string): Promise<Waiting> {
-  const { tasks } = foldTree(rootId, await runtime.history(rootId));
-  return [...tasks.values()]
-    .filter(({ ending }) => !ending)
-    .flatMap(({ id: taskId, reply }) =>
-      (reply?.calls ?? []).filter(awaitsPerson).map(({ call, ask }) => ({
-        taskId,
-        callId: call.id,
-        isEdit: ask.reason === "approval" && Boolean(ask.diff),
-      })),
-    );
+  const tree = foldTree(rootId, await runtime.history(rootId));
+  return waitsOf(tree)
+    .filter(({ taskId }) => !taskOf(tree, taskId).ending)
+    .map(({ taskId, call, ask }) => ({
+      taskId,
+      callId: call.id,
+      isEdit: ask.reason === "approval" && Boolean(ask.diff),
+    }));
 }
 
 /** What runs and what waits. It is read from the journal, as a resumed tree does not ask its questions again. */

@@ -24,13 +24,8 @@ export interface Choice<Value> {
 /** Resolves to `undefined` if the person backs out. */
 export type Choose = <Value>(choice: Choice<Value>) => Promise<Value | undefined>;
 
-export interface Dialog {
-  press(key: Key, look: Look): void;
-  panel(look: Look, room: number): Panel;
-}
-
 /** A list that typing filters, or a question with a line for its answer. */
-export class Chooser<Value> implements Dialog {
+export class Chooser<Value> {
   readonly #choice: Choice<Value>;
   readonly #done: (value: Value | undefined) => void;
   #draft;

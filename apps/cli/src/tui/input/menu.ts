@@ -1,6 +1,7 @@
 import stringWidth from "fast-string-width";
 import fuzzysort from "fuzzysort";
-import { type Look, padded, truncate } from "../screen/look.ts";
+import { padded } from "../../view/text.ts";
+import { type Look, truncate } from "../screen/look.ts";
 import type { Key } from "./keys.ts";
 
 /** `label` and `detail` are safe to show. */

@@ -1,5 +1,6 @@
 import stringWidth from "fast-string-width";
-import { type Look, padded, truncate } from "./look.ts";
+import { padded } from "../../view/text.ts";
+import { type Look, truncate } from "./look.ts";
 
 /** The part of the screen that takes keys. Each string is one row. */
 export interface Panel {

@@ -42,16 +42,6 @@ export function truncate(line: string, width: number): string {
   return stringWidth(start) <= width ? start : cliTruncate(start, Math.max(Math.floor(width), 1));
 }
 
-/** Rows of cells, lined up by the room that they take on screen. */
-export function columns(rows: readonly string[][]): string[] {
-  const widest = (column: number) => rows.reduce((most, row) => Math.max(most, stringWidth(row[column] ?? "")), 0);
-  const widths = rows[0]?.slice(0, -1).map((_, column) => widest(column)) ?? [];
-  return rows.map((row) => row.map((cell, column) => padded(cell, widths[column] ?? 0)).join("  "));
-}
-
-export const padded = (cell: string, width: number): string =>
-  cell + " ".repeat(Math.max(width - stringWidth(cell), 0));
-
 /** Wrapping is slow, and the terminal breaks a longer line by itself. */
 const LONGEST_WRAPPED = 5000;
 

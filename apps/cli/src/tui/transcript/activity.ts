@@ -2,13 +2,13 @@ import { awaitsPerson, firstChars, lastChars, type TaskState, taskOf } from "@tr
 import { type CallEntry, compact, doingOf, duration, type Recording, subjectOf, verbOf } from "@troupe/view";
 import { callLine, linesOf } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
+import { SPINNER } from "../../view/screen.ts";
 import { oneLine } from "../../view/text.ts";
 import { fold, hang, type Look, shown, truncate } from "../screen/look.ts";
 import { pathOf, prose } from "./entries.ts";
 import type { Printer } from "./printer.ts";
 
 export const SPINNER_MS = 100;
-const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const OUTPUT_ROWS = 5;
 const REASONING_ROWS = 3;
 const MOST_TREE_ROWS = 12;

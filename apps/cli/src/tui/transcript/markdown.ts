@@ -2,7 +2,8 @@ import stringWidth from "fast-string-width";
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import type { Style } from "../../output.ts";
 import { diffStyle } from "../../view/calls.ts";
-import { columns, fold, hang, type Look, narrower, shown } from "../screen/look.ts";
+import { table } from "../../view/text.ts";
+import { fold, hang, type Look, narrower, shown } from "../screen/look.ts";
 
 /** Parsing can take quadratic time, so a long text is parsed this many characters at a time. */
 const WINDOW = 10_000;
@@ -75,7 +76,7 @@ function block(token: MarkedToken, look: Look): string[] {
         return hang(paint("dim", mark), blocks(item.tokens, narrower(look, mark.length), []));
       });
     case "table":
-      return table(token, look);
+      return tableLines(token, look);
     case "hr":
       return [paint("dim", "─".repeat(Math.min(width, 40)))];
     default:
@@ -117,7 +118,7 @@ function span(token: MarkedToken, look: Look): string {
 }
 
 /** In columns if they fit, and otherwise a row at a time. */
-function table({ header, rows, align }: Tokens.Table, look: Look): string[] {
+function tableLines({ header, rows, align }: Tokens.Table, look: Look): string[] {
   const { paint, width } = look;
   const head = header.map(({ tokens }) => paint("bold", inline(tokens, look)));
   const body = rows.map((row) => row.map(({ tokens }) => inline(tokens, look)));
@@ -129,5 +130,5 @@ function table({ header, rows, align }: Tokens.Table, look: Look): string[] {
   const rule = widths.map((one) => paint("dim", "─".repeat(one)));
   const placed = (cell: string, column: number) =>
     align[column] === "right" ? " ".repeat((widths[column] ?? 0) - stringWidth(cell)) + cell : cell;
-  return columns([head, rule, ...body].map((row) => row.map(placed)));
+  return table([head, rule, ...body].map((row) => row.map(placed)));
 }

@@ -3,7 +3,7 @@ import { type ModelChoice, messageOf, type Summary, summarise, type TroupeEvent,
 import type { RunOptions, Runtime } from "@troupe/runtime";
 import { oneLine } from "../view/text.ts";
 import { Conversation } from "./conversation.ts";
-import { type Choose, Chooser, type Dialog } from "./input/chooser.ts";
+import { type Choose, Chooser } from "./input/chooser.ts";
 import type { Models } from "./models.ts";
 import { type Block, note, spaced, truncate } from "./screen/look.ts";
 import type { Terminal } from "./screen/terminal.ts";
@@ -25,8 +25,8 @@ export interface Setting extends Loaded {
   options: RunOptions & { id?: string };
 }
 
-/** What is in front of the person: a session, the one of its tasks that is in view, and perhaps a dialog. */
-export class Desk {
+/** The terminal UI's state: a session, the one of its tasks that is in view, and perhaps a dialog. */
+export class Controller {
   readonly terminal: Terminal;
   readonly shellEnv: Env;
   project: Project;
@@ -36,7 +36,7 @@ export class Desk {
   readonly left: Promise<void>;
   quit: () => void = () => {};
   printer: Printer | undefined;
-  dialog: Dialog | undefined;
+  dialog: Pick<Chooser<unknown>, "press" | "panel"> | undefined;
   readonly #warned = new Set<string>();
   readonly #load: Setting["load"];
   /** The last request failed for a bad key or the like. */
@@ -121,7 +121,7 @@ export class Desk {
     });
   }
 
-  /** Puts another tree on the desk, or none, to start a new one. */
+  /** Turns to another tree, or to none, to start a new one. */
   async open(taskId: string | undefined): Promise<void> {
     const { session } = this;
     await session.open(taskId);
