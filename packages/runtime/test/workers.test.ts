@@ -1,4 +1,14 @@
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { foldTree } from "@troupe/protocol";
 import {
@@ -78,6 +88,22 @@ describeWithRedis("a tree on workers", () => {
     const resumed = s.resume();
     await s.worker();
     expect([(await resumed).status, s.read("new.txt")]).toEqual(["completed", "w1\n"]);
+  });
+
+  it("gives a worker's folder a port, and permissions and links that behave as at home", async () => {
+    const s = await remote(
+      perTurn(shell('echo "$TROUPE_TASK_ID $PORT $PWD" > link/note; ln -s "$PWD/a.txt" new; cp -p key kept')),
+      {
+        files: { "v1/x": "x", key: "k" },
+      },
+    );
+    symlinkSync(join(s.workspace, "v1"), join(s.workspace, "link"));
+    chmodSync(join(s.workspace, "key"), 0o600);
+    await s.worker();
+    await s.run();
+    expect(s.read("v1/note")).toMatch(new RegExp(`^t \\d{5} ${s.workspace}\n$`));
+    expect(readlinkSync(join(s.workspace, "new"))).toBe(join(s.workspace, "a.txt"));
+    expect(statSync(join(s.workspace, "kept")).mode & 0o777).toBe(0o600);
   });
 
   it("reads, mentions and edits a file in the project's encoding", async () => {
