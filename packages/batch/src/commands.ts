@@ -1,8 +1,9 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { findSecrets, type RunOptions, resolveConfig, setupNotice } from "@troupe/engine";
-import type { Env, Project } from "@troupe/project";
+import { type Env, locations, type Project } from "@troupe/project";
 import { failureOf } from "@troupe/protocol";
 import { createToolHost } from "@troupe/tools";
+import { openStore } from "@troupe/workspace";
 
 export interface CommandContext {
   /** A copy of the project that belongs to no task. */
@@ -27,6 +28,10 @@ export async function runInCopy(context: CommandContext, command: string): Promi
 }
 
 export async function setUpCopy(context: CommandContext, warn: (message: string) => void): Promise<void> {
+  const { root: to, project, env } = context;
+  if (to !== project.root) {
+    await openStore({ home: locations(env).home, workspace: project.root, env }).fillCopy({ from: project.root, to });
+  }
   const { setup } = context.project.settings;
   const failure = setup && (await runInCopy(context, setup));
   if (failure && !context.signal.aborted) warn(setupNotice(setup, failure));

@@ -80,6 +80,8 @@ export interface ToolHost {
   usesFolder(tool: string): boolean;
   /** Whether the tool starts a foreground process, of which only so many run at once. */
   startsProcess(tool: string): boolean;
+  /** The files and folders that the call names, or `undefined` if it runs a program, which may use any. */
+  pathsOf(call: Call): readonly string[] | undefined;
   plan(call: HostCall): Promise<Plan>;
   /** Ends with one outcome, even after `signal` aborts it; by then its processes are gone. */
   run(call: ClearedCall, signal: AbortSignal): Observable<HostEvent>;

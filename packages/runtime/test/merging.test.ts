@@ -103,14 +103,14 @@ it("verifies again after an interruption, and lands once", async () => {
   expect([(await s.resume()).status, s.read("a.txt")]).toEqual(["completed", "AAA\nx\n"]);
 });
 
-it("runs setup in each new copy, and again where a merge changes a lockfile", async () => {
+it("runs setup before a copy's first command, and again where a merge changes a lockfile", async () => {
   const s = await race({
     one: write("package-lock.json", "{}"),
-    two: write("c.txt", "C"),
+    two: shell("touch c.txt"),
     settings: { setup: 'basename "$PWD" >> "$HOME/setups"' },
   });
   const folders = readFileSync(join(s.env.HOME, "setups"), "utf8").trim().split("\n");
-  expect(folders.sort()).toEqual(["t.1", "t.2", s.workspace.split("/").at(-1)]);
+  expect(folders.sort()).toEqual(["t.2", s.workspace.split("/").at(-1)]);
 });
 
 it.each([

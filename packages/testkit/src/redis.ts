@@ -1,7 +1,8 @@
-import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
-import { describe, onTestFinished } from "vitest";
+import { onTestFinished } from "vitest";
+import { describeWith } from "./programs.ts";
 import { scratchDir } from "./scratch.ts";
 
 export interface RedisServer {
@@ -14,11 +15,7 @@ export interface RedisServer {
 }
 
 /** `describe` for tests that need `redis-server`. Without it they are skipped, loudly; in CI they fail. */
-export function describeWithRedis(name: string, tests: () => void): void {
-  const skipped = spawnSync("redis-server", ["--version"]).status !== 0 && !process.env.CI;
-  if (skipped) console.warn(`SKIPPED: the tests of "${name}" need redis-server.`);
-  describe.skipIf(skipped)(name, tests);
-}
+export const describeWithRedis = (name: string, tests: () => void): void => describeWith(["redis-server"], name, tests);
 
 export async function freePort(): Promise<number> {
   const probe = createServer().listen(0, "127.0.0.1");

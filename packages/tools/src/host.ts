@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { type ClearedCall, clip, type HostCall, MAX_RESULT_CHARS, type Outcome, type ToolHost } from "@troupe/protocol";
 import { type Environment, hashOf, type Masker, runCommand } from "@troupe/workspace";
 import { Observable } from "rxjs";
-import { mendCall } from "./arguments.ts";
+import { mendCall, parseArguments } from "./arguments.ts";
 import { admit, planCall, runCall } from "./calls.ts";
 import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
@@ -79,6 +79,17 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     kindOf: (name) => toolbox.find(name)?.kind ?? "read",
     usesFolder: (name) => toolbox.find(name) !== undefined && toolbox.find(name)?.usesFolder !== false,
     startsProcess: (name) => toolbox.find(name)?.startsProcess ?? false,
+    pathsOf(call) {
+      const tool = toolbox.find(call.name);
+      if (tool?.startsProcess || tool?.group === "mcp") return undefined;
+      try {
+        const { reads = [], writes = [] } = tool?.needs?.(parseArguments(tool, call)) ?? {};
+        return [...reads, ...writes];
+      } catch {
+        // The call's plan says what is wrong with it.
+        return [];
+      }
+    },
 
     plan: (call) =>
       admitted(call)

@@ -1,5 +1,7 @@
 export { type Decoded, decodeText, type Encoding, encodeText, loadEncoding, UTF_8 } from "./encoding.ts";
 export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
+export { changedManifests, planInstalls } from "./install/plan.ts";
+export type { ManifestChange } from "./install/project.ts";
 export { type Listing, listFiles } from "./list.ts";
 export { Masker } from "./masker.ts";
 export { ifMissing, pathMatcher, pathWithin, resolveLinks, withPathsIn } from "./paths.ts";

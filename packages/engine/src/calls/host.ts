@@ -1,6 +1,7 @@
 import type { Call, Folder, HostCall, HostEvent, Outcome, TaskState } from "@troupe/protocol";
 import { filter, lastValueFrom, map, type Observable } from "rxjs";
 import { folderToChange, folderToRead } from "../folders/copies.ts";
+import { bringPaths, folderToRun } from "../folders/dependencies.ts";
 import { modeOf, type RunContext } from "../run/context.ts";
 
 export const hostCallOf = (
@@ -21,8 +22,12 @@ export const hostCallOf = (
 /** A call as its host needs it, in a folder that is ready for it. */
 export async function locateCall(run: RunContext, task: TaskState, call: Call): Promise<HostCall> {
   const { host, folders } = run;
-  const ready = host.kindOf(call.name) === "change" ? folderToChange : folderToRead;
-  return hostCallOf(run, task, call, host.usesFolder(call.name) ? await ready(run, task.id) : folders.of(task.id));
+  if (!host.usesFolder(call.name)) return hostCallOf(run, task, call, folders.of(task.id));
+  const paths = host.pathsOf(call);
+  if (!paths) return hostCallOf(run, task, call, await folderToRun(run, task.id));
+  const folder = await (host.kindOf(call.name) === "change" ? folderToChange : folderToRead)(run, task.id);
+  await bringPaths(run, task.id, folder, paths);
+  return hostCallOf(run, task, call, folder);
 }
 
 export const outcomeOf = (events$: Observable<HostEvent>): Promise<Outcome> =>

@@ -1,7 +1,7 @@
 import { type Folder, folderOwner, messageOf, parentIdOf, type TaskState, type TreeState } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
+import { withProgress } from "./progress.ts";
 import { saveRepository } from "./repositories.ts";
-import { runSetup } from "./user-commands.ts";
 
 /** Whether the files of a child's parent are still, as far as Troupe has changed them, those that it began from. */
 function seesSameAsParent(state: TreeState, child: TaskState, parentId: string): boolean {
@@ -28,25 +28,36 @@ export async function folderToChange(run: RunContext, taskId: string): Promise<F
 }
 
 async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
-  const { folders, log, stops } = run;
+  const { folders, log } = run;
   const snapshot = task.isolation?.head;
   if (snapshot === undefined || folders.exists(task.id)) return;
   const { root: to } = folders.of(task.id);
+  const from = nearestFolderAbove(run, task.id);
+  folders.ready.delete(task.id);
   try {
-    await folders.store.createCopy({ from: nearestFolderAbove(run, task.id), snapshot, to });
+    await withProgress(
+      run,
+      task.id,
+      () => "Copying the files",
+      () => folders.store.createCopy({ from, snapshot, to }),
+    );
     if (task.repository) await folders.store.restoreRepository(to, task.repository.snapshot);
   } catch (cause) {
     throw new Error(`Could not make a copy of the files for ${task.id}: ${messageOf(cause)}`, { cause });
   }
-  await runSetup(run, task);
-  // A setup that was cut short has to run again.
-  if (stops.kindFor(task.id) !== "halt") log.record({ type: "copy.made", taskId: task.id });
+  log.record({ type: "copy.made", taskId: task.id });
 }
 
 export function nearestFolderAbove(run: RunContext, taskId: string): string {
+  const above = nearestOwnerAbove(run, taskId);
+  return above ? run.folders.of(above.id).root : run.project.root;
+}
+
+/** The owner of the nearest folder above the task's own that exists. A root's copy has none. */
+export function nearestOwnerAbove(run: RunContext, taskId: string): TaskState | undefined {
   const parentId = parentIdOf(taskId);
-  if (parentId === undefined) return run.project.root;
-  return run.folders.exists(parentId) ? run.folders.of(parentId).root : nearestFolderAbove(run, parentId);
+  if (parentId === undefined) return undefined;
+  return run.folders.exists(parentId) ? folderOwner(run.state, parentId) : nearestOwnerAbove(run, parentId);
 }
 
 /** Removes the task's copy, of which `head` is a snapshot. */

@@ -2,7 +2,14 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Env } from "@troupe/project";
 import { type Folder, folderOwner, KeyedLock, parentIdOf, rootIdOf, type TreeState } from "@troupe/protocol";
-import { openStore, type SnapshotOptions, SnapshotRefusedError, type SnapshotStore } from "@troupe/workspace";
+import {
+  openStore,
+  reuseCopies,
+  type SnapshotOptions,
+  SnapshotRefusedError,
+  type SnapshotStore,
+} from "@troupe/workspace";
+import { ReadWriteLock } from "./read-write-lock.ts";
 
 /** Where a tree's copies are, and its command output and scratch folders. */
 export const treeFolder = (home: string, rootId: string): string => join(home, "tasks", rootId);
@@ -28,10 +35,15 @@ export class Folders {
   /** By the id of a folder's owner: the right to merge into it, and to make or remove it. */
   readonly mergeLock = new KeyedLock<string>();
   readonly copyLock = new KeyedLock<string>();
+  /** By a folder's path: the right to install its dependencies, or to copy them. */
+  readonly dependencyLock = new ReadWriteLock();
+  /** The owners of the copies that have their ignored files, and in which this run has run `setup`. */
+  readonly ready = new Set<string>();
   readonly #state: TreeState;
   readonly #workspace: string;
   readonly #home: string;
   readonly #otherHomes: readonly string[];
+  #dropSpares: (() => Promise<void>) | undefined;
 
   constructor(state: TreeState, { home, workspace, userPath, env, homes = [] }: FolderOptions) {
     this.store = openStore({ home, workspace, userPath, env });
@@ -74,7 +86,15 @@ export class Folders {
     });
   }
 
+  /** From now until `idle`, a copy that is removed leaves its ignored folders to the next one. */
+  reuseCopies(): void {
+    this.#dropSpares ??= reuseCopies();
+  }
+
   async idle(): Promise<void> {
     await Promise.all([this.mergeLock.idle(), this.copyLock.idle()]);
+    const dropSpares = this.#dropSpares;
+    this.#dropSpares = undefined;
+    await dropSpares?.();
   }
 }

@@ -2,7 +2,7 @@ import { type FolderUpdate, parentIdOf, type TaskState } from "@troupe/protocol"
 import type { Applied } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 import { saveCheckpoint } from "./checkpoints.ts";
-import { discardVerifyOutput } from "./user-commands.ts";
+import { discardVerifyOutput } from "./journalled-command.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
 

@@ -1,46 +1,27 @@
-import { type EventOf, failureOf, type Span, type TaskState, type UserCommand } from "@troupe/protocol";
-import { isLockfile } from "@troupe/workspace";
+import type { Span, TaskState } from "@troupe/protocol";
+import { changedManifests } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
+import { folderToRun, targetOf } from "./dependencies.ts";
+import { updateDependencies } from "./install.ts";
+import { runJournalledCommand } from "./journalled-command.ts";
 
-/** Runs one of the user's commands in the task's folder, wherever its calls run. Gives how it failed, if it did. */
-export async function runUserCommand(
-  run: RunContext,
-  task: TaskState,
-  name: EventOf<"command.started">["name"],
-  { command, variables, shown = command }: UserCommand,
-): Promise<string | undefined> {
-  const { log, host, folders, config, stops } = run;
-  const { id: taskId } = task;
-  log.record({ type: "command.started", taskId, name, command: shown });
-  await log.commit();
-  const placed = { taskId, command, variables, folder: folders.of(taskId), policy: config.policy };
-  const result = await stops.during(taskId, (signal) => host.runCommand(placed, signal));
-  await discardVerifyOutput(run, task);
-  log.record({ type: "command.ended", taskId, name, ...result });
-  return failureOf(result);
-}
+/** Runs one of the user's commands in the task's folder, once that has its dependencies. Gives how it failed, if it did. */
+export const runUserCommand: typeof runJournalledCommand = async (run, task, ...command) => {
+  await folderToRun(run, task.id);
+  return runJournalledCommand(run, task, ...command);
+};
 
-/** What a check writes in a copy is no part of the task's work. After a crash this is done before anything else. */
-export async function discardVerifyOutput({ folders }: Pick<RunContext, "folders">, task: TaskState): Promise<void> {
-  if (!task.verifying || !task.isolation || !folders.exists(task.id)) return;
-  const to = task.isolation.head;
-  const from = await folders.trySnapshot(task.id, { alongside: [to] });
-  if (typeof from === "string" && from !== to) await folders.store.apply(folders.of(task.id).root, { from, to });
-}
-
-export const setupNotice = (command: string, failure: string): string =>
-  `The project's setup command, \`${command}\`, ${failure}`;
-
-/** A failed setup leaves a folder that may still serve, so it is a warning. */
-export async function runSetup(run: RunContext, task: TaskState): Promise<void> {
-  const { setup: command } = run.project.settings;
-  if (!command || run.hostSetsUp) return;
-  const failure = await runUserCommand(run, task, "setup", { command });
-  if (failure && !run.stops.kindFor(task.id)) run.feed.warn(task.id, setupNotice(command, failure));
-}
-
+/** After a merge has changed the task's folder, installs what its manifests now ask for. */
 export async function setUpAfter(run: RunContext, task: TaskState, { before, after }: Span): Promise<void> {
-  if (!run.project.settings.setup) return;
-  const paths = await run.folders.store.changedPaths(before, after);
-  if (paths.some(isLockfile)) await runSetup(run, task);
+  const { folders, project } = run;
+  if (run.hostSetsUp) return;
+  const changes = await changedManifests(folders.store, before, after);
+  if (changes.length === 0) return;
+  if (task.isolation && !folders.ready.has(task.id)) {
+    // Its first command is preceded by `setup` in any case.
+    if (project.settings.setup) return;
+    await folderToRun(run, task.id);
+  }
+  const target = targetOf(run, task, after);
+  await folders.dependencyLock.write(target.folder, () => updateDependencies(target, changes));
 }

@@ -23,6 +23,8 @@ export function simulatedFolders(state, folders, process, dice) {
     }),
     createCopy: slowly(({ snapshot, to }) => folders.has(to) || folders.set(to, marksOf(snapshot))),
     has: async () => true,
+    fillCopy: slowly(() => ({ tooLarge: [], outdated: [] })),
+    read: async () => null,
     strandedRefs: async () => [],
     saveRepository: async () => undefined,
     currentBranch: async () => undefined,

@@ -68,6 +68,7 @@ export function simulatedHost(world, process, state) {
     usesFolder: (name) => ["read", "write", "command"].includes(name),
     mend: (call) => call,
     startsProcess: (name) => name === "command",
+    pathsOf: ({ name }) => (name === "command" ? undefined : []),
     plan: (call) => process.after(dice.below(10), () => planOf(call, state)),
     run: (call, signal) => from(run(call, signal)).pipe(map((outcome) => ({ type: "outcome", outcome }))),
     async recover({ call }) {

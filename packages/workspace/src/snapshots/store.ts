@@ -10,6 +10,7 @@ import { collect } from "./collect.ts";
 import { adaptCopy } from "./copy/adapt.ts";
 import { type CopyOptions, createCopy, removeCopy } from "./copy/copy.ts";
 import { findOwnBase, type OwnBaseOptions } from "./copy/discards.ts";
+import { type Filled, type FillOptions, fillCopy } from "./copy/fill.ts";
 import { restoreRepository, saveRepository } from "./copy/saved-repository.ts";
 import { strandedRefs } from "./copy/stranded.ts";
 import { readTranslation } from "./copy/translate.ts";
@@ -48,6 +49,8 @@ export interface SnapshotStore {
   findOwnBase(folder: string, options: OwnBaseOptions): Promise<string>;
   /** The branch that a folder has checked out, or the commit if its HEAD is detached. */
   currentBranch(folder: string): Promise<string | undefined>;
+  /** Gives a copy its parent's dependencies and other ignored files. One call at a time for each copy. */
+  fillCopy(options: FillOptions): Promise<Filled>;
 
   /** A three-way merge that touches no folder. */
   merge(options: MergeOptions): Promise<Merged>;
@@ -157,6 +160,7 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
       return { ...merged, snapshot: await keepSynced(db, options.owner, snapshot) };
     }),
     pick: synced(pick),
+    fillCopy: using(fillCopy),
     filesWithMarkers: using(filesWithMarkers),
     apply: using(apply),
     changes: using(changes),

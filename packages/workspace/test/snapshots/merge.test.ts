@@ -79,14 +79,15 @@ async function family(files) {
 
 test("an ignored file that a child creates is merged, but never over the parent's", async () => {
   const f = await family();
-  put(f.copy, { "new.local": "x", ".env": "other" });
-  expect(await f.land(["new.local", ".env"])).toMatchObject([{ path: ".env", kind: "text" }]);
+  put(f.workspace, { "both.local": LINES });
+  put(f.copy, { "new.local": "x", "both.local": "other" });
+  expect(await f.land(["new.local", "both.local"])).toMatchObject([{ path: "both.local", kind: "text" }]);
   expect(await f.land(["new.local"])).toEqual({ applied: true });
-  expect([text(f.workspace, "new.local"), text(f.workspace, ".env")]).toEqual(["x", LINES]);
+  expect([text(f.workspace, "new.local"), text(f.workspace, "both.local")]).toEqual(["x", LINES]);
 });
 
-test("a file that .worktreeinclude brought along merges like any other", async () => {
-  const f = await family({ ".worktreeinclude": "\ufeff.env\r\n" });
+test("an ignored file that the copy was given merges like any other", async () => {
+  const f = await family();
   put(f.workspace, { ".env": `first\n${LINES}` });
   put(f.copy, { ".env": `${text(f.copy, ".env")}last\n` });
   expect(await f.land([".env"])).toEqual({ applied: true });

@@ -56,6 +56,7 @@ export function scene(workspace, { env = {}, large = false, ...options } = {}) {
     async copy(from = workspace, name = "copy") {
       const to = join(scratchDir(), name);
       await store.createCopy({ from, snapshot: await snap(from), to });
+      await store.fillCopy({ from, to });
       return to;
     },
     async names(snapshot) {

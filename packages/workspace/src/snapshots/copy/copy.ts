@@ -5,26 +5,24 @@ import { basename, dirname, join, resolve } from "node:path";
 import { UsageError } from "@troupe/protocol";
 import { removeFolder } from "../../remove.ts";
 import type { Database } from "../database.ts";
-import { contentAt, modeOf, SMALL, writeFiles } from "../files.ts";
-import { checked, writeObject } from "../objects.ts";
-import { lookAt, onDisk, type RawPath, statOf, toRaw, unlessMissing } from "../paths.ts";
+import { SMALL, writeFiles } from "../files.ts";
+import { checked } from "../objects.ts";
+import { statOf, unlessMissing } from "../paths.ts";
 import { saveIndex, trustedUntil } from "../take/index-cache.ts";
 import { layoutOf } from "../take/layout.ts";
-import { EMPTY, edited, filesOf } from "../trees.ts";
-import { findDependencies, findIncluded } from "./dependencies.ts";
+import { filesOf } from "../trees.ts";
 import { originFile, readOrigin, removeOrigin, writeOrigin } from "./origin.ts";
-import { carry } from "./relocate.ts";
+import { keepSpares } from "./spares.ts";
 import { addRepository } from "./template.ts";
 
 export interface CopyOptions {
-  /** The parent's folder, which lends its history and its dependencies. Without it a copy has just the files. */
+  /** The parent's folder, which lends its history. */
   from?: string;
   snapshot: string;
   to: string;
 }
 
 const PARTIAL = ".partial-";
-const MERGEABLE_BYTES = 2 ** 20;
 
 export async function createCopy(db: Database, options: CopyOptions): Promise<void> {
   await mkdir(dirname(resolve(options.to)), { recursive: true });
@@ -36,8 +34,8 @@ export async function createCopy(db: Database, options: CopyOptions): Promise<vo
   await removePartials(folder);
   const draft = `${folder}${PARTIAL}${randomUUID()}`;
   try {
-    const carried = await fill(db, { draft, folder }, options);
-    if (carried) writeOrigin(db, { ...origin, carried });
+    await checkOut(db, { draft, folder }, origin.snapshot);
+    await addRepository(db, draft, options.from && (await realpath(options.from)), origin.snapshot);
     if (!existsSync(db.indexOf(folder))) remember(db, { draft, folder }, origin.snapshot);
     await rename(draft, folder);
   } catch (error) {
@@ -50,7 +48,11 @@ export async function createCopy(db: Database, options: CopyOptions): Promise<vo
 export async function removeCopy(db: Database, path: string): Promise<void> {
   const folder = await locate(path);
   // Renamed first, so that a half-removed copy is never taken for a whole one.
-  if (await isCopy(db, folder)) await rename(folder, `${folder}${PARTIAL}${randomUUID()}`);
+  if (await isCopy(db, folder)) {
+    const remains = `${folder}${PARTIAL}${randomUUID()}`;
+    await rename(folder, remains);
+    keepSpares(db, folder, remains);
+  }
   await removePartials(folder);
   await forget(db, folder);
 }
@@ -75,19 +77,7 @@ interface Place {
   folder: string;
 }
 
-async function fill(db: Database, place: Place, { from, snapshot }: CopyOptions): Promise<string | undefined> {
-  const parent = from && (await realpath(from));
-  const paths = await checkOut(db, place, snapshot);
-  await addRepository(db, place.draft, parent, snapshot);
-  if (!from || !parent) return undefined;
-
-  const included = await findIncluded(db, parent);
-  const move = { ...place, parent, alias: resolve(from) };
-  for (const path of new Set([...(await findDependencies(parent, paths)), ...included])) await carry(move, path);
-  return storeSmallFiles(db, place.draft, included.map(toRaw));
-}
-
-async function checkOut(db: Database, { draft, folder }: Place, snapshot: string): Promise<RawPath[]> {
+async function checkOut(db: Database, { draft, folder }: Place, snapshot: string): Promise<void> {
   const files = filesOf(db, snapshot);
   await mkdir(draft);
   if (files.size <= SMALL.files) await writeFiles(db, draft, files);
@@ -98,20 +88,6 @@ async function checkOut(db: Database, { draft, folder }: Place, snapshot: string
       await saveIndex(env.GIT_INDEX_FILE, db.indexOf(folder), trustedUntil());
     });
   }
-  return [...files.keys()];
-}
-
-function storeSmallFiles(db: Database, folder: string, paths: RawPath[]): string | undefined {
-  const look = lookAt(folder);
-  const files = paths.flatMap((path) => {
-    const stats = look(path);
-    if (!stats?.isFile() || stats.size > MERGEABLE_BYTES) return [];
-    return {
-      path,
-      after: { mode: modeOf(stats), id: writeObject(db, "blob", contentAt(onDisk(folder, path), stats)) },
-    };
-  });
-  return files.length > 0 ? edited(db, EMPTY, files) : undefined;
 }
 
 /** The real path of a folder that may not exist. */

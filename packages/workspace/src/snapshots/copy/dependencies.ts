@@ -1,10 +1,6 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
-import { basename, join, posix } from "node:path";
-import ignore from "ignore";
-import type { Database } from "../database.ts";
-import { foldersAbove, fromRaw, type RawPath, records, unlessMissing } from "../paths.ts";
-import { askGit, findRepository } from "../repository.ts";
+import { basename, join } from "node:path";
+import { foldersAbove } from "../paths.ts";
 
 const LOCKFILES = new Set([
   "package-lock.json",
@@ -35,34 +31,9 @@ const LOCKFILES = new Set([
 export const isLockfile = (path: string): boolean =>
   LOCKFILES.has(basename(path)) || /^requirements.*\.txt$/.test(basename(path));
 
-const MANIFEST = /(^|\/)(package\.json|pyproject\.toml|setup\.py|setup\.cfg|Pipfile|requirements[^/]*\.txt)$/;
-
-/** What package managers have installed at the top of a folder, and beside each manifest among its files. */
-export async function findDependencies(folder: string, files: RawPath[]): Promise<string[]> {
-  const projects = files.filter((path) => MANIFEST.test(path)).map((path) => posix.dirname(fromRaw(path)));
-  const found: string[] = [];
-  for (const project of new Set([".", ...projects])) {
-    if (project.split("/").includes("node_modules")) continue;
-    for (const name of (await unlessMissing(readdir(join(folder, project)))) ?? []) {
-      const path = posix.join(project, name);
-      if (name === "node_modules" || existsSync(join(folder, path, "pyvenv.cfg"))) found.push(path);
-    }
-  }
-  return found;
-}
-
-const IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-
-/** The ignored files and folders that `.worktreeinclude` matches. An ignored folder comes whole or not at all. */
-export async function findIncluded(db: Database, folder: string): Promise<string[]> {
-  const text = await unlessMissing(readFile(join(folder, ".worktreeinclude"), "utf8"));
-  if (!text) return [];
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(text);
-  return records(await askGit(db, folder, await findRepository(db, folder), IGNORED))
-    .map(fromRaw)
-    .filter((path) => rules.ignores(path))
-    .map((path) => path.replace(/\/$/, ""));
-}
+/** Whether this file says which dependencies a project has. */
+export const listsDependencies = (path: string): boolean =>
+  isLockfile(path) || ["package.json", "pyproject.toml"].includes(basename(path));
 
 const DEPENDENCIES = /^(node_modules|bower_components|\.venv|\.pnp\..+|\.pnpm-store|\.yarn|Pods|.+\.egg-info)$/;
 const CACHES =
@@ -78,7 +49,7 @@ const isOfKind = (names: RegExp, markers: string[]) => (folder: string, path: st
   );
 
 /** Whether an ignored path of the folder is, or lies in, something that a package manager installed. */
-const isDependency = isOfKind(DEPENDENCIES, DEPENDENCY_MARKERS);
+export const isDependency = isOfKind(DEPENDENCIES, DEPENDENCY_MARKERS);
 const isCache = isOfKind(CACHES, CACHE_MARKERS);
 
 /** Whether an ignored path of the folder is one that a tool can make again, and so nobody's work. */

@@ -8,8 +8,10 @@ import { unlessMissing } from "../paths.ts";
 const Origin = z.object({
   folder: z.string(),
   snapshot: z.string(),
-  /** A tree of the ignored files that `.worktreeinclude` brought along. */
+  /** A tree of the small ignored files that it got from its parent. */
   carried: z.string().optional(),
+  /** The ignored files and folders that it has been given. */
+  brought: z.union([z.array(z.string()), z.literal("all")]).optional(),
   createdAt: z.number(),
 });
 type Origin = z.infer<typeof Origin>;

@@ -1,21 +1,40 @@
-import { constants, type Dirent, type Stats } from "node:fs";
-import { copyFile, mkdir, readdir, readFile, readlink, realpath, stat, symlink, writeFile } from "node:fs/promises";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { delimiter, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { pathWithin } from "../../paths.ts";
 import type { Environment } from "../../shell/start.ts";
-import { foldersAbove, hasCode, lookAt, statOf, toRaw, unlessMissing } from "../paths.ts";
-
-export interface Move {
-  parent: string;
-  /** The parent's path as it was given, which may lead through a symlink. */
-  alias: string;
-  /** Where the copy is being built, and where it will be. */
-  draft: string;
-  folder: string;
-}
+import { toRaw } from "../paths.ts";
+import { activeVirtualEnv, EXTRAS, PYTHON_HOOK, virtualEnvPath } from "./python.ts";
 
 /** Old places and their new ones, the most specific first. */
-type Places = [from: string, to: string][];
+export type Places = [from: string, to: string][];
+
+const PATH_VARIABLES =
+  /^(PATH|PWD|NODE_PATH|PYTHONPATH|VIRTUAL_ENV|CONDA_PREFIX|UV_PROJECT_ENVIRONMENT|GOWORK|GOBIN|CARGO_TARGET_DIR|(DY)?LD_LIBRARY_PATH)$/;
+
+/** An environment for commands in a copy: an activated virtualenv or a `PATH` entry in the parent moves along. */
+export function envForCopy(env: Environment, { from, to }: { from: string; to: string }): Environment {
+  const places: Places = [
+    [to, to],
+    [from, to],
+  ];
+  const virtualEnv = activeVirtualEnv(env);
+  const own = virtualEnv && join(to, virtualEnvPath(virtualEnv));
+  if (own && existsSync(own)) places.unshift([virtualEnv, own]);
+  const moved = Object.fromEntries(
+    Object.entries(env).map(([name, value]) => [
+      name,
+      value && PATH_VARIABLES.test(name) ? rewrite(value, places) : value,
+    ]),
+  );
+
+  const hook = join(to, PYTHON_HOOK);
+  if (existsSync(hook) && !moved.PYTHONPATH?.includes(hook)) {
+    moved.PYTHONPATH = [hook, moved.PYTHONPATH].filter(Boolean).join(delimiter);
+  }
+  // Cargo goes by dates, so in a folder that copies share it would take one's build for another's.
+  const isShared = moved.CARGO_TARGET_DIR && pathWithin(to, resolve(to, moved.CARGO_TARGET_DIR)) === undefined;
+  return isShared ? { ...moved, CARGO_TARGET_DIR: join(to, EXTRAS, "target") } : moved;
+}
 
 /** The files in which installers record absolute paths. */
 const HOLDS_PATHS = [
@@ -25,72 +44,23 @@ const HOLDS_PATHS = [
   /\/pyvenv\.cfg$/,
 ];
 const SCRIPT_BYTES = 2 ** 20;
+const GENERATED_BYTES = 2 ** 25;
 
-/** An environment for commands in a copy: an activated virtualenv or a `PATH` entry in the parent moves along. */
-export function envForCopy(env: Environment, { from, to }: { from: string; to: string }): Environment {
-  const moved = (name: string) => /^(PATH|VIRTUAL_ENV|PYTHONPATH|NODE_PATH|PWD)$/.test(name);
-  return Object.fromEntries(
-    Object.entries(env).map(([name, value]) => [name, value && moved(name) ? rewrite(value, [[from, to]]) : value]),
-  );
-}
+/** Among dependencies only a few files can name the parent. Of build output and local settings, any may. */
+export const mayHoldPaths = (path: string, size: number, isDependency: boolean): boolean =>
+  isDependency ? size <= SCRIPT_BYTES && HOLDS_PATHS.some((pattern) => pattern.test(path)) : size <= GENERATED_BYTES;
 
-/** Copies an ignored file or folder, so that whatever in it led into the parent leads into the copy. */
-export async function carry({ parent, alias, draft, folder }: Move, path: string): Promise<void> {
-  const look = lookAt(draft);
-  const existing = look(toRaw(path));
-  const hasPlace = foldersAbove(toRaw(path)).every((above) => look(above)?.isDirectory() ?? true);
-  // Followed, because an install through a link to a shared folder would alter the parent's dependencies.
-  const source = await unlessMissing(realpath(join(parent, path)));
-  if (!source || !hasPlace || (existing && !existing.isDirectory())) return;
-  // A folder that holds the copy, as Troupe's home may, cannot also be inside it.
-  if (pathWithin(source, draft) !== undefined) return;
-
-  const places: Places = [
-    [source, join(folder, path)],
-    [parent, folder],
-    [alias, folder],
-  ];
-  await mkdir(dirname(join(draft, path)), { recursive: true });
-  await copyEntry(await stat(source), source, join(draft, path), places);
-}
-
-async function copyEntry(kind: Dirent | Stats, source: string, target: string, places: Places): Promise<void> {
-  try {
-    if (kind.isDirectory()) await copyFolder(source, target, places);
-    else if (kind.isSymbolicLink()) await symlink(retarget(source, await readlink(source), places), target);
-    else if (kind.isFile()) await copyContent(source, target, places);
-  } catch (error) {
-    // The snapshot's own files win, and caches come and go while the parent's tools run.
-    // What the user may not read, such as a cache that a container wrote, is of no use to the parent either.
-    if (!hasCode(error, "EEXIST", "ENOENT", "EACCES")) throw error;
-  }
-}
-
-async function copyFolder(source: string, target: string, places: Places): Promise<void> {
-  if (!statOf(target)?.isDirectory()) await mkdir(target);
-  const entries = (await readdir(source, { withFileTypes: true })).filter(({ name }) => name !== "__pycache__");
-  const copy = (entry: Dirent) => copyEntry(entry, join(source, entry.name), join(target, entry.name), places);
-  // One folder at a time, which leaves room in the thread pool for everything else.
-  await Promise.all(entries.filter((entry) => !entry.isDirectory()).map(copy));
-  for (const entry of entries) if (entry.isDirectory()) await copy(entry);
-}
-
-async function copyContent(source: string, target: string, places: Places): Promise<void> {
-  const stats = HOLDS_PATHS.some((pattern) => pattern.test(target)) && (await stat(source));
-  const text = stats && stats.size <= SCRIPT_BYTES && (await readFile(source, "latin1"));
-  if (!text || text.includes("\0"))
-    return copyFile(source, target, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-
+export function relocateText(content: Buffer, places: Places): Buffer {
   const rawPlaces: Places = places.map(([from, to]) => [toRaw(from), toRaw(to)]);
-  const script = text.replace(/^#!(\/\S+)|[^\n]+/g, (part, interpreter) => {
+  const text = content.toString("latin1").replace(/^#!(\/\S+)|[^\n]+/g, (part, interpreter) => {
     const moved = rewrite(part, rawPlaces);
     // The kernel would cut the interpreter's new path at its first space.
     return interpreter && moved.includes(" ") ? `#!/usr/bin/env -S "${moved.slice(2)}"` : moved;
   });
-  await writeFile(target, script, { encoding: "latin1", mode: stats.mode, flag: "wx" });
+  return Buffer.from(text, "latin1");
 }
 
-function retarget(link: string, target: string, places: Places): string {
+export function retarget(link: string, target: string, places: Places): string {
   const moved = (path: string) => {
     const place = places.find(([from]) => pathWithin(from, path) !== undefined);
     return place && join(place[1], relative(place[0], path));
@@ -105,6 +75,7 @@ function retarget(link: string, target: string, places: Places): string {
 function rewrite(text: string, places: Places): string {
   if (!places.some(([from]) => text.includes(from))) return text;
   const any = places.map(([from]) => from.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
-  const whole = new RegExp(`(?<![\\w.}-])(?:${any})(?![\\w.-])`, "g");
+  // A path may follow a compiler's flag, as in `-I/src/app`.
+  const whole = new RegExp(String.raw`(?:(?<![\w.}-])|(?<=(?:^|[\s"'=])-[A-Za-z]))(?:${any})(?![\w.-])`, "g");
   return text.replace(whole, (found) => places.find(([from]) => from === found)?.[1] ?? found);
 }
