@@ -1,3 +1,4 @@
+import type { SavedRepository } from "@troupe/protocol";
 import { LRUCache } from "lru-cache";
 import type { RawPath } from "./paths.ts";
 
@@ -19,7 +20,7 @@ export interface Reading {
 }
 
 /** The files of a `.git` folder, and its folders with no content. */
-export type Template = { path: string; content?: Buffer }[];
+export type Template = { path: string; content?: Buffer; mode?: number }[];
 
 const FOLDERS = 128;
 
@@ -36,5 +37,6 @@ export const createMemory = () => ({
   untranslated: new LRUCache<string, true>({ maxSize: 50_000, sizeCalculation: () => 1 }),
   /** The refs whose snapshots are on the disk, each with the time at which it was made. */
   synced: new LRUCache<string, number>({ max: 1000 }),
+  repositories: new LRUCache<string, SavedRepository>({ max: FOLDERS }),
   templates: new LRUCache<string, Promise<Template>>({ max: 4 }),
 });

@@ -7,7 +7,6 @@ import { existsSync, readdirSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { SavedRepository } from "@troupe/protocol";
-import { LRUCache } from "lru-cache";
 import type { Database } from "../database.ts";
 import { writeFiles } from "../files.ts";
 import { line } from "../git.ts";
@@ -27,8 +26,6 @@ const STATE =
 /** Git changes one of these with every commit, stash, branch, tag and switch. */
 const SIGNS_OF_USE = ["logs/HEAD", "logs/refs/stash", "refs/heads", "refs/tags"];
 
-const recent = new LRUCache<string, SavedRepository>({ max: 128 });
-
 /** Undefined until git has been used to change something there. */
 export async function saveRepository(db: Database, folder: string, { owner }: { owner: string }) {
   const gitDir = join(folder, ".git");
@@ -37,12 +34,11 @@ export async function saveRepository(db: Database, folder: string, { owner }: { 
   if (!start) return undefined;
 
   const stamp = [
-    db.path,
     folder,
     ...[...SIGNS_OF_USE, `troupe/log/${logged - 1}`].map((name) => stampOf(statOf(join(gitDir, name)))),
   ].join();
-  const saved = recent.get(stamp) ?? { ...(await save(db, folder, start)), logged };
-  recent.set(stamp, saved);
+  const saved = db.memory.repositories.get(stamp) ?? { ...(await save(db, folder, start)), logged };
+  db.memory.repositories.set(stamp, saved);
   db.keep(owner, saved.snapshot);
   return saved;
 }

@@ -2,11 +2,10 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "n
 import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import type { Database } from "../database.ts";
+import type { Template } from "../memory.ts";
 import { stampOfRepositoryAround } from "../repository.ts";
 import { createRepository } from "./history.ts";
 import { readOrigin } from "./origin.ts";
-
-type Template = { path: string; content?: Buffer; mode?: number }[];
 
 /** Gives a copy its `.git`. Siblings get the same files, so git makes them once while the parent's repository rests. */
 export async function addRepository(db: Database, draft: string, parent: string | undefined, snapshot: string) {
