@@ -17,8 +17,12 @@ export async function repairSnapshots(run: RunContext): Promise<void> {
 }
 
 async function rebuildCopy(run: RunContext, { id: taskId, isolation }: TaskState): Promise<void> {
-  if (!isolation || (await areWhole(run, isolation.base, isolation.head))) return;
+  if (!isolation) return;
   const { folders, log, feed } = run;
+  if (await areWhole(run, isolation.base, isolation.head)) {
+    if (folders.exists(taskId)) await folders.store.refillEmptied(folders.of(taskId).root, isolation.head);
+    return;
+  }
   const [owner, parent] = [run.state.rootId, nearestFolderAbove(run, taskId)];
   const continueFrom = ({ base, head }: { base: string; head: string }) => {
     log.record({ type: "copy.saved", taskId, head });

@@ -22,6 +22,7 @@ export function simulatedFolders(state, folders, process, dice) {
       return snapshotOf(folders.get(path));
     }),
     createCopy: slowly(({ snapshot, to }) => folders.has(to) || folders.set(to, marksOf(snapshot))),
+    refillEmptied: async () => {},
     has: async () => true,
     fillCopy: slowly(() => ({ tooLarge: [], outdated: [] })),
     read: async () => null,

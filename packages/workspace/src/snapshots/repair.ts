@@ -1,11 +1,13 @@
 // Mends a store that has lost objects, as by a power cut or a clean-up tool, from the files that are still there.
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { realpath } from "node:fs/promises";
+import { uptime } from "node:os";
 import { join } from "node:path";
-import { readOrigin, writeOrigin } from "./copy/origin.ts";
+import { originFile, readOrigin, writeOrigin } from "./copy/origin.ts";
 import type { Database } from "./database.ts";
+import { writeFiles } from "./files.ts";
 import { findObject } from "./objects.ts";
-import { asRecords, fromRaw, records, statOf } from "./paths.ts";
+import { asRecords, fromRaw, lookAt, records, statOf } from "./paths.ts";
 import { markerOf } from "./sync.ts";
 import { has } from "./transfer.ts";
 import { type Edit, EMPTY, edited, filesOf, same } from "./trees.ts";
@@ -79,4 +81,19 @@ export async function rebuild(db: Database, options: RebuildOptions, take: Take)
 function common(db: Database, a: string, b: string): Edit[] {
   const others = filesOf(db, b);
   return [...filesOf(db, a)].flatMap(([path, after]) => (same(after, others.get(path)) ? [{ path, after }] : []));
+}
+
+/**
+ * A copy's files are not synced, so a power cut can leave them empty, and a merge would take that for the task's work.
+ * Writes again those that have been empty since before the machine started, and that the snapshot has content for.
+ */
+export async function refillEmptied(db: Database, folder: string, snapshot: string): Promise<void> {
+  const bootedAt = Date.now() - uptime() * 1000;
+  if ((statOf(originFile(db, await realpath(folder)))?.mtimeMs ?? 0) > bootedAt) return;
+  const look = lookAt(folder);
+  const emptied = [...filesOf(db, snapshot)].filter(([path, { id }]) => {
+    const stats = look(path);
+    return stats?.isFile() && stats.size === 0 && stats.ctimeMs < bootedAt && findObject(db, id);
+  });
+  await writeFiles(db, folder, emptied);
 }

@@ -23,7 +23,7 @@ import { filesWithMarkers, type Merged, type MergeOptions, merge } from "./merge
 import { type AdoptOptions, adopt } from "./move.ts";
 import { withMergedPermissions } from "./permissions.ts";
 import { type PickOptions, pick } from "./pick.ts";
-import { type RebuildOptions, rebuild } from "./repair.ts";
+import { type RebuildOptions, rebuild, refillEmptied } from "./repair.ts";
 import { keepSynced } from "./sync.ts";
 import { LIMITS, type Limits } from "./take/limits.ts";
 import { type SnapshotOptions, snapshot } from "./take/snapshot.ts";
@@ -80,6 +80,8 @@ export interface SnapshotStore {
 
   /** After the store has lost objects: a copy's files, and as much of their base as can be found again. */
   rebuild(options: RebuildOptions): Promise<{ base: string; head: string }>;
+  /** Writes again the files of a copy that a power cut has emptied. */
+  refillEmptied(folder: string, snapshot: string): Promise<void>;
   /** Takes over an owner's snapshots and copies from the store that the workspace had before it moved. */
   adopt(options: AdoptOptions): Promise<void>;
 
@@ -180,6 +182,7 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
       );
       return { base: await keepSynced(db, owner, base), head };
     }),
+    refillEmptied: using(refillEmptied),
     adopt: using(adopt),
     keep: using(async (db, snapshot, { owner }) => void (await keepSynced(db, owner, snapshot))),
     drop: using((db, owner) => rm(db.refsOf(owner), { recursive: true, force: true })),

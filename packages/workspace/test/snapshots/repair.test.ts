@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { open } from "node:fs/promises";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { scratchDir } from "@troupe/testkit";
 import { expect, it, onTestFinished, vi } from "vitest";
@@ -65,4 +66,16 @@ it("with every object gone, finds a copy's base again, so that only what both si
   await store.apply(s.workspace, { from: parent, to: snapshot });
   expect(conflicts.map(({ path }) => path)).toEqual(["both"]);
   expect(contents(s.workspace)).toEqual({ ours: "file 2", theirs: "file 2", both: "file parent", added: "file 2" });
+});
+
+it("writes again the files of a copy that are empty after a reboot, and no others", async () => {
+  const s = scene(scratchDir({ cut: "whole", edited: "1" }));
+  const [head, copy] = [await s.snap(), await s.copy()];
+  put(copy, { cut: "", edited: "2" });
+  await s.store.refillEmptied(copy, head);
+  expect(contents(copy)).toEqual({ cut: "file ", edited: "file 2" });
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + (uptime() + 60) * 1000 });
+  onTestFinished(() => void vi.useRealTimers());
+  await s.store.refillEmptied(copy, head);
+  expect(contents(copy)).toEqual({ cut: "file whole", edited: "file 2" });
 });
