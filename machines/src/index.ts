@@ -1,6 +1,6 @@
 export { type BatchEffects, runBatch } from "./batch/machine.ts";
 export { deliver } from "./delivery/deliver.ts";
-export type { DeliveryContext, Merge, Work } from "./delivery/machine.ts";
+export type { DeliveryContext, Merge, ReviewVerdict, Work } from "./delivery/machine.ts";
 export { given, SLOT_GRANTED, type StopEvent, type StopKind } from "./effects.ts";
 export type { Supervisor, Transition } from "./observe.ts";
 export type { Purpose } from "./stream-parser/machine.ts";

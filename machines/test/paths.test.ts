@@ -91,7 +91,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
       // A reply with a call that started early has that call open.
       ...progresses.slice(context.open.length > 0 ? -1 : 0).map((progress) => ({ type: "reply.whole", progress })),
       ...[true, false].flatMap((yes) => [done("prepare", { crowded: yes }), done("admit", { admitted: yes })]),
-      ...["delivered", "returned", "failed"].map((status) => ({ type: "delivery.ended", status })),
+      ...["delivered", "returned", "discarded", "failed"].map((status) => ({ type: "delivery.ended", status })),
       ...[done("condense"), done("complete"), done("end"), broken("end")],
       ...["halt", "cancel"].map((kind) => ({ type: "stop", kind })),
       ...failures.map((kind) => ({ type: "reply.failed", failure: { kind }, jitter: 0.5 })),
@@ -109,7 +109,13 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
 });
 
 it("reaches all of the delivery, which applies only what it has merged and, if asked, verified", () => {
-  const works = [{}, { problem: "stash" }, { next: "hold", check: true }, { next: "merge" }];
+  const works = [
+    {},
+    { problem: "stash" },
+    { next: "hold", check: true },
+    { next: "merge" },
+    { next: "merge", review: true },
+  ];
   const paths = walk(deliveryMachine, {
     inputs: [{ taskId: "t" }],
     events: () => [
@@ -117,7 +123,14 @@ it("reaches all of the delivery, which applies only what it has merged and, if a
       ...[{}, { conflict: "a" }, { verify: true }].map((merge) => done("merge", merge)),
       ...["check", "verify"].flatMap((step) => [done(step), done(step, "it fails")]),
       ...["catchUp", "apply"].flatMap((step) => [done(step), done(step, ["a"])]),
-      ...[done("setUpCopy"), done("setUpTarget"), done("sendBack", true), done("sendBack", false)],
+      ...["accepted", "sentBack", "discarded", "withdrawn"].map((type) => ({ type })),
+      ...[
+        done("askForReview"),
+        done("setUpCopy"),
+        done("setUpTarget"),
+        done("sendBack", true),
+        done("sendBack", false),
+      ],
       ...[{ type: "stop" }, { type: "slot.granted" }, broken("apply")],
     ],
   });

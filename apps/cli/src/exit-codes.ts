@@ -1,4 +1,4 @@
-import type { Status } from "@troupe/protocol";
+import type { EndStatus } from "@troupe/protocol";
 
 export const EXIT_CODES = {
   completed: 0,
@@ -7,4 +7,4 @@ export const EXIT_CODES = {
   blocked: 3,
   over_budget: 4,
   interrupted: 130,
-} satisfies Record<Exclude<Status, "running"> | "usage", number>;
+} satisfies Record<EndStatus | "usage", number>;

@@ -46,21 +46,30 @@ export async function post(cli: Cli, command: Command, confirmation: string): Pr
 
 /** Settles the one call that waits, in the task or below it. With several, it never guesses. */
 export async function decide(cli: Cli, id: string, callId: string | undefined, decision: Decision): Promise<void> {
-  const reason = decision.type === "answer" ? "question" : "approval";
+  const isAnswer = decision.type === "answer";
   const { waiting } = await (await cli.runtime()).show(id);
-  const matches = waiting.filter((wait) => wait.reason === reason && wait.callId === (callId ?? wait.callId));
-  const own = matches.filter((wait) => wait.taskId === id && callId !== undefined);
+  const matches = waiting.filter(
+    (wait) => (wait.reason === "question") === isAnswer && wait.callId === (callId ?? wait.callId),
+  );
+  const own = matches.filter((wait) => wait.taskId === id && (callId !== undefined || wait.reason === "review"));
   const [wait, ...others] = own.length > 0 ? own : matches;
   if (!wait) {
     const what = callId === undefined ? "Nothing" : `No call "${callId}"`;
-    const awaited = reason === "question" ? "an answer" : "approval";
+    const awaited = isAnswer ? "an answer" : "approval";
     throw new UsageError(`${what} in ${id} waits for ${awaited}. If one did, this came too late.`);
   }
   if (others.length > 0) {
     const choices = matches.map((match) => `${match.taskId} ${match.callId} (${match.tool})`);
     throw new UsageError(oneLine(`Several calls wait, so name the task and the call: ${choices.join(", ")}.`));
   }
-  const done = { approve: "Approved", deny: "Refused", answer: "Answered" }[decision.type];
   const command = { type: "decide", taskId: wait.taskId, callId: wait.callId, decision } as const;
-  await post(cli, command, `${done} ${oneLine(wait.tool)} in ${wait.taskId}.`);
+  await post(cli, command, confirmationOf(wait, decision));
+}
+
+function confirmationOf({ reason, tool, taskId }: Summary["waiting"][number], decision: Decision): string {
+  const done = { approve: "Approved", deny: "Refused", answer: "Answered" }[decision.type];
+  if (reason !== "review") return `${done} ${oneLine(tool)} in ${taskId}.`;
+  if (decision.type !== "deny") return `Accepted the work of ${taskId}.`;
+  if (decision.reason?.trim()) return `Sent the work of ${taskId} back.`;
+  return `Discarded the work of ${taskId}. It is kept, and this shows it: ${commandLine("diff", taskId)}`;
 }

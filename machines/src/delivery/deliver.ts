@@ -18,6 +18,8 @@ export async function deliver(
   const errors: unknown[] = [];
   const effects: Effects = {
     ...{ check: nothing, catchUp: nothing, setUpCopy: nothing, verify: nothing, setUpTarget: nothing },
+    askForReview: nothing,
+    verdict: () => NEVER,
     stops: () => NEVER,
     slot: () => of(SLOT_GRANTED),
     snapshot: async () => ({ next: "merge" }),

@@ -8,6 +8,7 @@ const MAX_MERGES = 5;
 export interface DeliveryInput extends TaskRef {
   /** The call that offered the result, unless the model gave it as plain text. */
   callId?: string;
+  result?: string;
 }
 
 /** What a look at the finished work found. */
@@ -18,6 +19,8 @@ export interface Work {
   problem?: string;
   /** Its task has a check of its own to pass. */
   check?: boolean;
+  /** A person has to accept it, and has not yet. */
+  review?: boolean;
   /** `none` if it is where it belongs already: it was done in that folder, or changed nothing. */
   next?: "merge" | "hold" | "none";
 }
@@ -44,9 +47,12 @@ export interface DeliveryContext extends DeliveryInput {
 /** `returned` work is back with its author. `suspended` work is as it was, for a later run to deliver. */
 export type DeliveryEnded = {
   type: "delivery.ended";
-  status: "delivered" | "held" | "returned" | "failed" | "suspended";
+  status: "delivered" | "held" | "returned" | "discarded" | "failed" | "suspended";
   problem?: string;
 };
+
+/** `withdrawn`: a message has come for the task, so it has more to do first. */
+export type ReviewVerdict = { type: "accepted" | "discarded" | "withdrawn" } | { type: "sentBack"; problem: string };
 
 /** What a change to a folder found in its way. If it is anything, nothing was changed. */
 type Blocked = string[] | undefined;
@@ -57,6 +63,8 @@ export const deliveryEffects = {
     snapshot: promised<Work, DeliveryContext>(),
     /** Like `verify`, it gives what is wrong, if anything is. */
     check: promised<string | undefined, DeliveryContext>(),
+    askForReview: promised<void, DeliveryContext>(),
+    verdict: observed<ReviewVerdict, DeliveryContext>(),
     /** The right to change the target, which one delivery has at a time. */
     slot: observed<SlotGranted, DeliveryContext>(),
     merge: promised<Merge, DeliveryContext>(),
@@ -95,7 +103,7 @@ export const deliveryMachine = setup({
   types: {
     context: {} as DeliveryContext,
     input: {} as DeliveryInput,
-    events: {} as StopEvent | SlotGranted | { type: "xstate.error.actor.*"; error: unknown },
+    events: {} as StopEvent | SlotGranted | ReviewVerdict | { type: "xstate.error.actor.*"; error: unknown },
     emitted: {} as DeliveryEnded,
     tags: {} as Tag,
   },
@@ -120,6 +128,7 @@ export const deliveryMachine = setup({
     hasProblem: ({ context }) => context.problem !== undefined,
     foundProblem: (_, { output }: { output: string | undefined }) => output !== undefined,
     needsCheck: ({ context }) => context.work.check === true && context.overtaken.length === 0,
+    needsReview: ({ context }) => context.work.review === true,
     needsMerge: ({ context }) => context.work.next === "merge",
     isToBeHeld: ({ context }) => context.work.next === "hold",
     needsCopy: (_, { output }: { output: Merge }) => output.conflict !== undefined || output.verify === true,
@@ -164,9 +173,25 @@ export const deliveryMachine = setup({
     ready: {
       always: [
         { guard: "isToBeHeld", target: "held" },
+        { guard: "needsReview", target: "askingForReview" },
         { guard: "needsMerge", target: "landing" },
         { target: "delivered" },
       ],
+    },
+    askingForReview: {
+      invoke: { id: "askForReview", src: "askForReview", input: self, onDone: "awaitingReview" },
+    },
+    awaitingReview: {
+      tags: ["review", "resting"],
+      always: ifToldToStop,
+      invoke: { id: "verdict", src: "verdict", input: self },
+      on: {
+        // The copy may have changed during the wait, and then what it holds now has not been accepted.
+        accepted: "snapshotting",
+        sentBack: { target: "returning", actions: assign({ problem: ({ event }) => event.problem }) },
+        discarded: "discarded",
+        withdrawn: "suspended",
+      },
     },
     landing: {
       // The target's merge slot is held for as long as this state lasts.
@@ -240,6 +265,7 @@ export const deliveryMachine = setup({
     /** The work stays in the store, and a later delivery can merge it. */
     held: final("held"),
     returned: final("returned"),
+    discarded: final("discarded"),
     failed: final("failed"),
     suspended: final("suspended"),
   },

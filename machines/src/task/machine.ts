@@ -212,7 +212,7 @@ export const taskMachine = taskSetup.createMachine({
       invoke: {
         id: "delivery",
         src: "delivery",
-        input: ({ context }) => ({ taskId: context.taskId, callId: context.proposal?.callId }),
+        input: ({ context }) => ({ taskId: context.taskId, ...context.proposal }),
       },
       on: {
         "delivery.ended": [
@@ -224,6 +224,11 @@ export const taskMachine = taskSetup.createMachine({
               type: "endWith",
               params: ({ event }) => ({ reason: "undelivered", message: event.problem ?? "" }),
             },
+          },
+          {
+            guard: { type: "wasDiscarded", params: ({ event }) => event },
+            target: "ending",
+            actions: { type: "endWith", params: { reason: "discarded" } },
           },
           { target: "deciding", actions: "withdrawResult" },
         ],

@@ -49,7 +49,8 @@ export interface TaskInput extends TaskRef {
 export type Ending =
   | { reason: "mistakes"; mistake: Mistake }
   | { reason: "refused" | "undelivered"; message: string }
-  | { reason: "cancelled" };
+  | { reason: "cancelled" }
+  | { reason: "discarded" };
 
 export interface FailedRequest {
   purpose: Purpose;
@@ -145,6 +146,7 @@ const base = setup({
     atMistakeLimit: ({ context }) => context.progress.mistake !== undefined && context.mistakes + 1 >= MISTAKE_LIMIT,
 
     workIsSafe: (_, { status }: DeliveryEnded) => status === "delivered" || status === "held",
+    wasDiscarded: (_, { status }: DeliveryEnded) => status === "discarded",
     deliveryFailed: (_, { status }: DeliveryEnded) => status === "failed",
 
     admitted: (_, { admitted }: { admitted: boolean }) => admitted,

@@ -56,7 +56,7 @@ export const callEffects = {
     /** Gives an outcome if the call cannot begin. */
     declareIntent: promised<Outcome | undefined, CallContext>(),
     run: promised<Outcome, CallContext>(),
-    /** Gives an outcome if there can be no such child. */
+    /** Gives an outcome if there is no child to wait for. */
     openChild: promised<Outcome | undefined, CallContext>(),
     /** Gives nothing if the child was halted. */
     childOutcome: promised<Outcome | undefined, CallContext>(),
@@ -93,7 +93,7 @@ export const toolExecutorMachine = setup({
     gaveOutcome: (_, { outcome }: { outcome: Outcome | undefined }) => outcome !== undefined,
     isRefused: ({ context }) => context.plan?.step === "refuse",
     needsPerson: ({ context }) => askOf(context) !== undefined,
-    isSubtask: ({ context }) => context.plan?.step === "delegate",
+    isSubtask: ({ context }) => context.plan?.step === "delegate" || context.plan?.step === "review",
     isCompletion: ({ context }) => context.plan?.step === "complete",
   },
 }).createMachine({

@@ -19,8 +19,10 @@ const COMMANDS = `- Check your work: run the tests, build or linter that cover i
 
 const DELEGATING = `# Subtasks
 - Several new_task calls in one reply run at the same time, each in its own copy of the files, merged back when it completes. A lone one works in your folder. Start independent pieces together, on separate files; start a piece that needs another's result in a later reply.
-- A subtask knows only its message. Give it the goal, the paths, what is already decided, what to leave alone, how to check the work and what to report.
-- Delegate work that is large and separable. If you have the tools for a small job, do it yourself.`;
+- A subtask knows only its message. Give it the goal, the paths, what is already decided, what to leave alone, how to check the work and what to report.`;
+
+/** Not for a mode that has no tools of its own, and so must delegate everything. */
+const DOING_IT_YOURSELF = "- Delegate work that is large and separable. Do a small job yourself.";
 
 const FINISHING = `# Finishing
 Every reply calls a tool. When you have seen the results that show the work is done, call attempt_completion. Its result is all that your reader gets: say briefly what changed, how you checked it, and what is left or unverified.`;
@@ -33,7 +35,7 @@ export function systemPrompt({ mode, project }: { mode: Mode; project: Project }
   return [
     mode.roleDefinition.trim(),
     working(mode),
-    DELEGATING,
+    mode.groups.length > 0 ? `${DELEGATING}\n${DOING_IT_YOURSELF}` : DELEGATING,
     modeList(project.modes),
     skillList(mode, project),
     mode.slug === "ask" ? ANSWERING : FINISHING,

@@ -39,6 +39,8 @@ export interface RunOptions extends Partial<ModelChoice>, Budget {
   trust?: boolean;
   /** Confine commands to the workspace, without network. */
   sandbox?: boolean;
+  /** Each child works in a copy, and a person reviews its work before it is merged. It stays with the task. */
+  review?: boolean;
   maxParallel?: number;
   maxCommands?: number;
   maxDepth?: number;

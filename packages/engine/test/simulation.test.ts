@@ -54,7 +54,7 @@ describe("catches a planted fault:", () => {
     [
       "a merge that only says it has landed",
       ({ folders }) => Object.assign(folders.store, { apply: async () => ({ applied: true }) }),
-      /is not lost|recoverable/,
+      /is not lost|recoverable|what a check wrote/,
     ],
     [
       "held work whose copy goes unsaved",

@@ -59,7 +59,9 @@ export const BUILT_IN_MODES: readonly Mode[] = [
     customInstructions:
       "You cannot see the files, so send ask subtasks to scout when you need facts. Have shared interfaces settled " +
       "first, then start every independent piece in one reply. Read each result critically and delegate what is " +
-      "missing. Last, have one subtask build and test the merged whole.",
+      "missing. Hold work that is risky, and read its diff before you accept it. Where the best approach is unclear, " +
+      "hold one subtask for each, compare them, accept one and discard the rest. Last, have one subtask build and " +
+      "test the merged whole.",
     groups: [],
   },
 ];

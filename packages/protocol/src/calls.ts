@@ -79,10 +79,11 @@ export const Decision = z.discriminatedUnion("type", [
 export type Decision = z.infer<typeof Decision>;
 
 export interface Delegation {
-  mode: string;
+  /** An earlier child keeps its own by default, and a new one has its parent's. */
+  mode?: string;
   /** Without one, an earlier child that has completed delivers its work again. */
   message?: string;
-  todos: Todo[];
+  todos?: Todo[];
   /** An earlier child to continue, instead of starting a new one. */
   taskId?: string;
   /** Keep its work apart, in place of merging it. */
@@ -95,6 +96,7 @@ export type Plan =
   | { step: "run"; approval?: Extract<Ask, { reason: "approval" }>; writes?: PlannedWrite[] }
   | { step: "ask"; question: Extract<Ask, { reason: "question" }> }
   | { step: "delegate"; delegation: Delegation }
+  | { step: "review"; taskId?: string; decision: "diff" | "accept" | "discard"; path?: string }
   | { step: "complete"; result: string };
 
 export const ApprovalGroup = z.enum(["edit", "command", "mcp"]);

@@ -4,7 +4,7 @@ import { Image } from "./conversation.ts";
 
 /** What a person can tell a task, from any process. */
 export const Command = z.discriminatedUnion("type", [
-  /** Settles the approval or question of one call. */
+  /** Settles the approval or question of one call, or a review. */
   z.object({ type: z.literal("decide"), taskId: z.string(), callId: z.string(), decision: Decision }),
   /** Joins the task's next turn. It never counts as an approval. */
   z.object({

@@ -33,3 +33,16 @@ export const DeliveryPlan = z.object({
   check: UserCommand.extend({ attempts: z.int() }).optional(),
 });
 export type DeliveryPlan = z.infer<typeof DeliveryPlan>;
+
+/** Finished work that a person has to accept before it is merged. */
+export const ReviewRequest = z.object({
+  /** A decision names this in place of a call's id, so it holds only for the work that was shown. */
+  reviewId: z.string(),
+  /** The snapshot of the work. */
+  head: z.string(),
+  result: z.string(),
+  files: z.array(z.string()),
+  /** The check that the work has passed, if it has one. */
+  check: z.object({ command: z.string(), output: z.string() }).optional(),
+});
+export type ReviewRequest = z.infer<typeof ReviewRequest>;

@@ -1,11 +1,12 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Image, Part, Todo } from "./conversation.ts";
-import { CommandResult, DeliveryPlan } from "./delivery.ts";
+import { CommandResult, DeliveryPlan, ReviewRequest } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { SavedRepository } from "./repository.ts";
-import { EndStatus } from "./summary.ts";
+import { RecordedOptions } from "./run-options.ts";
+import { EndStatus, Status } from "./summary.ts";
 import { Tag } from "./tags.ts";
 import { Budget, Tokens } from "./usage.ts";
 
@@ -36,9 +37,12 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("run.started", {
     budget: Budget,
     sandbox: z.boolean().optional(),
+    review: z.boolean().optional(),
     denyCommands: z.array(z.string()).optional(),
     /** The groups that this run approves without asking. It is a record only: no later run inherits them. */
     allow: z.array(ApprovalGroup).optional(),
+    /** Also a record only, from which another process can begin a run like this one. Format 1 had none. */
+    options: RecordedOptions.optional(),
   }),
   event("run.ended", { status: EndStatus, error: z.string().optional() }),
   /** Commands up to this one have been read. `rejected` says why this one had no effect. */
@@ -66,7 +70,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** A person cancelled it. It ends once its processes are gone, in this run or the next. */
   event("task.cancelled", {}),
   event("task.ended", {
-    status: EndStatus.extract(["completed", "failed", "interrupted"]),
+    status: Status.extract(["completed", "failed", "interrupted", "cancelled"]),
     result: z.string().optional(),
     error: z.string().optional(),
   }),
@@ -129,6 +133,9 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** A command of the user's. `check` is the task's own, and the other two are the project's. Any may run again. */
   event("command.started", { name: commandName, command: z.string() }),
   event("command.ended", { name: commandName, ...CommandResult.shape }),
+  event("review.asked", ReviewRequest.shape),
+  /** An approval merges the work. A refusal with a reason sends it back, and one without discards it. */
+  event("review.decided", { reviewId: z.string(), decision: Decision }),
   /** The task's completion went back to it, with this text. */
   event("merge.returned", { text: z.string() }),
 

@@ -4,7 +4,16 @@ export * from "./conversation.ts";
 export * from "./delivery.ts";
 export * from "./errors.ts";
 export * from "./events.ts";
-export { folderOwner, hasFailedCheck, ownBaseOf, type Span, spansOf, unmergedOf } from "./fold/files.ts";
+export {
+  folderOwner,
+  hasFailedCheck,
+  isHeld,
+  isRefused,
+  ownBaseOf,
+  type Span,
+  spansOf,
+  unmergedOf,
+} from "./fold/files.ts";
 export * from "./fold/mistakes.ts";
 export { conversationAt } from "./fold/past.ts";
 export * from "./fold/state.ts";
@@ -17,6 +26,7 @@ export * from "./mode.ts";
 export * from "./model.ts";
 export * from "./ports.ts";
 export { SavedRepository } from "./repository.ts";
+export * from "./run-options.ts";
 export * from "./summary.ts";
 export * from "./tags.ts";
 export * from "./text.ts";

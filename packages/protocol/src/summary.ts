@@ -5,7 +5,8 @@ import { Usage } from "./usage.ts";
 export const EndStatus = z.enum(["completed", "failed", "blocked", "over_budget", "interrupted"]);
 export type EndStatus = z.infer<typeof EndStatus>;
 
-export const Status = z.enum([...EndStatus.options, "running"]);
+/** `cancelled` is a child whose finished work was discarded. */
+export const Status = z.enum([...EndStatus.options, "running", "cancelled"]);
 export type Status = z.infer<typeof Status>;
 
 const CallRef = z.object({ taskId: z.string(), callId: z.string(), tool: z.string() });
@@ -18,7 +19,7 @@ const TaskFacts = z.object({
   error: z.string().nullable(),
   /** Of the whole subtree, like `waiting` and `declined`. */
   usage: Usage,
-  waiting: z.array(CallRef.extend({ reason: z.enum(["approval", "question"]), detail: z.string() })),
+  waiting: z.array(CallRef.extend({ reason: z.enum(["approval", "question", "review"]), detail: z.string() })),
   declined: z.array(CallRef),
   /** The start of the task's first message. */
   title: z.string(),
@@ -29,6 +30,8 @@ const TaskFacts = z.object({
   checkpoints: z.int(),
   /** It has work of its own copy that has not been merged. */
   unmerged: z.boolean(),
+  /** Its work waits for its parent to accept or discard it. */
+  held: z.boolean().default(false),
   /** The task that it was forked from. */
   forkOf: z.string().optional(),
   createdAt: z.number(),

@@ -17,6 +17,8 @@ export const Tag = z.enum([
   "tool",
   /** It waits for an approval or an answer. */
   "person",
+  /** Its finished work waits for a person's review. */
+  "review",
   "children",
   /** A task whose work is being delivered. The delivery's actor tells more. */
   "delivering",

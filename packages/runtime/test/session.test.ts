@@ -95,3 +95,15 @@ it("stops only its own run, and does not resume one that was stopped with a mess
   await own.stop();
   expect(ofType((await untilIdle(other)).events, "run.started")).toHaveLength(1);
 });
+
+it("journals a run's options without their secrets, and gives no later run its approvals", async () => {
+  const s = await scene(perTurn(write("c.txt", "C\n"), finish()));
+  const env = { TOKEN: "SECRET" };
+  const mcpServers = [{ name: "own", type: "stdio", command: "false", args: ["SECRET"], env }];
+  const given = { ...optionsOf(s), yes: true, trust: true, allowCommands: ["ls"], onAsk: "decline", maxDepth: 1 };
+  await (await s.runtime.start({ ...given, id: "t", prompt: "ROOT", mcpServers, signal: AbortSignal.abort() })).result;
+  expect((await (await s.runtime.resume("t")).result).status).toBe("blocked");
+  const runs = ofType(await s.runtime.history("t"), "run.started");
+  expect(runs.map(({ options }) => options)).toEqual([{ ...given, mcpServers: ["own"] }, { workspace: s.workspace }]);
+  expect(JSON.stringify(runs)).not.toContain("SECRET");
+});

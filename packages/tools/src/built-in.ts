@@ -9,6 +9,7 @@ import { listFiles } from "./tools/list-files.ts";
 import { newTask } from "./tools/new-task.ts";
 import { readCommandOutput } from "./tools/read-command-output.ts";
 import { readFile } from "./tools/read-file.ts";
+import { reviewTask } from "./tools/review-task.ts";
 import { searchFiles } from "./tools/search-files.ts";
 import { switchMode } from "./tools/switch-mode.ts";
 import { updateTodoList } from "./tools/update-todo-list.ts";
@@ -27,6 +28,7 @@ export const BUILT_IN_TOOLS: readonly Tool[] = [
   readCommandOutput,
   updateTodoList,
   newTask,
+  reviewTask,
   switchMode,
   askFollowupQuestion,
   attemptCompletion,

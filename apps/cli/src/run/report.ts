@@ -53,7 +53,7 @@ export function reportRun(
 
     const summary = await run.result;
     reporter.end(summary);
-    const status = summary.status === "running" ? "interrupted" : summary.status;
+    const status = summary.status === "running" || summary.status === "cancelled" ? "interrupted" : summary.status;
     cli.exitCode = (status === "interrupted" ? interruption.exitCode : undefined) ?? EXIT_CODES[status];
     return summary;
   });

@@ -11,6 +11,7 @@ export const STATUSES: Record<Status, [mark: string, style: Style]> = {
   blocked: ["?", "yellow"],
   over_budget: ["■", "yellow"],
   interrupted: ["■", "yellow"],
+  cancelled: ["■", "dim"],
   running: ["●", "cyan"],
 };
 

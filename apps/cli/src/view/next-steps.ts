@@ -18,6 +18,14 @@ type Wait = Pick<Summary["waiting"][number], "taskId" | "callId" | "reason">;
 
 export function waysToSettle({ taskId, callId, reason }: Wait): Step[] {
   if (reason === "question") return [["answer", `${commandLine("answer", taskId)} "ANSWER"`]];
+  if (reason === "review") {
+    return [
+      ["see it", commandLine("diff", taskId)],
+      ["accept", commandLine("approve", taskId, callId)],
+      ["send back", `${commandLine("deny", taskId, callId)} --reason "WHY"`],
+      ["discard", commandLine("deny", taskId, callId)],
+    ];
+  }
   return [
     ["approve", commandLine("approve", taskId, callId)],
     ["refuse", commandLine("deny", taskId, callId)],
@@ -70,7 +78,9 @@ function waysToReview({ id, status, checkpoints, unmerged }: Summary, { options 
 export function nextSteps(summary: Summary, context: Context): string[] {
   const { paint } = context;
   const waits = summary.waiting.flatMap((wait) => {
-    const what = wait.reason === "question" ? "an answer" : `approval of ${oneLine(wait.tool)}`;
+    const what = { question: "an answer", review: "your review", approval: `approval of ${oneLine(wait.tool)}` }[
+      wait.reason
+    ];
     const detail = clip(oneLine(spelledOut(wait.detail)), 400);
     return [
       "",

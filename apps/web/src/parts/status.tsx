@@ -13,6 +13,7 @@ const LOOKS: Record<AnyStatus, [IconName, tone: string]> = {
   over_budget: ["stopped", "person"],
   paused: ["stopped", "person"],
   interrupted: ["stopped", "queue"],
+  cancelled: ["stopped", "queue"],
   pending: ["pending", "queue"],
 };
 

@@ -1,30 +1,39 @@
 import type { CallContext } from "@troupe/machines";
-import { messageOf, type Outcome, type TaskState, UsageError } from "@troupe/protocol";
+import { type Delegation, messageOf, type Outcome, type TaskState, UsageError } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
+import { reviewTask } from "./review-task.ts";
 import { nextOrdinal, snapshotForChildren, spawn } from "./spawn.ts";
 
-/** Spawns the child of a model's `new_task` call. Gives an outcome if there can be no such child. */
+/** Carries out a model's `new_task` or `review_task`. Gives an outcome if there is no child to wait for. */
 export async function openChild(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome | undefined> {
   const { call, plan } = context;
-  if (plan?.step !== "delegate") throw new Error(`The call ${call.id} is no delegation.`);
-  const { delegation } = plan;
-  const siblings = (task.reply?.calls ?? []).filter((state) => run.host.kindOf(state.call.name) === "subtask");
-  // Children are numbered by their calls' places in the reply, whichever of them is ready first.
-  const ordinal = nextOrdinal(task.reply?.lastChildId) + siblings.findIndex((state) => state.call.id === call.id);
   try {
-    const needsCopy = siblings.length > 1 || delegation.hold;
-    const start = needsCopy ? await snapshotForChildren(run, task).catch(explainRefusal) : undefined;
-    if (delegation.taskId !== undefined && siblings.some(({ childId }) => childId === delegation.taskId)) {
-      throw new UsageError(`The subtask ${delegation.taskId} is already at work for another call.`);
-    }
-    spawn(run, task, call.id, { ...delegation, ...start, ordinal, callId: call.id });
-    return undefined;
+    if (plan?.step === "review") return await reviewTask(run, task, call.id, plan);
+    if (plan?.step !== "delegate") throw new Error(`The call ${call.id} is no delegation.`);
+    return void (await newTask(run, task, call.id, plan.delegation));
   } catch (error) {
     if (error instanceof UsageError) return { status: "invalid", text: error.message };
-    return { status: "error", text: `The subtask was not started. ${messageOf(error)}` };
+    return { status: "error", text: `Nothing was done. ${messageOf(error)}` };
   }
 }
 
+async function newTask(run: RunContext, task: TaskState, callId: string, delegation: Delegation): Promise<void> {
+  const { taskId } = delegation;
+  const siblings = (task.reply?.calls ?? []).filter(({ call }) => run.host.kindOf(call.name) === "subtask");
+  // Children are numbered by their calls' places in the reply, whichever of them is ready first.
+  const place = siblings.filter(({ call }) => call.name !== "review_task").findIndex(({ call }) => call.id === callId);
+  const ordinal = nextOrdinal(task.reply?.lastChildId) + place;
+  // Held work that is sent back stays held.
+  const earlier = taskId === undefined ? undefined : run.state.tasks.get(taskId);
+  const hold = delegation.hold ?? (delegation.message === undefined ? undefined : earlier?.delivery.hold);
+  const needsCopy = siblings.length > 1 || hold || run.state.review;
+  const start = needsCopy ? await snapshotForChildren(run, task).catch(explainRefusal) : undefined;
+  if (taskId !== undefined && siblings.some(({ childId }) => childId === taskId)) {
+    throw new UsageError(`The subtask ${taskId} is already at work for another call.`);
+  }
+  spawn(run, task, callId, { ...delegation, ...start, hold, ordinal, callId });
+}
+
 function explainRefusal(error: unknown): never {
-  throw new Error(`${messageOf(error)} Subtasks cannot be kept apart here, so start only one in a reply.`);
+  throw new Error(`${messageOf(error)} A subtask can have no copy here, so start only one in a reply, without hold.`);
 }

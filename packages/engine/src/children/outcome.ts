@@ -1,5 +1,6 @@
 import {
   clip,
+  isHeld,
   MAX_RESULT_CHARS,
   type Outcome,
   parentIdOf,
@@ -9,6 +10,7 @@ import {
 } from "@troupe/protocol";
 import { listOf } from "../delivery/notices.ts";
 import type { RunContext } from "../run/context.ts";
+import { diffForModel } from "./diff.ts";
 import { gitNotes } from "./git-notes.ts";
 
 /** Rewrites the paths under any of the `others` to the same paths under `root`. */
@@ -41,13 +43,26 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
   const completed = ending.status === "completed";
   const notes = [
     ...(changed.length > 0 ? [`It changed these files of yours:\n${listOf(changed)}`] : []),
-    ...(kept.length > 0 ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`] : []),
+    ...(isHeld(child)
+      ? [await heldNote(run, child, kept)]
+      : kept.length > 0
+        ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`]
+        : []),
     ...(await gitNotes(run, child)),
-    ...(completed ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
+    ...(completed || ending.status === "cancelled" ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
   ].join("\n\n");
   const verb = completed ? "completed" : ending.status === "failed" ? "failed" : "was stopped";
   const said = fitted(ending.error ?? ending.result ?? "", MAX_RESULT_CHARS - notes.length - 500);
   return { status: completed ? "ok" : "error", text: `Subtask ${id} ${verb}:\n${said}\n\n${notes}`.trim() };
+}
+
+async function heldNote(run: RunContext, child: TaskState, files: readonly string[]): Promise<string> {
+  const passed = child.checks.last ? " It has passed its check." : "";
+  return (
+    `Its work is held, and not in your files.${passed} Accept or discard it with review_task, ` +
+    `or send it back with new_task and task_id "${child.id}". It changes:\n${listOf(files)}\n\n` +
+    (await diffForModel(run, child, { chars: MAX_RESULT_CHARS / 2 }))
+  );
 }
 
 const fitted = (text: string, chars: number): string =>

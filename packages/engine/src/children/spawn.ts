@@ -36,9 +36,10 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   if (known !== undefined) return taskOf(state, known);
   checkSpec(run, parent, spec);
 
-  const { mode, todos, message, callId, hold, check, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
+  const { todos = [], message, callId, hold, check, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
   const { taskId = childId(parent.id, ordinal) } = spec;
   const earlier = state.tasks.get(taskId);
+  const { mode = (earlier ?? parent).mode } = spec;
   const model = models.forMode(mode, earlier ?? parent);
   const mayHaveStash = earlier?.repository && earlier.ending?.status !== "completed";
   if (earlier) {

@@ -57,7 +57,7 @@ export async function end(run: RunContext, task: TaskState, context: Pick<TaskCo
     const texts = task.queued.map(({ text }) => text).join("\n");
     run.feed.warn(task.id, `${task.id} ended before it read this, and gets it if it is continued: ${texts}`);
   }
-  const status = ending.reason === "cancelled" ? "interrupted" : "failed";
+  const status = ending.reason === "cancelled" ? "interrupted" : ending.reason === "discarded" ? "cancelled" : "failed";
   // Work that only failed its check keeps its result, since it may yet pass another.
   const failure = ending.reason === "undelivered" && task.checks.last && failureOf(task.checks.last);
   const result = failure ? inParentPaths(run, task, given(context.proposal).result) : undefined;
@@ -73,6 +73,7 @@ export async function end(run: RunContext, task: TaskState, context: Pick<TaskCo
 
 function errorOf(ending: Ending): string {
   if (ending.reason === "cancelled") return "The user cancelled this subtask.";
+  if (ending.reason === "discarded") return "The user reviewed its work, and discarded it.";
   if (ending.reason === "mistakes")
     return `Three replies in a row got nowhere. The last one ${MISTAKES[ending.mistake]}.`;
   return ending.message;

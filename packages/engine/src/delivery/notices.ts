@@ -27,6 +27,10 @@ export const strandedNotice = (refs: readonly string[]): string =>
   "Your work was not merged. Only your files as they are now get merged, and they lack what is in these:\n" +
   `${listOf(refs.map((ref) => `${ref}: ${howToBringBack(ref)}`))}\nThen complete again.`;
 
+export const undecidedNotice = (taskIds: readonly string[]): string =>
+  `Not completed, because you still hold the work of:\n${listOf(taskIds)}\n` +
+  "Accept or discard each with review_task, then complete again.";
+
 export const checkNotice = (command: string, failure: string): string =>
   `Your work was checked with:\n${command}\n\nThe check ${failure}\n\nMend that, then complete again.`;
 

@@ -1,14 +1,16 @@
 // What each state of the `delivery` chart does for a task. Read it beside `machines/src/delivery/machine.ts`.
 
 import { type DeliveryContext, given, type Merge, SLOT_GRANTED, type Work } from "@troupe/machines";
-import { folderOwner, hasFailedCheck, ownBaseOf, parentIdOf, type TaskState } from "@troupe/protocol";
+import { folderOwner, hasFailedCheck, isRefused, ownBaseOf, parentIdOf, type TaskState } from "@troupe/protocol";
 import { map } from "rxjs";
+import { heldChildren } from "../children/review-task.ts";
 import { folderToChange } from "../folders/copies.ts";
 import { saveRepository } from "../folders/repositories.ts";
 import { updateFolder } from "../folders/updates.ts";
 import { runUserCommand, setUpAfter } from "../folders/user-commands.ts";
 import type { RunContext } from "../run/context.ts";
 import { findSwitch, howToTake } from "./branch.ts";
+import { ATTEMPTS, checkFor } from "./check.ts";
 import { answerCall } from "./ending.ts";
 import { mergeInto } from "./merge-into.ts";
 import {
@@ -16,27 +18,29 @@ import {
   conflictNotice,
   markersLeftNotice,
   strandedNotice,
+  undecidedNotice,
   unfitNotice,
   verifyNotice,
 } from "./notices.ts";
 
-/** How often a task may complete with work that cannot be merged. */
-const ATTEMPTS = 3;
-
 /** The target has changed under a merge, though no path is in the way. */
 const START_OVER: string[] = [];
+
+export { askForReview, verdict } from "./review.ts";
 
 const parentOf = (task: TaskState): string => given(parentIdOf(task.id));
 
 export async function snapshot(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Work> {
   const { folders, host, log } = run;
   const { id: taskId, isolation } = task;
-  const check = task.delivery.check !== undefined;
+  const undecided = heldChildren(run, task);
+  if (undecided.length > 0) return { problem: undecidedNotice(undecided) };
+  const check = checkFor(run, task) !== undefined;
   // A command in the background must not go on changing what is about to be checked or merged.
   if (isolation || check) await host.release(taskId);
   if (!isolation) return { check };
-  const isHeld = task.delivery.hold || parentIdOf(taskId) === undefined;
-  if (!isolation.hasCopy && isolation.head === isolation.base) return { check, next: isHeld ? "hold" : "none" };
+  const isToBeHeld = task.delivery.hold || parentIdOf(taskId) === undefined;
+  if (!isolation.hasCopy && isolation.head === isolation.base) return { check, next: isToBeHeld ? "hold" : "none" };
 
   const { root } = await folderToChange(run, taskId);
   const stranded = await folders.store.strandedRefs(root);
@@ -49,15 +53,18 @@ export async function snapshot(run: RunContext, task: TaskState, { overtaken }: 
 
   await saveRepository(run, taskId, head);
   if (head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
-  if (isHeld || head === ownBaseOf(isolation)) return { head, check, next: isHeld ? "hold" : "none" };
+  if (isToBeHeld || head === ownBaseOf(isolation)) return { head, check, next: isToBeHeld ? "hold" : "none" };
   const switched = await findSwitch(run, task);
   if (switched)
     run.feed.warn(taskId, `${switched} So ${taskId} was not merged. To take its work: ${howToTake(run, task)}`);
-  return { head, check, next: switched ? "hold" : "merge" };
+  // Work that has been shown to a person has passed its check already.
+  const shown = task.review?.head === head ? task.review : undefined;
+  const review = (run.state.review || shown !== undefined) && shown?.decision?.type !== "approve";
+  return { head, check: check && !shown, review, next: switched ? "hold" : "merge" };
 }
 
 export async function check(run: RunContext, task: TaskState): Promise<string | undefined> {
-  const command = given(task.delivery.check);
+  const command = given(checkFor(run, task));
   await folderToChange(run, task.id);
   const failure = await runUserCommand(run, task, "check", command);
   return failure && checkNotice(command.shown ?? command.command, failure);
@@ -106,9 +113,9 @@ export function setUpTarget(run: RunContext, task: TaskState, context: DeliveryC
 
 export async function sendBack(run: RunContext, task: TaskState, { problem, callId }: DeliveryContext) {
   const isLastAttempt = hasFailedCheck(task)
-    ? task.checks.returned + 1 >= given(task.delivery.check).attempts
+    ? task.checks.returned + 1 >= given(checkFor(run, task)).attempts
     : task.returns + 1 >= ATTEMPTS;
-  if (isLastAttempt) return false;
+  if (isLastAttempt && !isRefused(task)) return false;
   const text = given(problem);
   run.log.record({ type: "merge.returned", taskId: task.id, text });
   answerCall(run, task, callId, { status: "error", text });

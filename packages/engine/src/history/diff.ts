@@ -1,20 +1,21 @@
-import { type Span, type TaskState, unmergedOf } from "@troupe/protocol";
 import * as z from "zod";
 import { patchPrefix } from "../folders/patch-prefix.ts";
 import type { SharedServices } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
 import type { CheckpointInfo, Diff } from "./api.ts";
-import type { IdleTree } from "./idle-tree.ts";
 import { checkpointOf, startOf } from "./points.ts";
 import { previewTask } from "./preview.ts";
-import { markersIn, ownSpans, replay } from "./spans.ts";
+import { combineSpans, markersIn, netChanges, ownSpans } from "./spans.ts";
 
 const Options = z.strictObject({ at: z.int().nonnegative().optional() });
 
 export async function diff(services: SharedServices, taskId: string, options: { at?: number } = {}): Promise<Diff> {
   const { at } = parsed(Options, options);
   const { idle, task } = await previewTask(services, taskId);
-  const net = await combineSpans(idle, await spansToShow(idle, task, at));
+  const net =
+    at === undefined
+      ? await netChanges(idle, task)
+      : await combineSpans(idle, await ownSpans(idle, [checkpointOf(task, at) ?? []].flat()));
   if (!net) return { taskId, files: [], patch: new Uint8Array(), markers: [] };
 
   const { store } = idle.folders;
@@ -25,28 +26,6 @@ export async function diff(services: SharedServices, taskId: string, options: { 
   ]);
   const withMarkers = new Set(marked.flatMap(({ paths }) => paths));
   return { taskId, files, patch, markers: files.map(({ path }) => path).filter((path) => withMarkers.has(path)) };
-}
-
-async function spansToShow(idle: IdleTree, task: TaskState, at: number | undefined): Promise<Span[]> {
-  if (at !== undefined) return ownSpans(idle, [checkpointOf(task, at) ?? []].flat());
-  return [...(await ownSpans(idle, task.delivered)), unmergedOf(task) ?? []].flat();
-}
-
-/** One span, in which each file goes from how the first of these that touches it found it, through their changes only. */
-async function combineSpans(idle: IdleTree, spans: readonly Span[]): Promise<Span | undefined> {
-  const { store } = idle.folders;
-  const owner = idle.state.rootId;
-  if (!spans[0]) return undefined;
-  const net = { before: spans[0].before, after: spans[0].before };
-  const touched = new Set<string>();
-  for (const span of spans) {
-    const paths = (await store.changedPaths(span.before, span.after)).filter((path) => !touched.has(path));
-    for (const path of paths) touched.add(path);
-    const asFound = { owner, from: span.before, paths };
-    net.before = await store.pick(net.before, asFound);
-    net.after = (await replay(idle, await store.pick(net.after, asFound), span)).snapshot;
-  }
-  return net;
 }
 
 export async function checkpoints(services: SharedServices, taskId: string): Promise<CheckpointInfo[]> {

@@ -73,9 +73,10 @@ export async function openFork(
 }
 
 /** A fork may do no more than the original, unless its caller says so. */
-const confinedAs = ({ sandbox, denyCommands }: TreeState, options: ResumeOptions): ResumeOptions => ({
+const confinedAs = ({ sandbox, review, denyCommands }: TreeState, options: ResumeOptions): ResumeOptions => ({
   ...options,
   sandbox: options.sandbox ?? sandbox,
+  review: options.review ?? review,
   denyCommands: [...denyCommands, ...(options.denyCommands ?? [])],
 });
 

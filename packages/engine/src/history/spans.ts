@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs";
-import { type Checkpoint, type Span, taskOf } from "@troupe/protocol";
-import type { IdleTree } from "./idle-tree.ts";
+import { type Checkpoint, type JournalEvent, type Span, type TaskState, taskOf, unmergedOf } from "@troupe/protocol";
+import type { RunContext } from "../run/context.ts";
+
+type Scope = Pick<RunContext, "state" | "folders">;
 
 /**
  * Joins the checkpoints that follow on from each other, as `spansOf` does. A file that a span only stopped ignoring
  * is put into its `before`, so that it does not look new.
  */
-export async function ownSpans({ state, folders }: IdleTree, checkpoints: readonly Checkpoint[]): Promise<Span[]> {
+export async function ownSpans({ state, folders }: Scope, checkpoints: readonly Checkpoint[]): Promise<Span[]> {
   const { rootId: owner } = state;
   const { workspace: folder } = taskOf(state, owner);
   const spans: Span[] = [];
@@ -37,7 +39,7 @@ export const reversed = (spans: readonly Span[]): Span[] =>
   spans.map(({ before, after }) => ({ before: after, after: before })).reverse();
 
 /** Makes a span's change to another snapshot. A file that does not merge becomes what the span made it, and is named. */
-export async function replay({ state, folders: { store } }: IdleTree, onto: string, { before, after }: Span) {
+export async function replay({ state, folders: { store } }: Scope, onto: string, { before, after }: Span) {
   const owner = state.rootId;
   const { snapshot, conflicts } = await store.merge({ owner, base: before, parent: onto, child: after });
   const contested = conflicts.flatMap(({ path, related }) => [path, ...related]);
@@ -45,11 +47,32 @@ export async function replay({ state, folders: { store } }: IdleTree, onto: stri
 }
 
 /** Where a snapshot has markers from one of the tree's merges, and the child's files from just before that merge. */
-export async function markersIn({ events, folders }: IdleTree, snapshot: string) {
+export async function markersIn({ events, folders }: Scope & { events: readonly JournalEvent[] }, snapshot: string) {
   const found: { paths: string[]; unmarked: string }[] = [];
   for (const event of events) {
     if (event.type !== "move.planned" || event.move.kind !== "catch_up" || !event.move.conflict) continue;
     found.push({ paths: await folders.store.filesWithMarkers(snapshot, event.move.base), unmarked: event.move.from });
   }
   return found;
+}
+
+/** All that a task has changed, merged or not, without anyone else's edits. */
+export const netChanges = async (scope: Scope, task: TaskState): Promise<Span | undefined> =>
+  combineSpans(scope, [...(await ownSpans(scope, task.delivered)), unmergedOf(task) ?? []].flat());
+
+/** One span, in which each file goes from how the first of these that touches it found it, through their changes only. */
+export async function combineSpans(scope: Scope, spans: readonly Span[]): Promise<Span | undefined> {
+  const { store } = scope.folders;
+  const owner = scope.state.rootId;
+  if (!spans[0]) return undefined;
+  const net = { before: spans[0].before, after: spans[0].before };
+  const touched = new Set<string>();
+  for (const span of spans) {
+    const paths = (await store.changedPaths(span.before, span.after)).filter((path) => !touched.has(path));
+    for (const path of paths) touched.add(path);
+    const asFound = { owner, from: span.before, paths };
+    net.before = await store.pick(net.before, asFound);
+    net.after = (await replay(scope, await store.pick(net.after, asFound), span)).snapshot;
+  }
+  return net;
 }

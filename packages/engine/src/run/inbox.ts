@@ -8,7 +8,10 @@ import {
   type Decision,
   type EventDraft,
   type InboxEntry,
+  openReviewOf,
+  type TaskState,
   type TreeState,
+  taskOf,
 } from "@troupe/protocol";
 import type { RunContext } from "./context.ts";
 
@@ -27,6 +30,7 @@ export function whyRejected(command: Command, state: TreeState): string | undefi
     const isOver = (task.ending || task.cancelled) && task.id !== state.rootId;
     return isOver ? `The subtask ${task.id} has ended. ${remedy}` : undefined;
   }
+  if (isReview(command, state)) return whyReviewRejected(command, task);
   const call = callOf(task, command.callId);
   const subject = `call ${command.callId} of ${task.id}`;
   if (call?.decision) return `That came too late: the ${subject} has been ${DECIDED[call.decision.type]} already.`;
@@ -41,11 +45,29 @@ export function whyRejected(command: Command, state: TreeState): string | undefi
   return undefined;
 }
 
+type Decide = Extract<Command, { type: "decide" }>;
+
+const isReview = ({ taskId, callId }: Decide, state: TreeState): boolean =>
+  callId.startsWith("review-") && !taskOf(state, taskId).callIds.has(callId);
+
+function whyReviewRejected({ callId, decision }: Decide, task: TaskState): string | undefined {
+  const made = task.review?.reviewId === callId && task.review.decision;
+  if (made) return `That came too late: the work of ${task.id} has been ${DECIDED[made.type]} already.`;
+  if (openReviewOf(task)?.reviewId !== callId) {
+    return `That came too late: ${task.id} no longer offers the work that was shown.`;
+  }
+  const fits = decision.type !== "answer" && !isAlways(decision);
+  return fits ? undefined : "A review takes an approval, or a refusal with or without a reason.";
+}
+
 /** Cancelling a root only interrupts its run, so that alone has no event. */
-function eventFor(command: Command, { rootId }: TreeState): EventDraft | undefined {
+function eventFor(command: Command, state: TreeState): EventDraft | undefined {
   if (command.type === "message") return { ...command, type: "message.queued" };
+  if (command.type === "decide" && isReview(command, state)) {
+    return { type: "review.decided", taskId: command.taskId, reviewId: command.callId, decision: command.decision };
+  }
   if (command.type === "decide") return { ...command, type: "call.decided" };
-  return command.taskId === rootId ? undefined : { type: "task.cancelled", taskId: command.taskId };
+  return command.taskId === state.rootId ? undefined : { type: "task.cancelled", taskId: command.taskId };
 }
 
 /** Changes `state` to what it will be once these commands are read. It must not be the state of a running tree. */

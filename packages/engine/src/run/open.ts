@@ -24,7 +24,7 @@ import { assemble, type Parts, workersFor } from "./assemble.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
 import { Models } from "./models.ts";
-import { budgetOf, type Earlier, resolveConfig } from "./options.ts";
+import { budgetOf, type Earlier, recordedOptions, resolveConfig } from "./options.ts";
 
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789";
 
@@ -55,9 +55,11 @@ async function begin(
   const run = await assemble(parts);
   parts.services.traces?.follow(run, past);
   const { options, state } = parts;
-  const { sandbox, denyCommands } = options;
-  const limits = { budget: budgetOf(options), sandbox, denyCommands };
-  run.log.record({ type: "run.started", taskId: state.rootId, ...limits, allow: [...parts.config.policy.allow] });
+  const { sandbox, review, denyCommands } = options;
+  const limits = { budget: budgetOf(options), sandbox, review, denyCommands };
+  const recorded = recordedOptions({ ...options, redis: workersFor(parts) });
+  const allow = [...parts.config.policy.allow];
+  run.log.record({ type: "run.started", taskId: state.rootId, ...limits, allow, options: recorded });
   for (const entry of unread) readCommand(run, entry);
   for (const event of events) run.log.record(event);
   await run.log.commit().catch(async (error) => {

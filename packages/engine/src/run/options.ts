@@ -4,9 +4,10 @@ import {
   ApprovalGroup,
   Budget,
   Image,
-  ModelChoice,
   type Policy,
+  type RecordedOptions,
   RootId,
+  RunFlags,
   type TreeState,
   UsageError,
 } from "@troupe/protocol";
@@ -17,35 +18,11 @@ import { GivenMcpServer } from "./given-servers.ts";
 /** Over twice what the largest context windows hold. */
 const MAX_MESSAGE_CHARS = 10_000_000;
 
-const count = z.int().positive();
 const mcpServers = z.array(GivenMcpServer).optional();
 const signal = z.instanceof(AbortSignal).optional();
-const words = z.array(z.string().trim().min(1));
 const message = z.string().regex(/\S/, "it is empty").max(MAX_MESSAGE_CHARS, "it has over 10 million characters");
 
-export const RunOptionsSchema = z
-  .strictObject({
-    ...ModelChoice.shape,
-    ...Budget.shape,
-    workspace: z.string(),
-    mode: z.string(),
-    profile: z.string(),
-    yes: z.boolean(),
-    allow: z.array(ApprovalGroup),
-    allowCommands: words,
-    denyCommands: words,
-    onAsk: z.enum(["block", "decline", "wait"]),
-    interactive: z.boolean(),
-    trust: z.boolean(),
-    sandbox: z.boolean(),
-    maxParallel: count,
-    maxCommands: count,
-    maxDepth: z.int().nonnegative(),
-    maxRetries: z.int().nonnegative(),
-    streamTimeoutSeconds: z.number().positive().max(86_400),
-    images: z.array(Image),
-  })
-  .partial();
+export const RunOptionsSchema = RunFlags.extend({ images: z.array(Image).optional() }).strict();
 
 const redis = z.string().optional();
 const Start = RunOptionsSchema.extend({ prompt: message, id: RootId.optional(), signal, redis, mcpServers });
@@ -60,6 +37,22 @@ export function parsed<Output>(schema: z.ZodType<Output>, input: unknown): Outpu
 
 export const parseStart = (options: StartOptions): StartOptions => parsed(Start, options);
 export const parseResume = (options: ResumeOptions): ResumeOptions => parsed(Resume, options);
+
+function withoutCredentials(text: string | undefined): string | undefined {
+  if (text === undefined || !URL.canParse(text)) return undefined;
+  const { protocol, host, pathname } = new URL(text);
+  // A password with an unescaped "/", "?" or "#" is taken for the host and what follows it.
+  if (!host || /\/\/.*[/?#].*@/.test(text)) return undefined;
+  return `${protocol}//${host}${pathname === "/" ? "" : pathname}`;
+}
+
+/** What the journal keeps of a run's options. Parsing drops all that is not listed as safe to keep. */
+export const recordedOptions = (options: ResumeOptions): RecordedOptions => ({
+  ...RunFlags.parse(options),
+  baseUrl: withoutCredentials(options.baseUrl),
+  redis: withoutCredentials(options.redis),
+  mcpServers: options.mcpServers?.map(({ name }) => name),
+});
 
 /** The limits that are named here, and no others. */
 export const budgetOf = (source: Budget): Budget =>

@@ -77,7 +77,7 @@ const haltAtRest = ({ activity, stops, config }: RunContext): Subscription =>
 async function endRun({ state, log, stops, lease }: RunContext): Promise<Summary> {
   const { rootId } = state;
   const { status, error } = taskOf(state, rootId).ending ?? stops.halted ?? { status: "interrupted" };
-  log.record({ type: "run.ended", taskId: rootId, status, error });
+  log.record({ type: "run.ended", taskId: rootId, status: status === "cancelled" ? "interrupted" : status, error });
   const summary = summarise(state, rootId, { held: false });
   const failure = await log.commit().catch(messageOf);
   // A lease that cannot be given back lapses with this process.

@@ -7,7 +7,7 @@ export function checkJournal(events) {
   const state = foldTree("t", []);
   const landed = new Set();
   for (const event of events) {
-    if (event.type === "move.ended" && event.applied) checkLanding(state.tasks.get(event.taskId), landed);
+    if (event.type === "move.ended" && event.applied) checkLanding(state, state.tasks.get(event.taskId), landed);
     if (event.type === "call.delegated") {
       assert.ok(!state.tasks.get(event.taskId).spawned.has(event.key), "a key spawns once");
     }
@@ -35,8 +35,11 @@ export function checkJournal(events) {
   return state;
 }
 
-function checkLanding({ id, update, isolation, delivery }, landed) {
+function checkLanding(state, { id, update, isolation, delivery, review }, landed) {
   if (update.kind !== "land") return;
+  if (state.review) {
+    assert.deepEqual([review?.decision?.type, review?.head], ["approve", update.head], "only what was accepted lands");
+  }
   assert.ok(!delivery.hold, "held work does not land");
   assert.ok(!marksOf(update.to).has(LITTER), "what a check wrote does not land");
   assert.notEqual(update.head, isolation.base, "nothing is delivered twice");

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { setImmediate } from "node:timers/promises";
 import { wire } from "@troupe/machines";
-import { foldTree, summarise } from "@troupe/protocol";
+import { foldTree, isHeld, summarise } from "@troupe/protocol";
 import { createProviders, createRateGate } from "@troupe/providers";
 import { Masker } from "@troupe/workspace";
 import { copyFolder } from "../../src/folders/folders.ts";
@@ -23,7 +23,7 @@ import { SimulatedProcess } from "./process.ts";
 
 const MODEL = { provider: "simulated", model: "simulated" };
 const MODE = { slug: "code", name: "Code", roleDefinition: "Work.", groups: [] };
-const PROJECT = { root: WORKSPACE, settings: {}, modes: [MODE], rules: [], skills: [], commands: [] };
+const PROJECT = { root: WORKSPACE, ignore: "", settings: {}, modes: [MODE], rules: [], skills: [], commands: [] };
 /** After this many requests or runs the faults stop, and then the tree has to finish. */
 const STORMY_REQUESTS = 30;
 const STORMY_RUNS = 8;
@@ -58,6 +58,17 @@ function treeIn(world, process) {
   };
 }
 
+/** The model knows no ids, so most completions of a task that holds work stand for a decision on that work. */
+function decideOnHeldWork({ host, state }) {
+  const { plan } = host;
+  host.plan = async (placed) => {
+    const { name, args } = placed.call;
+    const taskId = state.tasks.get(placed.taskId).childIds.find((id) => isHeld(state.tasks.get(id)));
+    if (name !== "attempt_completion" || !taskId || args.again) return plan(placed);
+    return { step: "review", taskId, decision: args.accept ? "accept" : "discard" };
+  };
+}
+
 function maybeKill({ calm, dice }, process, odds) {
   if (!calm && dice.chance(odds)) process.alive = false;
 }
@@ -66,8 +77,9 @@ function maybeKill({ calm, dice }, process, odds) {
 function answerAll({ dice, disk }) {
   if (disk.events.length === 0) return;
   for (const { taskId, callId, reason } of summarise(foldTree("t", disk.events), "t", { held: true }).waiting) {
-    const yes = reason === "approval" ? { type: "approve" } : { type: "answer", text: "This." };
-    disk.post({ type: "decide", taskId, callId, decision: dice.chance(0.8) ? yes : { type: "deny" } });
+    const yes = reason === "question" ? { type: "answer", text: "This." } : { type: "approve" };
+    const no = { type: "deny", reason: dice.pick([undefined, "Not so."]) };
+    disk.post({ type: "decide", taskId, callId, decision: dice.chance(0.8) ? yes : no });
   }
 }
 
@@ -86,8 +98,16 @@ async function live(world, sabotage) {
   const { disk, options } = world;
   const process = Object.assign(new SimulatedProcess(world.now), { inFlight: 0, busy: new Set() });
   const tree = treeIn(world, process);
+  // Only the diff that a parent is shown of held work needs these.
+  Object.assign(tree.folders.store, { pick: async (snapshot) => snapshot, patch: async () => "" });
+  decideOnHeldWork(tree);
   sabotage?.(tree);
-  tree.log.record({ type: "run.started", taskId: "t", budget: { maxRequests: options.maxRequests } });
+  tree.log.record({
+    type: "run.started",
+    taskId: "t",
+    review: world.review,
+    budget: { maxRequests: options.maxRequests },
+  });
   if (disk.events.length === 0) {
     const created = { type: "task.created", taskId: "t", mode: "code", model: MODEL, workspace: WORKSPACE, todos: [] };
     tree.log.record({ ...created, base: world.isRow ? "" : undefined });
@@ -135,6 +155,7 @@ export async function simulate(seed, sabotage) {
     effects: new Map(),
     // As a batch runs one: the root works in a copy, has a check, and its work is held.
     isRow: dice.chance(0.3),
+    review: dice.chance(0.3),
     settings: dice.pick([{}, { verify: "verify" }, { verify: "verify", setup: "setup" }]),
     options: { maxParallel: 1 + dice.below(4), maxCommands: 1 + dice.below(2), maxDepth: 3, maxRetries: dice.below(3) },
     /** The runtime would take a throw inside a port for that port's failure. */

@@ -8,6 +8,7 @@ export const en = {
     blocked: "Blocked",
     over_budget: "Over budget",
     interrupted: "Interrupted",
+    cancelled: "Discarded",
     pending: "Pending",
     paused: "Paused",
   },

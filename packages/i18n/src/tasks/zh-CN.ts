@@ -8,6 +8,7 @@ export const zhCN: typeof en = {
     blocked: "受阻",
     over_budget: "超出预算",
     interrupted: "已中断",
+    cancelled: "已丢弃",
     pending: "待运行",
     paused: "已暂停",
   },

@@ -80,6 +80,8 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
   } else if (update.kind === "catch_up" && isolation) {
     const conflicted = update.conflict !== undefined;
     Object.assign(isolation, afresh, { base: update.base, head: update.to, conflicted, untold: update.conflict });
+    // An approval still holds for the same work on top of newer files.
+    if (!conflicted && task.review?.head === update.from) task.review.head = update.to;
     // It resolved the last conflict, and is not to blame for a sibling that landed meanwhile.
     if (conflicted) task.returns = 0;
   }
@@ -87,12 +89,19 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
 
 export const hasFailedCheck = ({ checks }: TaskState): boolean => checks.last !== undefined && checks.last.exit !== 0;
 
+export const isRefused = ({ review }: TaskState): boolean => review?.decision?.type === "deny";
+
+/** It has completed with work that its parent has yet to accept or discard. */
+export const isHeld = (task: TaskState): boolean =>
+  task.delivery.hold === true && task.ending?.status === "completed" && unmergedOf(task) !== undefined;
+
 export function returnMerge(task: TaskState, { text }: EventOf<"merge.returned">): void {
   // With no open call to carry the text, the next turn does.
   if (task.reply?.calls.every(({ outcome }) => outcome)) task.reply.objection = text;
   task.pendingResult = undefined;
   if (hasFailedCheck(task)) task.checks = { returned: task.checks.returned + 1 };
-  else task.returns++;
+  else if (!isRefused(task)) task.returns++;
+  task.review = undefined;
   if (task.isolation) task.isolation.untold = undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
 import type { Call, Image, Message, Todo } from "../conversation.ts";
-import type { CommandResult, DeliveryPlan } from "../delivery.ts";
+import type { CommandResult, DeliveryPlan, ReviewRequest } from "../delivery.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
@@ -120,6 +120,8 @@ export interface TaskState {
   /** Its commits, branches and stash. */
   repository?: SavedRepository;
   delivery: DeliveryPlan;
+  /** The review of the work that it is offering now. */
+  review?: ReviewRequest & { decision?: Decision };
   /** A result that it is to deliver again, with no new turn. */
   pendingResult?: string;
   /** How often its completion has gone back to it, unmerged since it was last given work or a new conflict. */
@@ -140,6 +142,8 @@ export interface TreeState {
   usage: Usage;
   budget: Budget;
   sandbox?: boolean;
+  /** A person reviews the work of each child before it is merged. */
+  review?: boolean;
   denyCommands: string[];
   /** The groups that the latest run approved without asking, if it recorded them. */
   allow?: ApprovalGroup[];
@@ -169,3 +173,6 @@ export const callOf = (task: TaskState, callId: string): CallState | undefined =
 
 export const awaitsPerson = (state: CallState): state is CallState & { ask: Ask } =>
   state.ask !== undefined && !state.decision && !state.intent && !state.outcome;
+
+export const openReviewOf = ({ review, cancelled }: TaskState): ReviewRequest | undefined =>
+  review && !review.decision && !cancelled ? review : undefined;

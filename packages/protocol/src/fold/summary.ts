@@ -1,7 +1,7 @@
 import type { Status, Summary } from "../summary.ts";
 import { addUsage } from "../usage.ts";
-import { unmergedOf } from "./files.ts";
-import { awaitsPerson, type TaskState, type TreeState, taskOf } from "./state.ts";
+import { isHeld, unmergedOf } from "./files.ts";
+import { awaitsPerson, openReviewOf, type TaskState, type TreeState, taskOf } from "./state.ts";
 
 /** `held` tells whether a live process has the tree; the events alone cannot tell a running tree from a killed one. */
 export function summarise(tree: TreeState, taskId: string, { held }: { held: boolean }): Summary {
@@ -15,7 +15,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     result: task.ending?.result ?? null,
     error: task.ending?.error ?? (isRoot ? tree.lastEnd?.error : undefined) ?? null,
     usage: children.reduce((sum, child) => addUsage(sum, child.usage), task.usage),
-    waiting: [...waitsOf(task), ...children.flatMap(({ waiting }) => waiting)],
+    waiting: [...waitsOf(task), ...reviewWaitOf(task), ...children.flatMap(({ waiting }) => waiting)],
     declined: [...task.declined, ...children.flatMap(({ declined }) => declined)],
     title: task.title,
     workspace: task.workspace,
@@ -23,6 +23,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     model: task.model.model,
     checkpoints: task.checkpoints.length,
     unmerged: unmergedOf(task) !== undefined,
+    held: isHeld(task),
     forkOf: task.forkOf,
     createdAt: task.createdAt,
     updatedAt: children.reduce((latest, child) => Math.max(latest, child.updatedAt), task.updatedAt),
@@ -47,3 +48,11 @@ const waitsOf = (task: TaskState): Summary["waiting"] =>
     reason: ask.reason,
     detail: ask.reason === "approval" ? ask.why : ask.question,
   }));
+
+function reviewWaitOf(task: TaskState): Summary["waiting"] {
+  const review = openReviewOf(task);
+  if (!review) return [];
+  return [
+    { taskId: task.id, callId: review.reviewId, tool: "attempt_completion", reason: "review", detail: review.result },
+  ];
+}

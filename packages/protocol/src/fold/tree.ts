@@ -41,6 +41,7 @@ export function applyEvent(tree: TreeState, event: JournalEvent): void {
       tree.lastEnd = undefined;
       tree.budget = { ...tree.budget, ...event.budget };
       tree.allow = event.allow;
+      tree.review = event.review ?? tree.review;
       tree.sandbox = event.sandbox ?? tree.sandbox;
       tree.denyCommands = [...new Set([...tree.denyCommands, ...(event.denyCommands ?? [])])];
       break;
@@ -117,6 +118,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "task.ended":
       task.pendingResult = undefined;
+      task.review = undefined;
       task.ending = { status: event.status, result: event.result, error: event.error };
       break;
     case "task.reopened":
@@ -134,6 +136,8 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
 
     case "message.queued":
       queueMessage(task, event);
+      // The task has more to do, so its work is no longer the one to review.
+      if (!task.review?.decision) task.review = undefined;
       break;
     case "turn.prepared":
       closeTurn(task, event);
@@ -208,6 +212,14 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "command.ended":
       endCommand(task, event);
+      break;
+    case "review.asked": {
+      const { reviewId, head, result, files, check } = event;
+      task.review = { reviewId, head, result, files, check };
+      break;
+    }
+    case "review.decided":
+      if (task.review) task.review.decision = event.decision;
       break;
     case "merge.returned":
       returnMerge(task, event);

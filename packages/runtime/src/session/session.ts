@@ -62,6 +62,7 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
         isQueued ||= command.type === "message" && event.type === "message.queued";
         if (isQueued && event.type === "turn.prepared") return;
         if (command.type === "decide" && event.type === "call.settled" && event.callId === command.callId) return;
+        if (command.type === "decide" && event.type === "task.ended") return;
       }
       if (held === false) break;
     }

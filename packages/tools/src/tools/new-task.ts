@@ -11,13 +11,14 @@ export const newTask = tool({
     message: z.string().trim().min(1).describe("All that the subtask will know"),
     todos: Checklist.optional().describe('Its todo list, one "[ ] step" a line'),
     task_id: z.string().optional().describe("To continue an earlier subtask of yours, which keeps what it knows"),
+    hold: z.boolean().optional().describe("Get its diff, and merge nothing until you accept it"),
   }),
   mend: mendTodos,
   kind: "subtask",
   usesFolder: false,
 
-  plan({ mode, message, todos = [], task_id }, { call }) {
+  plan({ mode, message, todos = [], task_id, hold }, { call }) {
     assertMode(mode, call);
-    return { step: "delegate", delegation: { mode, message, todos, ...(task_id && { taskId: task_id }) } };
+    return { step: "delegate", delegation: { mode, message, todos, hold, ...(task_id && { taskId: task_id }) } };
   },
 });
