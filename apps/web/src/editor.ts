@@ -36,7 +36,7 @@ async function insert(text: string): Promise<void> {
   area.focus();
 }
 
-async function obey(message: FromEditor): Promise<void> {
+async function handle(message: FromEditor): Promise<void> {
   if (message.type === "show") (await atHome(TARGETS[message.what]))?.focus();
   if (message.type === "task") navigate(`tasks/${message.id}`);
   if (message.type === "insert") await insert(message.text);
@@ -62,7 +62,7 @@ function clicked(event: MouseEvent): void {
 
 /** Lets the editor that frames the page open a task in it, and add to its prompt. */
 export function joinEditor(): void {
-  window.addEventListener("message", ({ source, data }) => source === window.parent && obey(data));
+  window.addEventListener("message", ({ source, data }) => source === window.parent && handle(data));
   window.addEventListener("hashchange", () => tell({ type: "moved", hash: location.hash }));
   window.addEventListener("keydown", pressed);
   window.addEventListener("click", clicked);

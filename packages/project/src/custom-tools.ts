@@ -1,30 +1,30 @@
 import { basename, relative } from "node:path";
 import { hashFile } from "@troupe/workspace";
+import type { ConfigFolder } from "./config-folder.ts";
 import { filesUnder } from "./files.ts";
-import type { Shelf } from "./shelf.ts";
 import { hashOfLines } from "./trust-store.ts";
 
 const MAX_FOLDER_ENTRIES = 20_000;
 
 /** The files in `.roo/tools` that may be loaded, the user's before the project's. */
-export async function findCustomTools(shelves: readonly Shelf[]): Promise<string[]> {
+export async function findCustomTools(dirs: readonly ConfigFolder[]): Promise<string[]> {
   const files: string[] = [];
-  for (const shelf of shelves) {
-    const folder = shelf.path(".roo", "tools");
-    const tools = (await shelf.entries("tool", folder)).filter((path) => /(?<!\.d)\.ts$|\.js$/.test(path));
-    if (tools.length === 0 || (shelf.source === "project" && !(await isTrusted(shelf, folder, tools)))) continue;
-    for (const path of tools) shelf.survey.loaded("tool", path);
+  for (const dir of dirs) {
+    const folder = dir.path(".roo", "tools");
+    const tools = (await dir.entries("tool", folder)).filter((path) => /(?<!\.d)\.ts$|\.js$/.test(path));
+    if (tools.length === 0 || (dir.source === "project" && !(await isTrusted(dir, folder, tools)))) continue;
+    for (const path of tools) dir.report.loaded("tool", path);
     files.push(...tools);
   }
   return files;
 }
 
-async function isTrusted({ survey }: Shelf, folder: string, tools: readonly string[]): Promise<boolean> {
+async function isTrusted({ report }: ConfigFolder, folder: string, tools: readonly string[]): Promise<boolean> {
   try {
-    const hash = survey.trusted ? await hashOfFolder(folder) : null;
-    return survey.grants("tool", folder, `custom tools (${tools.map((path) => basename(path)).join(", ")})`, hash);
+    const hash = report.trusted ? await hashOfFolder(folder) : null;
+    return report.grants("tool", folder, `custom tools (${tools.map((path) => basename(path)).join(", ")})`, hash);
   } catch (error) {
-    survey.unreadable("tool", folder, error);
+    report.unreadable("tool", folder, error);
     return false;
   }
 }

@@ -39,6 +39,14 @@ export function parseDocument(file: string, saved: string): Document {
   };
 }
 
+/** Reads a file's text by a schema. What is wrong with it is a `UsageError` that names the line. */
+export function parseAs<Data>(schema: z.ZodType<Data>, file: string, text = ""): { document: Document; data: Data } {
+  const document = parseDocument(file, text);
+  const { data, error } = schema.safeParse(document.data);
+  if (error) throw new UsageError(describeError(document, error));
+  return { document, data };
+}
+
 /** Text copied from a chat often brings its Markdown fence along. The lines keep their numbers. */
 const withoutFence = (text: string): string => text.replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");
 

@@ -1,6 +1,6 @@
 import { messageOf } from "@troupe/protocol";
 import type * as z from "zod";
-import { describeError, parseDocument } from "./document.ts";
+import { parseAs } from "./document.ts";
 
 const FRONT_MATTER = /^(\s*)---[ \t]*(\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
 
@@ -13,9 +13,7 @@ export function parseMarkdown<Fields>(
   const [whole = "", before = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   try {
     // Both pieces keep their line breaks, so that lines count as they do in the file.
-    const document = parseDocument(file, before + yaml);
-    const { data, error } = schema.safeParse(document.data);
-    if (error) return { problem: describeError(document, error) };
+    const { data } = parseAs(schema, file, before + yaml);
     return { fields: data, body: text.slice(whole.length).trim() };
   } catch (error) {
     return { problem: messageOf(error) };

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
+import type { ConfigFolder } from "./config-folder.ts";
 import { type Document, describeError, isRecord } from "./document.ts";
 import { HTTP_URL, isHttpUrl } from "./http-url.ts";
 import type { Env } from "./locations.ts";
 import { McpEntry } from "./mcp-schema.ts";
-import type { Shelf } from "./shelf.ts";
 
 type Transport =
   | { type: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string }
@@ -21,20 +21,20 @@ export type McpServer = Transport & {
 
 /** A file that may have an `mcpServers` key. */
 export interface ServerFile {
-  shelf: Shelf;
+  dir: ConfigFolder;
   path: string;
   document: Document;
 }
 
 /** A file that is only about servers, as Roo Code's are. */
-export async function readServerFile(shelf: Shelf, name: string): Promise<ServerFile | undefined> {
-  const path = shelf.path(name);
-  const document = await shelf.document("mcp", path);
+export async function readServerFile(dir: ConfigFolder, name: string): Promise<ServerFile | undefined> {
+  const path = dir.path(name);
+  const document = await dir.document("mcp", path);
   if (!document) return undefined;
   const { data } = document;
-  if (isRecord(data) && (isRecord(data.mcpServers) || Object.keys(data).length === 0)) return { shelf, path, document };
+  if (isRecord(data) && (isRecord(data.mcpServers) || Object.keys(data).length === 0)) return { dir, path, document };
   const place = document.placeOf(["mcpServers"]);
-  return void shelf.survey.rejected("mcp", path, `${place}: expected servers by name under mcpServers`);
+  return void dir.report.rejected("mcp", path, `${place}: expected servers by name under mcpServers`);
 }
 
 /** A server in a later file hides one of the same name in an earlier file. */
@@ -51,24 +51,24 @@ export function loadServers(files: readonly (ServerFile | undefined)[], env: Env
 }
 
 function readServer(file: ServerFile, name: string, written: unknown, env: Env): McpServer | undefined {
-  const { shelf, path, document } = file;
-  const { survey, source } = shelf;
+  const { dir, path, document } = file;
+  const { report, source } = dir;
   const key = ["mcpServers", name];
-  if (isRecord(written) && written.disabled === true) return void survey.skipped("mcp", path, "it is disabled", name);
+  if (isRecord(written) && written.disabled === true) return void report.skipped("mcp", path, "it is disabled", name);
   const { data: entry, error } = McpEntry.safeParse(written);
-  if (error) return void survey.rejected("mcp", path, describeError(document, error, key), name);
-  if (source === "project" && !survey.grants("mcp", path, `MCP server ${name}`, entry)) return undefined;
+  if (error) return void report.rejected("mcp", path, describeError(document, error, key), name);
+  if (source === "project" && !report.grants("mcp", path, `MCP server ${name}`, entry)) return undefined;
 
   const unset = new Set<string>();
-  const transport = transportOf(entry, survey.root, (value) => expand(value, survey.root, env, unset));
+  const transport = transportOf(entry, report.root, (value) => expand(value, report.root, env, unset));
   for (const variable of unset) {
-    survey.warn(`${document.placeOf(key)}: server "${name}" uses ${variable}, which is not set.`);
+    report.warn(`${document.placeOf(key)}: server "${name}" uses ${variable}, which is not set.`);
   }
   if (transport.type !== "stdio" && !isHttpUrl(transport.url)) {
     const place = document.placeOf([...key, "url"]);
-    return void survey.rejected("mcp", path, `${place}: url: expected ${HTTP_URL}`, name);
+    return void report.rejected("mcp", path, `${place}: url: expected ${HTTP_URL}`, name);
   }
-  survey.loaded("mcp", path, name);
+  report.loaded("mcp", path, name);
   const { timeout = 60, alwaysAllow = [], disabledTools = [] } = entry;
   return { name, source, ...transport, timeoutSeconds: timeout, alwaysAllow, disabledTools };
 }

@@ -17,13 +17,9 @@ export interface ModelSources {
 /** Flags over the environment, over the mode's profile, over the settings. What nobody names is left out. */
 export function resolveModel({ flags = {}, env, settings, mode }: ModelSources): Partial<ModelChoice> {
   const forMode = mode === undefined ? undefined : own(settings.modeProfiles, mode);
-  const steps = [
-    (below: Profile) => apply(below, settings, settings),
-    (below: Profile) => switchTo(below, typeof forMode === "string" ? named(settings, forMode) : (forMode ?? {})),
-    (below: Profile) => apply(below, environmentLayer(env), settings),
-    (below: Profile) => apply(below, flags, settings),
-  ];
-  return steps.reduce<Profile>((below, step) => step(below), {});
+  const forSettings = apply({}, settings, settings);
+  const forTask = switchTo(forSettings, typeof forMode === "string" ? named(settings, forMode) : (forMode ?? {}));
+  return apply(apply(forTask, environmentLayer(env), settings), flags, settings);
 }
 
 export const isProfileKey = (key: string): boolean => Object.hasOwn(ModelChoice.shape, key);

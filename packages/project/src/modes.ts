@@ -1,24 +1,24 @@
 import type { Mode } from "@troupe/protocol";
 import { BUILT_IN_MODES } from "./built-in-modes.ts";
+import type { ConfigFolder } from "./config-folder.ts";
 import { describeError, isRecord } from "./document.ts";
 import { ModeEntry, toMode } from "./mode-schema.ts";
-import type { Shelf } from "./shelf.ts";
 
 /** Project over global over built-in, as whole records. An override keeps the place of the mode that it replaces. */
-export async function loadModes(config: Shelf, project: Shelf): Promise<Mode[]> {
+export async function loadModes(config: ConfigFolder, project: ConfigFolder): Promise<Mode[]> {
   const custom = [...(await readModes(config, "custom_modes.yaml")), ...(await readModes(project, ".roomodes"))];
   return [...new Map([...BUILT_IN_MODES, ...custom].map((mode) => [mode.slug, mode])).values()];
 }
 
-async function readModes(shelf: Shelf, fileName: string): Promise<Mode[]> {
-  const file = shelf.path(fileName);
-  const document = await shelf.document("mode", file);
+async function readModes(dir: ConfigFolder, fileName: string): Promise<Mode[]> {
+  const file = dir.path(fileName);
+  const document = await dir.document("mode", file);
   if (!document) return [];
   const { data } = document;
   if (isRecord(data) && Object.keys(data).length === 0) return [];
   const [entries, path] = isRecord(data) ? [data.customModes, ["customModes"]] : [data, []];
   if (!Array.isArray(entries)) {
-    shelf.survey.rejected("mode", file, `${document.placeOf(path)}: expected a list under customModes`);
+    dir.report.rejected("mode", file, `${document.placeOf(path)}: expected a list under customModes`);
     return [];
   }
 
@@ -27,13 +27,13 @@ async function readModes(shelf: Shelf, fileName: string): Promise<Mode[]> {
     const { data: mode, error } = ModeEntry.safeParse(entry);
     if (error) {
       const slug = isRecord(entry) && typeof entry.slug === "string" ? entry.slug : `#${index + 1}`;
-      shelf.survey.rejected("mode", file, describeError(document, error, [...path, index]), slug);
+      dir.report.rejected("mode", file, describeError(document, error, [...path, index]), slug);
     } else if (modes.some(({ slug }) => slug === mode.slug)) {
       const place = document.placeOf([...path, index]);
-      shelf.survey.rejected("mode", file, `${place}: an earlier mode has the same slug`, mode.slug);
+      dir.report.rejected("mode", file, `${place}: an earlier mode has the same slug`, mode.slug);
     } else {
-      modes.push(toMode(mode, shelf.source));
-      shelf.survey.loaded("mode", file, mode.slug);
+      modes.push(toMode(mode, dir.source));
+      dir.report.loaded("mode", file, mode.slug);
     }
   }
   return modes;

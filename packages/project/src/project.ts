@@ -1,7 +1,9 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type FolderRules, type Mode, UsageError } from "@troupe/protocol";
+import { ConfigFolder, ProjectFolder } from "./config-folder.ts";
 import { findCustomTools } from "./custom-tools.ts";
+import { type Claim, LoadReport, type Source } from "./load-report.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
 import { loadServers, type McpServer, readServerFile } from "./mcp-servers.ts";
 import { loadModes } from "./modes.ts";
@@ -10,10 +12,8 @@ import { patternsFor } from "./protect.ts";
 import { loadRules, type Rule } from "./rules.ts";
 import { mergeSettings, readSettings } from "./settings.ts";
 import type { Settings } from "./settings-schema.ts";
-import { ProjectShelf, Shelf } from "./shelf.ts";
 import { loadSkills, type Skill } from "./skills.ts";
 import { loadCommands, type SlashCommand } from "./slash-commands.ts";
-import { type Claim, type Source, Survey } from "./survey.ts";
 import { hashOfClaims, revokeTrust, storeTrust, trustedHash } from "./trust-store.ts";
 
 export interface Project {
@@ -55,12 +55,12 @@ export async function loadProject({ workspace, env, trust }: ProjectOptions & { 
   const hash = trust ? undefined : await trustedHash(locations(env).home, root);
   if (trust || hash !== undefined) {
     // The hash is of the very reading that is used, so no file can change between the check and the use.
-    const survey = new Survey(root, true);
-    const project = await read(survey, env);
-    if (trust || hashOfClaims(survey.claims) === hash) return { ...project, warnings: survey.warnings(false) };
+    const report = new LoadReport(root, true);
+    const project = await read(report, env);
+    if (trust || hashOfClaims(report.claims) === hash) return { ...project, warnings: report.warnings(false) };
   }
-  const survey = new Survey(root, false);
-  return { ...(await read(survey, env)), warnings: survey.warnings(hash !== undefined) };
+  const report = new LoadReport(root, false);
+  return { ...(await read(report, env)), warnings: report.warnings(hash !== undefined) };
 }
 
 /** Trusts what the project asks for today, and returns it. With `revoke`, forgets the project instead. */
@@ -69,10 +69,10 @@ export async function trustProject(
 ): Promise<{ root: string; trusted: Claim[] }> {
   const root = realWorkspace(options.workspace);
   const { home } = locations(options.env);
-  const survey = new Survey(root, true);
-  if (!options.revoke) await read(survey, options.env);
-  await (survey.claims.length > 0 ? storeTrust(home, root, hashOfClaims(survey.claims)) : revokeTrust(home, root));
-  return { root, trusted: survey.claims };
+  const report = new LoadReport(root, true);
+  if (!options.revoke) await read(report, options.env);
+  await (report.claims.length > 0 ? storeTrust(home, root, hashOfClaims(report.claims)) : revokeTrust(home, root));
+  return { root, trusted: report.claims };
 }
 
 function realWorkspace(workspace = "."): string {
@@ -82,15 +82,15 @@ function realWorkspace(workspace = "."): string {
   return root;
 }
 
-async function read(survey: Survey, env: Env): Promise<Omit<Project, "warnings">> {
-  const { root, sources } = survey;
+async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnings">> {
+  const { root, sources } = report;
   const { home, configDir } = locations(env);
-  const { ignore, protect, above } = await loadPathRules(survey);
-  const config = new Shelf(survey, realOrSame(configDir));
-  const user = new Shelf(survey, realOrSame(userFolder(env)));
-  const project = new ProjectShelf(survey, ignore);
+  const { ignore, protect, above } = await loadPathRules(report);
+  const config = new ConfigFolder(report, realOrSame(configDir));
+  const user = new ConfigFolder(report, realOrSame(userFolder(env)));
+  const project = new ProjectFolder(report, ignore);
   // In the user's own folder the two `.roo` folders are one, and it is held to the stricter rules.
-  const shelves = user.folder === root ? [project] : [user, project];
+  const dirs = user.folder === root ? [project] : [user, project];
 
   const userFile = await readSettings(config, config.folder);
   const ownFolder = project.path(".troupe");
@@ -104,14 +104,14 @@ async function read(survey: Survey, env: Env): Promise<Omit<Project, "warnings">
   ];
   return {
     root,
-    trusted: survey.trusted,
-    settings: mergeSettings(survey, userFile?.settings ?? {}, projectFile),
+    trusted: report.trusted,
+    settings: mergeSettings(report, userFile?.settings ?? {}, projectFile),
     modes,
-    rules: await loadRules(shelves, project, modes, above[0]?.ignore && ignore),
-    commands: await loadCommands(shelves, modes),
-    skills: await loadSkills(shelves),
+    rules: await loadRules(dirs, project, modes, above[0]?.ignore && ignore),
+    commands: await loadCommands(dirs, modes),
+    skills: await loadSkills(dirs),
     mcpServers: loadServers(serverFiles, env),
-    customToolFiles: await findCustomTools(shelves),
+    customToolFiles: await findCustomTools(dirs),
     ignore,
     protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...project.linkTargets])].join("\n"),
     above,

@@ -1,39 +1,36 @@
 import { join } from "node:path";
-import { UsageError } from "@troupe/protocol";
-import { type Document, describeError, isRecord, type KeyPath, parseDocument } from "./document.ts";
+import type { ConfigFolder } from "./config-folder.ts";
+import { type Document, isRecord, type KeyPath, parseAs } from "./document.ts";
 import { readVitalText } from "./files.ts";
+import type { LoadReport } from "./load-report.ts";
 import { isProfileKey, overlay, profileOf } from "./model-settings.ts";
 import { type Profile, Settings } from "./settings-schema.ts";
 import { keysNeedingTrust } from "./settings-trust.ts";
-import type { Shelf } from "./shelf.ts";
-import type { Survey } from "./survey.ts";
 
 export const SETTINGS_FILES = ["config.json", "config.yaml", "config.yml"];
 
 interface FoundSettings {
-  shelf: Shelf;
+  dir: ConfigFolder;
   path: string;
   document: Document;
   settings: Settings;
 }
 
-export async function readSettings(shelf: Shelf, folder: string): Promise<FoundSettings | undefined> {
-  const { survey } = shelf;
-  const [path, ...others] = SETTINGS_FILES.map((name) => join(folder, name)).filter((file) => shelf.has(file));
+export async function readSettings(dir: ConfigFolder, folder: string): Promise<FoundSettings | undefined> {
+  const { report } = dir;
+  const [path, ...others] = SETTINGS_FILES.map((name) => join(folder, name)).filter((file) => dir.has(file));
   if (path === undefined) return undefined;
   for (const other of others) {
-    survey.skipped("settings", other, `${survey.label(path)} comes first`);
-    survey.warn(`${survey.label(other)} is not read, because ${survey.label(path)} comes first.`);
+    report.skipped("settings", other, `${report.label(path)} comes first`);
+    report.warn(`${report.label(other)} is not read, because ${report.label(path)} comes first.`);
   }
-  const document = parseDocument(survey.label(path), (await readVitalText(path)) ?? "");
-  const { data, error } = Settings.safeParse(document.data);
-  if (error) throw new UsageError(describeError(document, error));
+  const { document, data } = parseAs(Settings, report.label(path), await readVitalText(path));
   for (const key of droppedKeys(document.data, data)) {
-    survey.warn(`${document.placeOf(key)}: unknown setting "${key.join(".")}" is ignored.`);
+    report.warn(`${document.placeOf(key)}: unknown setting "${key.join(".")}" is ignored.`);
   }
-  survey.loaded("settings", path);
+  report.loaded("settings", path);
   const { $schema, mcpServers, ...settings } = data;
-  return { shelf, path, document, settings };
+  return { dir, path, document, settings };
 }
 
 function droppedKeys(written: unknown, kept: unknown): KeyPath[] {
@@ -44,11 +41,11 @@ function droppedKeys(written: unknown, kept: unknown): KeyPath[] {
 }
 
 /** The project's settings, as far as it is trusted with them, over the user's. */
-export function mergeSettings(survey: Survey, user: Settings, found: FoundSettings | undefined): Settings {
+export function mergeSettings(report: LoadReport, user: Settings, found: FoundSettings | undefined): Settings {
   if (!found) return user;
   const project = { ...found.settings };
   for (const key of keysNeedingTrust(project, user)) {
-    if (!survey.grants("settings", found.path, key, project[key])) delete project[key];
+    if (!report.grants("settings", found.path, key, project[key])) delete project[key];
   }
   const rest = Object.entries(user).filter(([key]) => !isProfileKey(key));
   return { ...Object.fromEntries(rest), ...project, ...modelSettings(user, project), ...combined(user, project) };

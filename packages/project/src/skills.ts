@@ -1,7 +1,7 @@
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
+import type { ConfigFolder } from "./config-folder.ts";
 import { parseMarkdown } from "./front-matter.ts";
-import type { Shelf } from "./shelf.ts";
 
 export interface Skill {
   name: string;
@@ -34,34 +34,34 @@ export function skillsFor({ skills }: { skills: readonly Skill[] }, mode: string
 }
 
 /** Of two with one name, the later wins: project over global, then a mode's over all modes', then `.roo`. */
-export async function loadSkills(shelves: readonly Shelf[]): Promise<Skill[]> {
+export async function loadSkills(dirs: readonly ConfigFolder[]): Promise<Skill[]> {
   const skills: Skill[] = [];
-  for (const shelf of shelves) {
-    const found = [...(await skillsUnder(shelf, ".agents")), ...(await skillsUnder(shelf, ".roo"))];
+  for (const dir of dirs) {
+    const found = [...(await skillsUnder(dir, ".agents")), ...(await skillsUnder(dir, ".roo"))];
     skills.push(...found.sort((a, b) => Math.sign(a.modes.length) - Math.sign(b.modes.length)));
   }
   return skills;
 }
 
-async function skillsUnder(shelf: Shelf, rootName: string): Promise<Skill[]> {
+async function skillsUnder(dir: ConfigFolder, rootName: string): Promise<Skill[]> {
   const skills: Skill[] = [];
-  for (const group of await shelf.entries("skill", shelf.path(rootName))) {
+  for (const group of await dir.entries("skill", dir.path(rootName))) {
     const match = /^skills(?:-(.+))?$/.exec(basename(group));
-    for (const folder of match ? await shelf.entries("skill", group) : []) {
-      const skill = await readSkill(shelf, join(folder, "SKILL.md"), match?.[1]);
+    for (const folder of match ? await dir.entries("skill", group) : []) {
+      const skill = await readSkill(dir, join(folder, "SKILL.md"), match?.[1]);
       if (skill) skills.push(skill);
     }
   }
   return skills;
 }
 
-async function readSkill(shelf: Shelf, path: string, folderMode: string | undefined): Promise<Skill | undefined> {
-  const text = await shelf.text("skill", path);
+async function readSkill(dir: ConfigFolder, path: string, folderMode: string | undefined): Promise<Skill | undefined> {
+  const text = await dir.text("skill", path);
   if (text === undefined) return undefined;
   const folder = dirname(path);
-  const parsed = parseMarkdown(shelf.survey.label(path), text, fieldsFor(basename(folder)));
-  if ("problem" in parsed) return void shelf.survey.rejected("skill", path, parsed.problem, basename(folder));
+  const parsed = parseMarkdown(dir.report.label(path), text, fieldsFor(basename(folder)));
+  if ("problem" in parsed) return void dir.report.rejected("skill", path, parsed.problem, basename(folder));
   const { name, description, mode = folderMode, modeSlugs = mode ? [mode] : [] } = parsed.fields;
-  shelf.survey.loaded("skill", path, name);
-  return { name, description, source: shelf.source, folder, body: parsed.body, modes: modeSlugs };
+  dir.report.loaded("skill", path, name);
+  return { name, description, source: dir.source, folder, body: parsed.body, modes: modeSlugs };
 }

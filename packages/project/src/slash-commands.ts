@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Mode } from "@troupe/protocol";
 import * as z from "zod";
+import type { ConfigFolder } from "./config-folder.ts";
 import { parseMarkdown } from "./front-matter.ts";
-import type { Shelf } from "./shelf.ts";
 import { type Skill, skillsFor } from "./skills.ts";
 
 export interface SlashCommand {
@@ -17,15 +17,12 @@ export interface SlashCommand {
   folder?: string;
 }
 
-const fields = () =>
-  z.object({
-    description: z.string().optional(),
-    // People write `[file]`, which YAML takes for a list.
-    "argument-hint": z
-      .union([z.string(), z.array(z.string()).transform((words) => `[${words.join(", ")}]`)])
-      .optional(),
-    mode: z.string().optional(),
-  });
+const Fields = z.object({
+  description: z.string().optional(),
+  // People write `[file]`, which YAML takes for a list.
+  "argument-hint": z.union([z.string(), z.array(z.string()).transform((words) => `[${words.join(", ")}]`)]).optional(),
+  mode: z.string().optional(),
+});
 
 const INIT: SlashCommand = {
   name: "init",
@@ -51,32 +48,32 @@ export function findCommand(
 }
 
 /** By name, with the project's over the user's over the built-in one. */
-export async function loadCommands(shelves: readonly Shelf[], modes: readonly Mode[]): Promise<SlashCommand[]> {
+export async function loadCommands(dirs: readonly ConfigFolder[], modes: readonly Mode[]): Promise<SlashCommand[]> {
   const commands = new Map([[INIT.name, INIT]]);
-  for (const shelf of shelves) {
-    const paths = await shelf.entries("command", shelf.path(".roo", "commands"));
+  for (const dir of dirs) {
+    const paths = await dir.entries("command", dir.path(".roo", "commands"));
     for (const path of paths.filter((file) => /\.md$/i.test(file))) {
-      const command = await readCommand(shelf, path, modes);
+      const command = await readCommand(dir, path, modes);
       if (command) commands.set(command.name, command);
     }
   }
   return [...commands.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-async function readCommand(shelf: Shelf, path: string, modes: readonly Mode[]): Promise<SlashCommand | undefined> {
-  const text = await shelf.text("command", path);
+async function readCommand(dir: ConfigFolder, path: string, modes: readonly Mode[]): Promise<SlashCommand | undefined> {
+  const text = await dir.text("command", path);
   if (text === undefined) return undefined;
-  const { survey, source } = shelf;
+  const { report, source } = dir;
   const name = basename(path).slice(0, -".md".length);
-  survey.loaded("command", path, name);
-  const parsed = parseMarkdown(survey.label(path), text, fields());
+  report.loaded("command", path, name);
+  const parsed = parseMarkdown(report.label(path), text, Fields);
   if ("problem" in parsed) {
-    survey.warn(`${parsed.problem} (the whole file is taken as the text of /${name})`);
+    report.warn(`${parsed.problem} (the whole file is taken as the text of /${name})`);
     return { name, source, body: text.trim() };
   }
   const { description, "argument-hint": argumentHint, mode: wanted } = parsed.fields;
   const mode = modes.find(({ slug }) => slug === wanted)?.slug;
   if (wanted && !mode)
-    survey.warn(`${survey.label(path)}: there is no mode "${wanted}", so /${name} switches to none.`);
+    report.warn(`${report.label(path)}: there is no mode "${wanted}", so /${name} switches to none.`);
   return { name, source, body: parsed.body, description, argumentHint, mode };
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { mkdir, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { hashOf, writeFileAtomic } from "@troupe/workspace";
-import type { Claim } from "./survey.ts";
+import type { Claim } from "./load-report.ts";
 
 /** The hash of a set of lines, whatever their order. */
 export const hashOfLines = (lines: readonly string[]): string => hashOf(lines.toSorted().join("\n"));

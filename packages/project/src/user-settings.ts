@@ -23,7 +23,7 @@ const Editable = Settings.pick({
 });
 export type EditableSettings = Pick<Settings, keyof typeof Editable.shape>;
 
-function openFile(env: Env): Promise<UserFile> {
+export function openSettingsFile(env: Env): Promise<UserFile> {
   const { configDir } = locations(env);
   const paths = SETTINGS_FILES.map((name) => join(configDir, name));
   return UserFile.open(paths.find((path) => existsSync(path)) ?? join(configDir, "config.json"));
@@ -39,7 +39,7 @@ function checked(schema: Pick<typeof Editable, "safeParse">, input: unknown): Ed
 
 /** What the user's own file says, without the project's or the environment's say. */
 export async function readUserSettings(env: Env): Promise<{ path: string; settings: EditableSettings }> {
-  const file = await openFile(env);
+  const file = await openSettingsFile(env);
   return { path: file.path, settings: checked(Editable, file.get() ?? {}) };
 }
 
@@ -47,7 +47,7 @@ export async function readUserSettings(env: Env): Promise<{ path: string; settin
 export async function changeUserSettings(env: Env, changes: Record<string, unknown>): Promise<void> {
   const named = Object.entries(changes).map(([key, value]) => [key, value ?? undefined] as const);
   const values: Record<string, unknown> = checked(Editable.strict(), Object.fromEntries(named));
-  const file = await openFile(env);
+  const file = await openSettingsFile(env);
   for (const [key] of named) file.set(key, values[key]);
   const text = await file.render();
   if (text !== undefined) await save(file.path, text);

@@ -2,18 +2,14 @@ import type { Model } from "./catalogue.ts";
 import type { Connection } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-/** Loads only the SDK that this endpoint needs. */
-export async function connect(endpoint: Endpoint, model: Model): Promise<Connection> {
-  switch (endpoint.preset.api) {
-    case "anthropic":
-      return (await import("./anthropic/direct.ts")).connect(endpoint, model);
-    case "bedrock":
-      return (await import("./anthropic/bedrock.ts")).connect(endpoint, model);
-    case "vertex":
-      return (await import("./anthropic/vertex.ts")).connect(endpoint, model);
-    case "responses":
-      return (await import("./openai/responses.ts")).connect(endpoint, model);
-    case "chat":
-      return (await import("./openai/chat.ts")).connect(endpoint, model);
-  }
-}
+/** Each is loaded on demand, with its SDK. */
+const APIS = {
+  anthropic: () => import("./anthropic/direct.ts"),
+  bedrock: () => import("./anthropic/bedrock.ts"),
+  vertex: () => import("./anthropic/vertex.ts"),
+  responses: () => import("./openai/responses.ts"),
+  chat: () => import("./openai/chat.ts"),
+};
+
+export const connect = async (endpoint: Endpoint, model: Model): Promise<Connection> =>
+  (await APIS[endpoint.preset.api]()).connect(endpoint, model);

@@ -49,14 +49,6 @@ export function createProject(root: string, env: NodeJS.ProcessEnv): void {
   const git = (...args: string[]) => execFileSync("git", args, { cwd: root, env, stdio: "pipe" });
   git("init", "--quiet", "--initial-branch=main");
   git("add", "--all");
-  git(
-    "-c",
-    "user.name=Troupe demo",
-    "-c",
-    "user.email=demo@example.invalid",
-    "commit",
-    "--quiet",
-    "-m",
-    "Add the till",
-  );
+  const identity = ["-c", "user.name=Troupe demo", "-c", "user.email=demo@example.invalid"];
+  git(...identity, "commit", "--quiet", "-m", "Add the till");
 }

@@ -1,8 +1,8 @@
-import type { Image } from "@troupe/protocol";
+import { Image } from "@troupe/protocol";
 import { useApp, type Words } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 
-export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"] as const;
+export const IMAGE_TYPES = Image.shape.mediaType.options;
 const LARGEST_MB = 5;
 
 export async function imageOf(file: File, t: Words): Promise<Image> {

@@ -8,18 +8,12 @@ import { Empty } from "../parts/states.tsx";
 import { Ago, costOf, Status, tokensOf } from "../parts/status.tsx";
 
 const PAGE = 50;
+const SEARCHED = ["id", "title", "result", "error", "mode", "model"] as const;
 
 /** A tree matches if each word is somewhere in it, a subtask included. */
 function matches(root: Summary, words: readonly string[]): boolean {
   if (words.length === 0) return true;
-  const facts = flatten(root).flatMap(({ id, title, result, error, mode, model }) => [
-    id,
-    title,
-    result,
-    error,
-    mode,
-    model,
-  ]);
+  const facts = flatten(root).flatMap((task) => SEARCHED.map((field) => task[field]));
   const text = [root.status, root.workspace, ...facts].join("\n").toLowerCase();
   return words.every((word) => text.includes(word));
 }

@@ -2,7 +2,10 @@ import { type ReactNode, useState } from "react";
 import { Icon } from "./icon.tsx";
 
 interface Props {
-  summary: ReactNode;
+  /** Begin the line: a name in bold, and what it is about. */
+  name?: string;
+  subject?: string;
+  summary?: ReactNode;
   /** How it is until a person opens or closes it. */
   open?: boolean;
   className?: string;
@@ -10,12 +13,14 @@ interface Props {
 }
 
 /** A line that opens to show more. What is closed is not rendered. */
-export function Fold({ summary, open: byDefault = false, className = "", children }: Props) {
+export function Fold({ name, subject, summary, open: byDefault = false, className = "", children }: Props) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? byDefault;
   return (
     <div className={`fold ${className}`}>
       <button type="button" aria-expanded={open} onClick={() => setChosen(!open)}>
+        {name && <b>{name}</b>}
+        {name && <span className="subject">{subject}</span>}
         {summary}
         <Icon name="right" />
       </button>

@@ -1,4 +1,5 @@
 import { LANGUAGES, languageOf } from "@troupe/i18n";
+import { ReasoningEffort } from "@troupe/protocol";
 import type { EditableSettings, SettingsView } from "@troupe/server";
 import { type ReactNode, type SubmitEvent, useState } from "react";
 import { GroupToggles } from "../compose/choices.tsx";
@@ -9,7 +10,9 @@ import { Loaded } from "../parts/states.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import { THEMES } from "../preferences.ts";
 
-const EFFORTS = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
+type Option = [value: string, name: string];
+
+const EFFORTS = ReasoningEffort.options.map((effort): Option => [effort, effort]);
 
 const Field = ({ name, hint, children }: { name: string; hint?: string; children: ReactNode }) => (
   // biome-ignore lint/a11y/noLabelWithoutControl: the control is among the children
@@ -22,7 +25,7 @@ const Field = ({ name, hint, children }: { name: string; hint?: string; children
   </label>
 );
 
-const options = (pairs: readonly (readonly [value: string, name: string])[]) =>
+const options = (pairs: readonly Option[]) =>
   pairs.map(([value, name]) => (
     <option key={value} value={value}>
       {name}
@@ -70,7 +73,7 @@ function Defaults({ path, settings, onSaved }: SettingsView & { onSaved(): void 
     onChange: ({ target }: { target: { value: string } }) =>
       setChanges({ ...changes, [name]: settingOf(name, target.value) }),
   });
-  const choice = (name: keyof EditableSettings, pairs: [string, string][] = []) => (
+  const choice = (name: keyof EditableSettings, pairs: Option[] = []) => (
     <select {...bound(name)}>{options([["", t.settings.unset], ...pairs])}</select>
   );
   async function save(event: SubmitEvent) {
@@ -79,10 +82,10 @@ function Defaults({ path, settings, onSaved }: SettingsView & { onSaved(): void 
     setChanges({});
     onSaved();
   }
-  const providers = project?.providers.map(({ name, usable, keyVariable }): [string, string] => [
-    name,
-    usable ? name : t.settings.needsKey(name, keyVariable),
-  ]);
+  const modes = project?.modes.map(({ slug, name }): Option => [slug, name]);
+  const providers = project?.providers.map(
+    ({ name, usable, keyVariable }): Option => [name, usable ? name : t.settings.needsKey(name, keyVariable)],
+  );
   return (
     <form onSubmit={save}>
       <h2>{t.settings.defaults}</h2>
@@ -97,18 +100,8 @@ function Defaults({ path, settings, onSaved }: SettingsView & { onSaved(): void 
         <Field name={t.settings.baseUrl}>
           <input type="url" {...bound("baseUrl")} />
         </Field>
-        <Field name={t.settings.effort}>
-          {choice(
-            "reasoningEffort",
-            EFFORTS.map((effort) => [effort, effort]),
-          )}
-        </Field>
-        <Field name={t.mode}>
-          {choice(
-            "mode",
-            project?.modes.map(({ slug, name }) => [slug, name]),
-          )}
-        </Field>
+        <Field name={t.settings.effort}>{choice("reasoningEffort", EFFORTS)}</Field>
+        <Field name={t.mode}>{choice("mode", modes)}</Field>
         <div className="field">
           <span>{t.compose.allowHint}</span>
           <GroupToggles

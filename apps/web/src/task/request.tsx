@@ -11,30 +11,6 @@ import type { Cursor, Scene } from "./scene.ts";
 
 const json = (value: unknown) => JSON.stringify(value, null, 2);
 
-function Part({
-  name,
-  about,
-  open,
-  children,
-}: {
-  name: string;
-  about: string;
-  open?: boolean;
-  children: React.ReactNode;
-}) {
-  const summary = (
-    <>
-      <b>{name}</b>
-      <span className="subject">{about}</span>
-    </>
-  );
-  return (
-    <Fold className="call" summary={summary} open={open}>
-      {children}
-    </Fold>
-  );
-}
-
 function MessageText({ message }: { message: Message }) {
   if (message.role === "assistant") {
     const blocks = message.blocks.map((block) =>
@@ -80,21 +56,22 @@ const Sent = memo(
         </dl>
         {forSummary && <Banner>{t.request.forSummary}</Banner>}
         {answer?.type === "request.failed" && <Banner failed>{answer.failure.message}</Banner>}
-        <Part name={t.request.system} about={firstChars(system, 100)}>
+        <Fold className="call" name={t.request.system} subject={firstChars(system, 100)}>
           <pre>{system}</pre>
-        </Part>
-        <Part name={t.request.tools} about={tools.map(({ name }) => name).join(", ")}>
+        </Fold>
+        <Fold className="call" name={t.request.tools} subject={tools.map(({ name }) => name).join(", ")}>
           <pre>{json(tools)}</pre>
-        </Part>
+        </Fold>
         {messages.map((message, index) => (
-          <Part
+          <Fold
+            className="call"
             key={index}
             name={t.request[message.role]}
-            about={firstChars(previewOf(message), 100)}
+            subject={firstChars(previewOf(message), 100)}
             open={index === messages.length - 1}
           >
             <MessageText message={message} />
-          </Part>
+          </Fold>
         ))}
         <Button onClick={() => attempt(() => navigator.clipboard.writeText(json(request)), t.request.copied)}>
           {t.request.copy}
@@ -105,13 +82,8 @@ const Sent = memo(
 );
 
 /** The last request that the selected task had sent at the moment in view. */
-export function Request({
-  scene: { recording, task, seq },
-  onCursor,
-}: {
-  scene: Scene;
-  onCursor(cursor: Cursor): void;
-}) {
+export function Request({ scene, onCursor }: { scene: Scene; onCursor(cursor: Cursor): void }) {
+  const { recording, task, seq } = scene;
   const { t } = useApp();
   const events = recording.eventsOf(task.id);
   const requests = events.filter(({ type }) => type === "request.sent");

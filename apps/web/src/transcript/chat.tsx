@@ -49,14 +49,9 @@ function Plan({ todos }: { todos: Scene["task"]["todos"] }) {
   const { t } = useApp();
   const current =
     todos.find(({ status }) => status === "in_progress") ?? todos.find(({ status }) => status === "pending");
-  const summary = (
-    <>
-      <b>{t.chat.todos(todos.filter(({ status }) => status === "completed").length, todos.length)}</b>
-      <span className="subject">{current?.text}</span>
-    </>
-  );
+  const done = todos.filter(({ status }) => status === "completed").length;
   return (
-    <Fold className="plan" summary={summary}>
+    <Fold className="plan" name={t.chat.todos(done, todos.length)} subject={current?.text}>
       <Todos todos={todos} />
     </Fold>
   );

@@ -11,19 +11,11 @@ import { CallLine, CallView } from "./call.tsx";
 
 const ARRIVING_CHARS = 1200;
 
-function Aside({ name, text, open }: { name: string; text: string; open?: boolean }) {
-  const summary = (
-    <>
-      <b>{name}</b>
-      <span className="subject">{firstChars(text, 200)}</span>
-    </>
-  );
-  return (
-    <Fold className="aside" summary={summary} open={open}>
-      <Markdown text={text} />
-    </Fold>
-  );
-}
+const Aside = ({ name, text, open }: { name: string; text: string; open?: boolean }) => (
+  <Fold className="aside" name={name} subject={firstChars(text, 200)} open={open}>
+    <Markdown text={text} />
+  </Fold>
+);
 
 export const EntryView = memo(({ entry, running }: { entry: Entry; running: boolean }) => {
   const { t } = useApp();
@@ -82,13 +74,8 @@ function argumentsSoFar(json: string): Record<string, unknown> {
 
 export const DraftView = memo(({ draft }: { draft: Draft }) => {
   const { t } = useApp();
-  if (draft.type !== "arguments.delta") {
-    return draft.type === "text.delta" ? (
-      <Markdown text={draft.text} />
-    ) : (
-      <Aside name={t.chat.reasoning} text={draft.text} open />
-    );
-  }
+  if (draft.type === "text.delta") return <Markdown text={draft.text} />;
+  if (draft.type !== "arguments.delta") return <Aside name={t.chat.reasoning} text={draft.text} open />;
   const args = argumentsSoFar(draft.text);
   const growing = Object.values(args).at(-1);
   const isLong = typeof growing === "string" && (growing.includes("\n") || growing.length > 80);

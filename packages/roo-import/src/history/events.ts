@@ -25,19 +25,19 @@ const UNKNOWN: Outcome = {
 /** A task and all below it, as if Troupe had run them. */
 export function eventsOf(root: RooTask, rootId: string, workspace: string): PastEvent[] {
   const events: PastEvent[] = [];
-  const teller = new Teller(root, rootId, workspace, events);
-  teller.create();
-  teller.tell({ mayGoOn: true });
+  const converter = new Converter(root, rootId, workspace, events);
+  converter.create();
+  converter.convert({ mayGoOn: true });
   return events;
 }
 
-/** Tells one task's story in events. A child's is told where its parent delegated to it. */
-class Teller {
+/** Turns one task into events. A child's go where its parent delegated to it. */
+class Converter {
   readonly #task: RooTask;
   readonly #id: string;
   readonly #workspace: string;
   readonly #events: PastEvent[];
-  readonly #untold: Set<RooTask>;
+  readonly #unconverted: Set<RooTask>;
   readonly #callIds = new Set<string>();
   #at: number;
 
@@ -46,7 +46,7 @@ class Teller {
     this.#id = id;
     this.#workspace = workspace;
     this.#events = events;
-    this.#untold = new Set(task.children);
+    this.#unconverted = new Set(task.children);
     this.#at = task.exchanges[0]?.at ?? task.entry.ts;
   }
 
@@ -56,7 +56,7 @@ class Teller {
   }
 
   /** `mayGoOn`: a resume would continue this task, if it has not completed. */
-  tell({ mayGoOn }: { mayGoOn: boolean }): void {
+  convert({ mayGoOn }: { mayGoOn: boolean }): void {
     const { exchanges, prompt, result, tokens, costUsd, entry } = this.#task;
     for (const [index, exchange] of exchanges.entries()) {
       this.#at = exchange.at;
@@ -66,7 +66,7 @@ class Teller {
       else this.#exchange(exchange, { isLast, mayGoOn: mayGoOn && result === undefined });
       if (exchange.standIn) this.#emit({ type: "history.condensed", ...exchange.standIn, kept: 0 });
     }
-    for (const child of this.#untold) this.#adopt(child).tell({ mayGoOn: false });
+    for (const child of this.#unconverted) this.#adopt(child).convert({ mayGoOn: false });
     this.#at = Math.max(this.#at, entry.ts);
     this.#emit({ type: "request.answered", tokens, costUsd });
     if (result !== undefined) this.#emit({ type: "task.ended", status: "completed", result });
@@ -101,27 +101,27 @@ class Teller {
     this.#closeTurn(partsOf(rest, pairs.length > 0 ? undefined : "Go on."), said);
   }
 
-  /** Tells of the call's child, if it had one. Returns whether the call still waits for it. */
+  /** Converts the call's child, if it had one. Returns whether the call still waits for it. */
   #delegate({ id: callId, name, args }: Call, result: Result | undefined, mayWait: boolean): boolean {
     if (name !== "new_task") return false;
-    const [untold, answer] = [[...this.#untold], flattened(result ? [result] : [])];
+    const [unconverted, answer] = [[...this.#unconverted], flattened(result ? [result] : [])];
     const child =
-      untold.find(({ entry }) => answer.includes(entry.id)) ??
-      untold.find(({ prompt }) => prompt.trim() === String(args.message).trim());
+      unconverted.find(({ entry }) => answer.includes(entry.id)) ??
+      unconverted.find(({ prompt }) => prompt.trim() === String(args.message).trim());
     if (!child || result?.isError) return false;
     const waits = mayWait && !result;
-    const teller = this.#adopt(child);
-    this.#emit({ type: "call.delegated", key: callId, callId, childId: teller.#id });
-    teller.tell({ mayGoOn: waits });
+    const converter = this.#adopt(child);
+    this.#emit({ type: "call.delegated", key: callId, callId, childId: converter.#id });
+    converter.convert({ mayGoOn: waits });
     return waits;
   }
 
-  #adopt(child: RooTask): Teller {
-    this.#untold.delete(child);
-    const id = childId(this.#id, this.#task.children.length - this.#untold.size);
-    const teller = new Teller(child, id, this.#workspace, this.#events);
-    teller.create();
-    return teller;
+  #adopt(child: RooTask): Converter {
+    this.#unconverted.delete(child);
+    const id = childId(this.#id, this.#task.children.length - this.#unconverted.size);
+    const converter = new Converter(child, id, this.#workspace, this.#events);
+    converter.create();
+    return converter;
   }
 
   #closeTurn(parts: Part[], said: readonly string[]): void {

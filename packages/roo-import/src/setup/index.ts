@@ -1,17 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import {
-  describeError,
   type Env,
   KeyFile,
   locations,
-  parseDocument,
+  openSettingsFile,
+  parseAs,
   readVitalText,
-  SETTINGS_FILES,
   save,
   UserFile,
 } from "@troupe/project/config-files";
-import { messageOf, UsageError } from "@troupe/protocol";
+import { messageOf } from "@troupe/protocol";
 import * as z from "zod";
 import type { RooSources } from "../sources.ts";
 import { addModes, addServers } from "./modes-and-servers.ts";
@@ -42,7 +41,7 @@ export async function importRooSetup(
   sources: RooSources,
   options: { env: Env; dryRun?: boolean },
 ): Promise<SetupReport> {
-  const plan = await openPlan(locations(options.env).configDir);
+  const plan = await openPlan(options.env);
   for (const storage of sources.storages) {
     addModes(plan, (await readStored(plan, storage, MODE_FILES, ModeFile))?.customModes ?? []);
     addServers(plan, (await readStored(plan, storage, SERVER_FILES, ServerFile))?.mcpServers ?? {});
@@ -67,27 +66,23 @@ export async function importRooSetup(
   return { added: plan.added, skipped: [...new Set(plan.skipped)], files };
 }
 
-const firstIn = (folder: string, names: readonly string[]) =>
-  names.map((name) => join(folder, name)).find((path) => existsSync(path));
-
-const openPlan = async (folder: string): Promise<Plan> => ({
-  settings: await UserFile.open(firstIn(folder, SETTINGS_FILES) ?? join(folder, "config.json")),
-  keys: await KeyFile.open(join(folder, ".env")),
-  modes: await UserFile.open(join(folder, "custom_modes.yaml")),
-  servers: await UserFile.open(join(folder, "mcp_settings.json")),
-  added: [],
-  skipped: [],
-});
-
-async function read<Content>(path: string, schema: z.ZodType<Content>): Promise<Content> {
-  const document = parseDocument(path, (await readVitalText(path)) ?? "");
-  const { data, error } = schema.safeParse(document.data);
-  if (error) throw new UsageError(describeError(document, error));
-  return data;
+async function openPlan(env: Env): Promise<Plan> {
+  const { configDir } = locations(env);
+  return {
+    settings: await openSettingsFile(env),
+    keys: await KeyFile.open(join(configDir, ".env")),
+    modes: await UserFile.open(join(configDir, "custom_modes.yaml")),
+    servers: await UserFile.open(join(configDir, "mcp_settings.json")),
+    added: [],
+    skipped: [],
+  };
 }
+
+const read = async <Content>(path: string, schema: z.ZodType<Content>): Promise<Content> =>
+  parseAs(schema, path, await readVitalText(path)).data;
 
 /** The user did not name these files, so a broken one costs only itself. */
 async function readStored<Content>(plan: Plan, storage: string, names: readonly string[], schema: z.ZodType<Content>) {
-  const path = firstIn(join(storage, "settings"), names);
+  const path = names.map((name) => join(storage, "settings", name)).find((file) => existsSync(file));
   return path ? read(path, schema).catch((error) => void plan.skipped.push(messageOf(error))) : undefined;
 }

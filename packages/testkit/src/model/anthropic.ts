@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { demand, JsonObject, sign } from "./rules.ts";
+import { demand, JsonObject, listOf, sign } from "./rules.ts";
 import type { Answer, AnswerBlock, Dialect, Frame, Item } from "./types.ts";
 
 const MAX_CACHE_MARKS = 4;
@@ -12,9 +12,6 @@ const Image = z.strictObject({
   source: z.object({ media_type: z.string(), data: z.string() }),
   ...marked,
 });
-const listOf = <T extends z.ZodType>(block: T) =>
-  z.preprocess((value) => (typeof value === "string" ? [{ type: "text", text: value }] : value), z.array(block));
-
 const Block = z.discriminatedUnion("type", [
   Text,
   Image,

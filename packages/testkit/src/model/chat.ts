@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { demand, JsonArguments, JsonObject } from "./rules.ts";
+import { demand, JsonArguments, JsonObject, listOf } from "./rules.ts";
 import type { Answer, AnswerBlock, Dialect, Item } from "./types.ts";
 
 const CallId = z.string().min(1).max(40);
@@ -7,9 +7,6 @@ const Text = z.object({ type: z.literal("text"), text: z.string() });
 const Image = z.object({ type: z.literal("image_url"), image_url: z.object({ url: z.string() }) });
 /** Mistral's form of reasoning. */
 const Thinking = z.object({ type: z.literal("thinking"), thinking: z.array(Text) });
-const listOf = <T extends z.ZodType>(part: T) =>
-  z.preprocess((value) => (typeof value === "string" ? [{ type: "text", text: value }] : value), z.array(part));
-
 const Message = z.discriminatedUnion("role", [
   z.object({ role: z.literal("system"), content: listOf(Text) }),
   z.object({ role: z.literal("user"), content: listOf(z.discriminatedUnion("type", [Text, Image])) }),

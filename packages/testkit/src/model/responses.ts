@@ -1,17 +1,13 @@
 import * as z from "zod";
-import { demand, JsonArguments, JsonObject, sign } from "./rules.ts";
+import { demand, JsonArguments, JsonObject, listOf, sign } from "./rules.ts";
 import type { Answer, AnswerBlock, Dialect, Frame, Item } from "./types.ts";
 
 const CallId = z.string().min(1).max(64);
-const Content = z.preprocess(
-  (value) => (typeof value === "string" ? [{ type: "input_text", text: value }] : value),
-  z.array(
-    z.discriminatedUnion("type", [
-      z.object({ type: z.literal(["input_text", "output_text"]), text: z.string() }),
-      z.object({ type: z.literal("input_image"), image_url: z.string() }),
-    ]),
-  ),
-);
+const Part = z.discriminatedUnion("type", [
+  z.object({ type: z.literal(["input_text", "output_text"]), text: z.string() }),
+  z.object({ type: z.literal("input_image"), image_url: z.string() }),
+]);
+const Content = listOf(Part, "input_text");
 type Content = z.infer<typeof Content>;
 
 const InputItem = z.discriminatedUnion("type", [

@@ -8,6 +8,10 @@ export const JsonArguments = z
   .transform((json): unknown => JSON.parse(json))
   .pipe(JsonObject);
 
+/** A list of parts, for which a bare string stands in as one part of text. */
+export const listOf = <Part extends z.ZodType>(part: Part, type = "text") =>
+  z.preprocess((value) => (typeof value === "string" ? [{ type, text: value }] : value), z.array(part));
+
 export function demand(condition: unknown, complaint: string): asserts condition {
   if (!condition) throw new Error(complaint);
 }

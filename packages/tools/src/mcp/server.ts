@@ -41,7 +41,7 @@ export class Server {
   }
 
   /** What it has, less what is disabled; nothing, with a warning, if it is down. */
-  async survey(signal?: AbortSignal): Promise<{ tools: RemoteTool[]; hasResources: boolean }> {
+  async discover(signal?: AbortSignal): Promise<{ tools: RemoteTool[]; hasResources: boolean }> {
     try {
       const { tools, resources } =
         (await unlessAborted(this.#connection(), signal)).client.getServerCapabilities() ?? {};

@@ -14,7 +14,7 @@ import { type RemoteTool, Server } from "./server.ts";
 const MAX_OFFERED = 100;
 const MAX_DESCRIPTION_CHARS = 4000;
 
-interface Surveyed {
+interface Discovered {
   name: string;
   server: Server;
   tools: RemoteTool[];
@@ -29,26 +29,26 @@ const isAllowed = ({ config }: Server, tool: string): boolean =>
 /** Connects to all of the project's servers. Their tools are sorted, so that every run offers them in one order. */
 export async function connectServers(surroundings: Surroundings): Promise<ProjectTools> {
   const { project, warn, signal } = surroundings;
-  const surveyed = await Promise.all(
-    project.mcpServers.toSorted(byName).map(async (config): Promise<Surveyed> => {
+  const discovered = await Promise.all(
+    project.mcpServers.toSorted(byName).map(async (config): Promise<Discovered> => {
       const server = new Server(config, surroundings);
-      return { name: config.name, server, ...(await server.survey(signal)) };
+      return { name: config.name, server, ...(await server.discover(signal)) };
     }),
   );
-  const direct = directTools(surveyed);
+  const direct = directTools(discovered);
   if (direct.length > MAX_OFFERED) {
     warn(
       `The MCP servers have ${direct.length} tools, and only ${MAX_OFFERED} are offered. Choose with disabledTools.`,
     );
   }
   return {
-    tools: [...direct, accessResource(surveyed.filter(({ hasResources }) => hasResources)), useTool(surveyed)],
-    close: async () => void (await Promise.all(surveyed.map(({ server }) => server.close()))),
+    tools: [...direct, accessResource(discovered.filter(({ hasResources }) => hasResources)), useTool(discovered)],
+    close: async () => void (await Promise.all(discovered.map(({ server }) => server.close()))),
   };
 }
 
-function directTools(surveyed: readonly Surveyed[]): Tool[] {
-  const all = surveyed.flatMap(({ name, server, tools }) =>
+function directTools(discovered: readonly Discovered[]): Tool[] {
+  const all = discovered.flatMap(({ name, server, tools }) =>
     tools.toSorted(byName).map((remote) => ({ server, remote, address: { server: name, tool: remote.name } })),
   );
   const namesOf = namerAmong(all.map(({ address }) => address));
@@ -78,7 +78,7 @@ function named<Item extends { name: string }>(items: readonly Item[], name: stri
   throw new ToolError(`There is no ${what} named "${name}". There are: ${names}.`, "invalid");
 }
 
-const accessResource = (servers: readonly Surveyed[]) =>
+const accessResource = (servers: readonly Discovered[]) =>
   tool({
     name: "access_mcp_resource",
     description: `Read a resource of an MCP server, or list its resources. Servers: ${servers.map(({ name }) => name).join(", ")}`,
@@ -97,7 +97,7 @@ const accessResource = (servers: readonly Surveyed[]) =>
   });
 
 /** Older rules and conversations call servers this way. */
-function useTool(servers: readonly Surveyed[]): Tool {
+function useTool(servers: readonly Discovered[]): Tool {
   function serverFor({ server_name, tool_name }: { server_name: string; tool_name: string }): Server {
     const { server, tools } = named(servers, server_name, "server");
     named(tools, tool_name, `tool of ${server_name}`);

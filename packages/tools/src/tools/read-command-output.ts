@@ -16,6 +16,7 @@ import { tool } from "../tool.ts";
 const PAGE_BYTES = 40_000;
 const MAX_WAIT_SECONDS = 600;
 const SEARCH_TIMEOUT_MS = 20_000;
+const SEARCH_FLAGS = ["--text", "--ignore-case", "--byte-offset", "--max-columns=500", "--max-columns-preview"];
 
 export const readCommandOutput = tool({
   name: "read_command_output",
@@ -84,32 +85,22 @@ async function searchLog(
 ) {
   const lines: string[] = [];
   let room = options.bytes;
-  const search = (...flags: string[]) =>
-    ripgrep(
-      [
-        ...flags,
-        "--text",
-        "--ignore-case",
-        "--byte-offset",
-        "--max-columns=500",
-        "--max-columns-preview",
-        `--regexp=${pattern}`,
-        path,
-      ],
-      {
-        cwd: "/",
-        separator: "\n",
-        timeoutMs: SEARCH_TIMEOUT_MS,
-        signal: options.signal,
-        onRecord(record) {
-          const [, offset, text = ""] = /^(\d+):(.*)/s.exec(record) ?? [];
-          if (Number(offset) < options.offset) return true;
-          lines.push(`${offset}: ${plainOutput(Buffer.from(text))}`);
-          room -= record.length + 2;
-          return room > 0;
-        },
-      },
-    );
+  const args = [...SEARCH_FLAGS, `--regexp=${pattern}`, path];
+  function onRecord(record: string): boolean {
+    const [, offset, text = ""] = /^(\d+):(.*)/s.exec(record) ?? [];
+    if (Number(offset) < options.offset) return true;
+    lines.push(`${offset}: ${plainOutput(Buffer.from(text))}`);
+    room -= record.length + 2;
+    return room > 0;
+  }
+  const reading = {
+    cwd: "/",
+    separator: "\n",
+    timeoutMs: SEARCH_TIMEOUT_MS,
+    signal: options.signal,
+    onRecord,
+  } as const;
+  const search = (...flags: string[]) => ripgrep([...flags, ...args], reading);
   const asRegex = await search();
   const { complete } = asRegex.complaint ? await search("--fixed-strings") : asRegex;
   if (lines.length === 0) return "No line matches.";

@@ -5,19 +5,19 @@ import { messageOf } from "@troupe/protocol";
 import { pathMatcher, pathWithin } from "@troupe/workspace";
 import { type Document, parseDocument } from "./document.ts";
 import { entriesOf, readText } from "./files.ts";
-import type { Source, Survey } from "./survey.ts";
+import type { LoadReport, Source } from "./load-report.ts";
 
 type Kind = Source["kind"];
 
 /** A folder of the user's that holds modes, rules or skills. What cannot be read is reported, and counts as absent. */
-export class Shelf {
+export class ConfigFolder {
   readonly source: "global" | "project" = "global";
-  readonly survey: Survey;
+  readonly report: LoadReport;
   readonly folder: string;
   readonly #topEntries = new Map<string, boolean>();
 
-  constructor(survey: Survey, folder: string) {
-    this.survey = survey;
+  constructor(report: LoadReport, folder: string) {
+    this.report = report;
     this.folder = folder;
   }
 
@@ -50,27 +50,27 @@ export class Shelf {
     const text = await this.text(kind, path);
     if (text === undefined) return undefined;
     try {
-      return parseDocument(this.survey.label(path), text);
+      return parseDocument(this.report.label(path), text);
     } catch (error) {
-      return void this.survey.rejected(kind, path, messageOf(error));
+      return void this.report.rejected(kind, path, messageOf(error));
     }
   }
 
   async #open<Content>(kind: Kind, path: string, read: (path: string) => Promise<Content>) {
     if (!(await this.admits(kind, path))) return undefined;
-    return read(path).catch((error) => void this.survey.unreadable(kind, path, error));
+    return read(path).catch((error) => void this.report.unreadable(kind, path, error));
   }
 }
 
 /** The workspace. Its links could put any of the user's files in the prompt, so each is checked. */
-export class ProjectShelf extends Shelf {
+export class ProjectFolder extends ConfigFolder {
   override readonly source = "project";
   /** Where links led. Writing there changes the prompt as surely as writing to the link. */
   readonly linkTargets: string[] = [];
   readonly #isIgnored: (path: string) => boolean;
 
-  constructor(survey: Survey, ignore: string) {
-    super(survey, survey.root);
+  constructor(report: LoadReport, ignore: string) {
+    super(report, report.root);
     this.#isIgnored = pathMatcher(ignore);
   }
 
@@ -80,11 +80,11 @@ export class ProjectShelf extends Shelf {
     if (real === path) return true;
     const inside = pathWithin(this.folder, real);
     if (inside !== undefined && this.#isIgnored(inside)) {
-      this.survey.rejected(kind, path, `${this.survey.label(path)}: it links to an ignored file`);
+      this.report.rejected(kind, path, `${this.report.label(path)}: it links to an ignored file`);
       return false;
     }
     if (this.linkTargets.some((target) => pathWithin(target, real) !== undefined)) return true;
-    if (inside === undefined && !this.survey.grants(kind, path, `its link to ${real}`, real)) return false;
+    if (inside === undefined && !this.report.grants(kind, path, `its link to ${real}`, real)) return false;
     this.linkTargets.push(real);
     return true;
   }

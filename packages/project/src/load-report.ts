@@ -22,7 +22,7 @@ export interface Claim {
 }
 
 /** The record of one reading of a project: what was loaded, what was skipped, and what asked for trust. */
-export class Survey {
+export class LoadReport {
   readonly sources: Source[] = [];
   readonly claims: Claim[] = [];
   readonly root: string;
