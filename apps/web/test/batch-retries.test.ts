@@ -24,6 +24,9 @@ describeInChromium("a batch's retries and the settings", (stage) => {
     await s.open("batches");
     await s.page.getByRole("link", { name: /rows\.csv.*\$1\.35/ }).click();
     await s.page.locator(".figure", { hasText: "Cost$1.35" }).waitFor();
+    await s.page.getByRole("tab", { name: "Succeeded" }).click();
+    await s.sees("No such rows");
+    await s.page.getByRole("tab", { name: "Failed" }).click();
     await s.page.getByRole("button", { name: /Failed verify.*\$1\.35/ }).click();
     await s.page.getByRole("link", { name: "Open the transcript" }).click();
     await s.page.locator(".ending", { hasText: /Failed.*not yet/s }).waitFor();

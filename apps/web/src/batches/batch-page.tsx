@@ -41,7 +41,7 @@ export function BatchPage({ id }: { id: string }) {
   const [filter, setFilter] = useState<RowCategory | "total">("total");
   /** Where each page up to this one starts. */
   const [offsets, setOffsets] = useState([0]);
-  const route = path`batches/${id}?offset=${offsets.at(-1) ?? 0}` + (filter === "total" ? "" : `&standing=${filter}`);
+  const route = path`batches/${id}?offset=${offsets.at(-1) ?? 0}` + (filter === "total" ? "" : `&category=${filter}`);
   const page = useResource<BatchView>(api, route, REFRESH_MS);
   // The figures stay in view while another page of rows loads.
   const latest = useRef(page.data);

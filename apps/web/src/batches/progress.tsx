@@ -1,7 +1,7 @@
 import type { BatchSummary } from "@troupe/server";
 
-export const STANDINGS = { succeeded: "done", failed: "failed", running: "model", waiting: "queue" } as const;
-export type RowCategory = keyof typeof STANDINGS;
+const TONES = { succeeded: "done", failed: "failed", running: "model" } as const;
+export type RowCategory = keyof typeof TONES | "waiting";
 
 export const REFRESH_MS = 1000;
 
@@ -15,7 +15,7 @@ export const Progress = ({ counts }: Pick<BatchSummary, "counts">) => (
     {(["succeeded", "failed", "running"] as const).map((category) => (
       <span
         key={category}
-        data-tone={STANDINGS[category]}
+        data-tone={TONES[category]}
         style={{ width: `${(100 * counts[category]) / (counts.total || 1)}%` }}
       />
     ))}
