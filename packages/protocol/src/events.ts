@@ -44,6 +44,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     /** Also a record only, from which another process can begin a run like this one. Format 1 had none. */
     options: RecordedOptions.optional(),
   }),
+  /** The user's folder has another path, for every task of the tree. */
+  event("workspace.moved", { workspace: z.string() }),
   event("run.ended", { status: EndStatus, error: z.string().optional() }),
   /** Commands up to this one have been read. `rejected` says why this one had no effect. */
   event("inbox.read", { through: z.int(), rejected: z.string().optional() }),

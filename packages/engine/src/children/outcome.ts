@@ -8,17 +8,11 @@ import {
   type TaskState,
   unmergedOf,
 } from "@troupe/protocol";
+import { GitError, withPathsIn } from "@troupe/workspace";
 import { listOf } from "../delivery/notices.ts";
 import type { RunContext } from "../run/context.ts";
 import { diffForModel } from "./diff.ts";
 import { gitNotes } from "./git-notes.ts";
-
-/** Rewrites the paths under any of the `others` to the same paths under `root`. */
-export function withPathsIn(root: string, others: readonly string[], text: string): string {
-  if (others.length === 0) return text;
-  const names = others.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
-  return text.replace(new RegExp(`(?<![\\w./-])(?:${names})(?![\\w-]|\\.\\w)`, "g"), () => root);
-}
 
 /** A copy is gone once its task has ended, so a path into it becomes the same path in the folder above. */
 export function inParentPaths({ folders }: RunContext, task: TaskState, text: string): string {
@@ -35,7 +29,9 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
   const delivered = spansOf(child.delivered.filter(({ seq }) => seq > child.delegatedAt));
   const unmerged = [unmergedOf(child) ?? []].flat();
   const filesIn = async (spans: typeof delivered) => {
-    const changes = await Promise.all(spans.map(({ before, after }) => run.folders.store.changedPaths(before, after)));
+    const changes = await Promise.all(
+      spans.map(({ before, after }) => run.folders.store.changedPaths(before, after).catch(unlessLost)),
+    );
     return [...new Set(changes.flat())];
   };
   const [changed, kept] = await Promise.all([filesIn(delivered), filesIn(unmerged)]);
@@ -67,3 +63,9 @@ async function heldNote(run: RunContext, child: TaskState, files: readonly strin
 
 const fitted = (text: string, chars: number): string =>
   clip(text, chars, "\n[Cut short. Continue the subtask to ask for the rest.]");
+
+/** A store that has lost its objects costs the list of files, and not the result. */
+function unlessLost(error: unknown): string[] {
+  if (error instanceof GitError) return [];
+  throw error;
+}

@@ -11,8 +11,8 @@ import {
   UsageError,
   unmergedOf,
 } from "@troupe/protocol";
+import { withPathsIn } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
-import { withPathsIn } from "./outcome.ts";
 
 export interface SpawnSpec extends Delegation, DeliveryPlan {
   /** The snapshot of which the child gets its own copy. Without one it works in its parent's folder. */

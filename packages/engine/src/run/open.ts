@@ -1,4 +1,3 @@
-import { realpath } from "node:fs/promises";
 import { isDeepStrictEqual } from "node:util";
 import { loadProject } from "@troupe/project";
 import {
@@ -20,6 +19,7 @@ import {
 import { checkSandbox } from "@troupe/tools";
 import type { ResumeOptions, StartOptions } from "../api.ts";
 import { isPlanned } from "../children/spawn.ts";
+import { locateWorkspace, moveTree } from "../folders/moved.ts";
 import { assemble, type Parts, workersFor } from "./assemble.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
@@ -131,20 +131,17 @@ export async function openAgain(
       return summary;
     }
 
-    await refuseOtherWorkspace(root, options.workspace);
-    const resolved = await resolveRun(services, setup, { ...options, workspace: root.workspace }, state);
+    // A row's workspace is its batch's to find, and may be on another machine.
+    const workspace = setup.copy?.workspace ?? (await locateWorkspace(root, options.workspace));
+    const resolved = await resolveRun(services, setup, { ...options, workspace }, state);
     if (options.maxCostUsd !== undefined && state.usage.costUsd === null) {
       throw new UsageError(`A limit on cost needs a price, and ${rootId} has already used a model that has none.`);
     }
     const alive = [...state.tasks.values()].filter((task) => task === root || !task.ending);
     const switches = alive.flatMap((task) => switchEvents(resolved, task));
-    return begin({ ...resolved, lease, state }, [...switches, ...told], past, unread);
+    const moved = workspace === root.workspace ? [] : await moveTree(services, state, root.workspace, workspace);
+    return begin({ ...resolved, lease, state }, [...moved, ...switches, ...told], past, unread);
   });
-}
-
-async function refuseOtherWorkspace({ id, workspace }: TaskState, named: string | undefined): Promise<void> {
-  if (named === undefined || (await realpath(named).catch(() => named)) === workspace) return;
-  throw new UsageError(`The task ${id} works in ${workspace}, and cannot be resumed in another folder.`);
 }
 
 function switchEvents({ options, project, models }: Pick<Parts, "options" | "project" | "models">, task: TaskState) {

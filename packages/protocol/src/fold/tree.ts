@@ -49,6 +49,9 @@ export function applyEvent(tree: TreeState, event: JournalEvent): void {
       tree.inRun = false;
       tree.lastEnd = { status: event.status, error: event.error };
       break;
+    case "workspace.moved":
+      for (const task of tree.tasks.values()) task.workspace = event.workspace;
+      break;
     case "inbox.read":
       tree.inboxSeq = event.through;
       break;
