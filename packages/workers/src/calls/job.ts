@@ -1,4 +1,4 @@
-// What crosses Redis for one tool call: an order goes to a worker, and a report comes back.
+// What crosses Redis for one tool call: a job goes to a worker, and a result comes back.
 import {
   ApprovalGroup,
   Ask,
@@ -59,7 +59,7 @@ const Step = z.discriminatedUnion("type", [
 ]);
 export type Step = z.infer<typeof Step>;
 
-/** The caller's folder. Orders can overtake each other, so each look at it in a run has a number. */
+/** A snapshot of the caller's folder. Jobs can arrive out of sequence, so a worker keeps the highest `version` of a run. */
 const FolderVersion = z.object({
   snapshot: z.string(),
   run: z.string(),
@@ -69,7 +69,7 @@ const FolderVersion = z.object({
 });
 export type FolderVersion = z.infer<typeof FolderVersion>;
 
-/** Enough to answer an order, even one that cannot be understood. */
+/** Enough to answer a job, even one that cannot be understood. */
 export const Envelope = z.object({ record: z.string(), attempt: z.string(), tree: id });
 export type Envelope = z.infer<typeof Envelope>;
 
@@ -77,7 +77,7 @@ export const Job = Envelope.extend({
   project: id,
   /** Its path on the caller's machine, which links and paths in its files may name. */
   workspace: z.string(),
-  /** Which of the tree's folders, and which of its stays on this worker. */
+  /** Which of the tree's folders it is. Each time that folder is given to a worker, it gets a new `assignment`. */
   folder: id,
   assignment: id,
   /** Absent for a step that needs the folder only as the worker has it. */
@@ -130,7 +130,7 @@ export const ownerOf = (tree: string): string => `run ${tree}`;
 export const updatesChannel = (tree: string): string => keyOf("news", tree);
 export const cancelChannel = (worker: string): string => keyOf("cancel", worker);
 
-/** Holds `WORKER SEAT` for as long as the caller wants its folder kept there. */
+/** Holds `WORKER ASSIGNMENT` for as long as the caller wants its folder kept there. */
 export const assignmentKey = (folder: string): string => keyOf("seat", folder);
-/** How often a caller renews its seats. */
+/** How often a caller renews its assignments. */
 export const ASSIGNMENT_RENEWAL_MS = 5000;

@@ -74,7 +74,7 @@ function callerFilesOf(run: RunContext): CallerFiles {
       const label = task.unsaved?.label ?? "a command on a worker";
       const apply = (span: { from: string; to: string }) =>
         updateFolder(run, task, { kind: "arrive", ...span, label }).catch((error) => {
-          // The move stays planned, for the next run to finish.
+          // The update stays planned, for the next run to finish.
           crash(run, error);
           throw error;
         });

@@ -23,13 +23,13 @@ export interface JobContext {
   run(command: string, variables?: Record<string, string>): Promise<CommandResult>;
 }
 
-/** One copy of a project on a worker. It outlasts the folder that it stands for, so that the next finds it set up. */
+/** One copy of a project on a worker. It is kept when its task ends, so that the next task finds the dependencies installed. */
 export class Checkout {
   readonly root: string;
   readonly project: string;
   readonly store: SnapshotStore;
   readonly #exchange: SnapshotExchange;
-  /** Whose files these are, and the snapshot that the caller has of them. What differs from it is not yet reported. */
+  /** The caller's folder that it mirrors, and the snapshot that both sides have. Anything newer has not been sent back yet. */
   #state: (Pick<Job, "folder" | "assignment"> & FolderVersion) | undefined;
   #setUpWith: string | undefined;
   readonly #lock = new KeyedLock();
@@ -41,7 +41,7 @@ export class Checkout {
     this.#exchange = exchange;
   }
 
-  /** Brings the folder up to the order's files and sets it up. Gives the snapshot that it now stands for. */
+  /** Brings the folder up to the job's files and sets it up. Gives the caller's snapshot that it now matches. */
   prepare(job: Job, context: JobContext): Promise<string> {
     return this.#lock.run(async () => {
       if (job.files) {
@@ -110,7 +110,7 @@ export class Checkout {
     if (notice) warn(notice);
   }
 
-  /** Only what git ignores is left of the last user. */
+  /** Removes the previous task's changes. What git ignores stays, such as dependencies. */
   async #reset(owner: string, { from, to }: { from: string; to: string }, context: JobContext): Promise<void> {
     const found = await this.store.snapshot(this.root, { owner, alongside: [from, to] });
     await this.#catchUp(owner, { from: found, to }, context);

@@ -9,11 +9,11 @@ import type { Checkout, JobContext } from "./checkout.ts";
 /** The arguments that name files, as opposed to holding their content. */
 const PATH_ARGUMENTS = ["path", "file_path", "cwd", "command"];
 
-/** The scratch folder of what is no task's. No task has such an id. */
+/** The scratch folder for the worker's own commands. No task has such an id. */
 const OWN_SCRATCH = ".worker";
 
 export interface JobControl extends Pick<JobContext, "signal" | "output"> {
-  /** False if the caller has withdrawn the order. It asks only once. */
+  /** False if the caller has withdrawn the job. It asks only once. */
   claim(): Promise<boolean>;
 }
 
@@ -25,7 +25,7 @@ export interface SessionOptions {
   exchange: SnapshotExchange;
 }
 
-/** The time for which one of a caller's folders is on this worker: its desk, and the commands that run there. */
+/** Runs the jobs for one of a caller's folders in a checkout, and owns the background commands that they start there. */
 export class CheckoutSession {
   readonly #options: SessionOptions;
   readonly #host: LocalToolHost;
@@ -37,7 +37,7 @@ export class CheckoutSession {
     this.#host = createToolHost({ stateDir: options.stateDir, env: options.env, masker: options.masker });
   }
 
-  /** Gives nothing if the order was withdrawn. All that comes before the claim is safe to do for nothing. */
+  /** Gives nothing if the job was withdrawn. Nothing before the claim has an effect that a withdrawn job must not have. */
   async runJob(job: Job, { signal, output, claim }: JobControl): Promise<JobResult | undefined> {
     const { step } = job;
     const warnings: string[] = [];
@@ -53,7 +53,7 @@ export class CheckoutSession {
     const base = await checkout.prepare(job, context);
     if ("call" in step) await this.#fetchScratch(job, step.call.taskId, step.scratch);
     const isChange = step.type === "run" && this.#host.kindOf(step.call.call.name) === "change";
-    // What changes nothing need not wait for the answer.
+    // A job that changes nothing can start while its claim is still on its way.
     const isHarmless = "call" in step && !isChange;
     if (!isHarmless && !(await claim())) return undefined;
     const [done, claimed] = await Promise.all([this.#do(step, context), claim()]);
@@ -61,7 +61,7 @@ export class CheckoutSession {
 
     const report = { base, warnings, ...done };
     if (!isChange && step.type !== "check") return report;
-    // Asked first: a command that ends between the two must not look as if its changes had been reported.
+    // Listed before the snapshot: a command that ends between the two must not look as if its changes had been sent.
     const background = await this.#background();
     const written = isChange ? (step.call.writes ?? []).map(({ path }) => path) : [];
     const changes = await checkout.report(job, written).catch((error) => ({
@@ -94,7 +94,7 @@ export class CheckoutSession {
     return { outcome };
   }
 
-  /** The model knows the caller's paths. Here they mean this desk, and this worker's scratch folder. */
+  /** The model knows the caller's paths. Here they mean this checkout, and this worker's scratch folder. */
   #translate(cleared: ClearedCall, scratch: Scratch): ClearedCall {
     const { taskId, call, folder } = cleared;
     const [theirs, ours] = [dirname(scratch.path), dirname(this.#host.scratchDir(taskId))];
