@@ -27,6 +27,7 @@ export * from "./model.ts";
 export * from "./ports.ts";
 export { SavedRepository } from "./repository.ts";
 export * from "./run-options.ts";
+export * from "./shipping.ts";
 export * from "./summary.ts";
 export * from "./tags.ts";
 export * from "./text.ts";

@@ -2,6 +2,7 @@ import { onTestFinished } from "vitest";
 import { startModel as listen, type Script, type ScriptedModel } from "./model/index.ts";
 
 export * from "./model/index.ts";
+export { startOrigin } from "./origin.ts";
 export { describeWith } from "./programs.ts";
 export { describeWithRedis, freePort, type RedisServer, startRedis } from "./redis.ts";
 export { cleanEnv, git, scratchDir, scratchRepo } from "./scratch.ts";

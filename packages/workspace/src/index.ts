@@ -1,3 +1,4 @@
+export * from "./branches/index.ts";
 export { type Decoded, decodeText, type Encoding, encodeText, loadEncoding, UTF_8 } from "./encoding.ts";
 export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
 export { changedManifests, planInstalls } from "./install/plan.ts";
