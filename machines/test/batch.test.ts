@@ -10,7 +10,7 @@ it("reaches all of the batch, which applies nothing once it is interrupted", () 
     gist: ({ stop, end }) => [stop, end],
     events: () => [
       ...["prepare", "dispatch", "rows"].map((step) => done(step)),
-      done("apply", []),
+      ...[true, false].map((sentBack) => done("apply", { errors: [], sentBack })),
       ...ends.map((end) => done("report", end)),
       ...["paused", "interrupted"].map((kind) => ({ type: "stop", kind })),
       ...["rows", "report"].map((step) => ({ type: `xstate.error.actor.${step}`, error: "broken" })),

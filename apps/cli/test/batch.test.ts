@@ -50,9 +50,9 @@ it("prints a line a row and a summary, and lets status, show and diff look at th
 it("says what blocked rows need, how to merge, and where a conflicting row's patch is", async () => {
   const s = await stage(porting, FILES);
   expect((await s.troupe(...GLOB.slice(0, -1))).stdout).toContain("Blocked rows need --yes");
-  expect((await s.troupe(...GLOB)).stdout).toContain("Merge the rows: troupe batch retry port --apply");
+  expect((await s.troupe(...GLOB)).stdout).toContain("Merge the rows: troupe batch apply port");
   writeFileSync(join(s.workspace, "src/c.js"), "mine\n");
-  const { stdout } = await s.troupe("batch", "retry", "port", "--apply");
+  const { stdout } = await s.troupe("batch", "apply", "port", "--only", "src/c.js");
   const [, patch] = /row "src\/c.js" conflicts in src\/c.js\n {2}Its patch: (.*)/.exec(stdout);
   expect(readFileSync(patch, "utf8")).toContain("-c\n+ts\n");
 });

@@ -18,6 +18,13 @@ export interface BatchContext extends BatchInput {
   end?: BatchEnd;
 }
 
+interface Applied {
+  /** A problem for each workspace that got none of its rows. */
+  errors: string[];
+  /** Rows that conflicted have gone back to their tasks, and are due again. */
+  sentBack: boolean;
+}
+
 type StopEvent = { type: "stop"; kind: BatchStop };
 
 const self = ({ context }: { context: BatchContext }) => context;
@@ -25,13 +32,13 @@ const self = ({ context }: { context: BatchContext }) => context;
 const batchEffects = {
   actors: {
     stops: observed<StopEvent, BatchContext>(),
-    /** Finishes what a crash cut short, and settles which rows are due. */
+    /** Stores the table, and settles which rows are due. */
     prepare: promised<void, BatchContext>(),
     dispatch: promised<void, BatchContext>(),
     /** Resolves when no row runs and none may start. */
     rows: promised<void, BatchContext>(),
-    /** Delivers the successful rows to each workspace. Gives a problem for each that got none of them. */
-    apply: promised<string[], BatchContext>(),
+    /** Delivers the successful rows to each workspace, or takes rows out again. */
+    apply: promised<Applied, BatchContext>(),
     report: promised<BatchEnd, BatchContext>(),
   },
   actions: { holdRows: immediate(), interruptRows: immediate() },
@@ -58,6 +65,7 @@ export const batchMachine = setup({
     interrupted: ({ context }) => context.stop === "interrupted",
     toldToStop: ({ context }) => context.stop !== undefined,
     applies: ({ context }) => context.apply && context.stop !== "interrupted",
+    sentRowsBack: (_, { sentBack }: Applied) => sentBack,
     allSucceeded: ({ context }) => context.end === "completed",
     metOutage: ({ context }) => context.end === "paused",
     spentBudget: ({ context }) => context.end === "over_budget",
@@ -108,7 +116,10 @@ export const batchMachine = setup({
         id: "apply",
         src: "apply",
         input: self,
-        onDone: { target: "reporting", actions: assign({ errors: ({ event }) => event.output }) },
+        onDone: [
+          { guard: { type: "sentRowsBack", params: ({ event }) => event.output }, target: "dispatching" },
+          { target: "reporting", actions: assign({ errors: ({ event }) => event.output.errors }) },
+        ],
       },
     },
     reporting: {

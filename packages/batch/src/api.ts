@@ -37,6 +37,15 @@ export interface BatchOptions extends BatchRunOptions {
   repeat?: number;
 }
 
+/** Rows by their ids. Among repeats and models, the id in the table names every try at that row. */
+export interface RowChoice {
+  only?: string[];
+  except?: string[];
+}
+
+/** The other options are for the tasks of rows that conflict, and go over those that the batch had. */
+export interface ApplyOptions extends RowChoice, Omit<BatchRunOptions, "apply" | "detach"> {}
+
 export type BatchEvent =
   | ({ type: "batch.moved" } & BatchMove)
   | { type: "batch.progress"; summary: BatchSummary }
@@ -48,7 +57,7 @@ export interface BatchRun {
   readonly id: string;
   /** Complete if subscribed to as soon as the run is returned. It ends when the run does. */
   readonly events$: Observable<BatchEvent>;
-  /** Never rejects: a failure is a status. */
+  /** Never rejects: a failure is a status. If the run was for some rows only, its `status` is about those. */
   readonly result: Promise<BatchSummary>;
   /** Stops the rows so that they can be resumed. */
   interrupt(): void;
@@ -84,8 +93,13 @@ export interface Batches {
   preview(options: BatchOptions, onWarning?: (message: string) => void): Promise<RowSpec[]>;
   start(options: BatchOptions): Promise<BatchRun>;
   /** Runs the rows that have not succeeded, without the table. These options go over those that the batch had. */
-  retry(id: string, options?: BatchRunOptions): Promise<BatchRun>;
-  cancel(id: string): Promise<void>;
+  retry(id: string, options?: BatchRunOptions & RowChoice): Promise<BatchRun>;
+  /** Merges successful rows, and starts no others. One that conflicts goes back to its task. */
+  apply(id: string, options?: ApplyOptions): Promise<BatchRun>;
+  /** Takes applied rows out of the workspace again, and keeps all other edits. */
+  undo(id: string, rows?: RowChoice): Promise<BatchRun>;
+  /** Interrupts the batch, or only some of its rows. */
+  cancel(id: string, rows?: RowChoice): Promise<void>;
   /** Newest first. */
   list(): Promise<BatchSummary[]>;
   /** `limit` is 100 by default. */

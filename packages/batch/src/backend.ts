@@ -14,6 +14,7 @@ export type ProjectLoader = (workspace: string) => Promise<Project>;
 
 export interface Dispatch {
   ledger: Ledger;
+  /** One that needs others starts once they have succeeded. */
   rowIds: string[];
   /** Absent where the workspaces are on another machine. */
   loadWorkspaceProject: ProjectLoader | undefined;
@@ -41,6 +42,8 @@ export interface BatchBackend {
   withdraw(batchId: string): Promise<void>;
   /** This machine's store for the row's workspace, once it holds the row's snapshots. */
   fetchSnapshots(row: Pick<StoredRow, "workspace" | "taskId" | "base" | "ownBase" | "head">): Promise<SnapshotStore>;
+  /** Makes a snapshot of this machine known to those that run the rows. */
+  publish?(ledger: Ledger, workspace: string, snapshot: string): Promise<void>;
   fleet?(): Promise<Fleet>;
   close(): Promise<void>;
 }

@@ -5,28 +5,40 @@ import type { Engine } from "@troupe/engine";
 import { newId } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
-import type { Batches, BatchOptions, BatchRun, BatchRunOptions } from "./api.ts";
+import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchBackend } from "./backend.ts";
 import { ownerOf } from "./backend.ts";
+import { chooseToApply, chooseToCancel, chooseToRetry, chooseToUndo } from "./choose.ts";
 import { Ledger } from "./ledger.ts";
 import {
   defaultConfig,
   hasTrials,
   overrideConfig,
+  parseApply,
   parseBatch,
+  parseChoice,
   parsePage,
   parseRetry,
   refuseApplyingTrials,
   runOptionsOf,
 } from "./options.ts";
 import type { BatchConfig, BatchRecord } from "./record.ts";
-import { currentSummary, isLive, lockBatch, patchOf, report, rowAsShown, summaryOf } from "./records.ts";
+import { currentSummary, isLive, lockBatch, patchOf, report, rowAsShown, runningError, summaryOf } from "./records.ts";
 import { removeBatch } from "./remove.ts";
 import { Row } from "./row.ts";
 import { createProjectLoader, createRowChecker, loadRows } from "./run/check-table.ts";
 import type { BatchContext } from "./run/context.ts";
 import { coordinate } from "./run/coordinate.ts";
+import { finishApply } from "./run/deliver-rows.ts";
 import { keepOrigin, type Origin, originOf, refuseOtherWorkspace } from "./run/origin.ts";
+
+const NOT_ENDED = { stop: undefined, error: undefined, ranToEnd: undefined };
+
+interface Beginning extends Pick<BatchContext, "action" | "specs" | "warning" | "loadWorkspaceProject" | "detach"> {
+  asksToApply?: boolean;
+  /** Gives the rows that the run is about, unless it is about all. */
+  choose?(ledger: Ledger): Promise<Set<string>>;
+}
 
 export function openBatches(engine: Engine, backend: BatchBackend): Batches & { close(): Promise<void> } {
   const { services } = engine;
@@ -61,15 +73,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     return branches;
   }
 
-  async function begin(
-    id: string,
-    config: BatchConfig,
-    {
-      asksToApply,
-      ...more
-    }: Pick<BatchContext, "specs" | "warning" | "loadWorkspaceProject" | "detach"> & { asksToApply?: boolean },
-    origin?: Origin,
-  ) {
+  async function begin(id: string, config: BatchConfig, { asksToApply, choose, ...more }: Beginning, origin?: Origin) {
     if (more.detach && !backend.remote) throw new UsageError("--detach needs --redis: only workers go on without you.");
     if (more.detach && config.apply) {
       throw new UsageError(`--apply cannot go with --detach. Later, run: troupe batch retry ${id} --apply`);
@@ -78,17 +82,21 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     const lock = await lockBatch(backend, id);
     try {
       const earlier = await ledger.find();
+      // The queue holds one run's rows, and those of a detached run would lose their places.
+      if (choose && (await backend.isBusy(id))) throw runningError(id);
+      if (earlier?.landing && more.loadWorkspaceProject) await finishApply({ ledger, services }, earlier.landing);
+      const chosen = await choose?.(ledger);
       const bases = await basesFor(id, more, earlier?.bases);
       await mkdir(config.out, { recursive: true, mode: 0o700 }).catch((error) => {
         throw new UsageError(`Cannot use ${config.out} for the results: ${messageOf(error)}`);
       });
       const createdAt = earlier?.createdAt ?? clock.now();
-      await ledger.note({ createdAt, config, bases, partial: more.specs && true, stop: undefined, error: undefined });
+      await ledger.note({ createdAt, config, bases, partial: more.specs && true, ...NOT_ENDED });
       if (asksToApply) await ledger.note({ branches: await branchesOf(Object.keys(bases)) });
       if (origin) await keepOrigin(ledger, origin);
-      await backend.store.replace(id, "ended", []);
+      for (const list of ["ended", "cancelled"] as const) await backend.store.replace(id, list, []);
       const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
-      return coordinate({ ...more, services, backend, ledger, lock, record, summary });
+      return coordinate({ ...more, chosen, services, backend, ledger, lock, record, summary });
     } catch (error) {
       await lock.release().catch(() => {});
       throw error;
@@ -116,14 +124,24 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       },
       rest,
     );
-    return begin(id, config, { specs, warning, loadWorkspaceProject, detach, asksToApply: config.apply }, origin);
+    return begin(
+      id,
+      config,
+      { action: "run", specs, warning, loadWorkspaceProject, detach, asksToApply: config.apply },
+      origin,
+    );
   }
 
-  async function retry(id: string, input: BatchRunOptions = {}): Promise<BatchRun> {
-    const { detach = false, ...options } = parseRetry(input);
+  /** `here` tells whether this machine has the batch's workspaces. */
+  async function storedConfig(id: string) {
     const { config: earlier, partial } = await ledgerOf(id).record();
     if (partial) throw new UsageError(`Not all of ${earlier.source} is stored yet. Run the batch ${id} from it again.`);
-    const here = !backend.remote || earlier.host === hostname();
+    return { earlier, here: !backend.remote || earlier.host === hostname() };
+  }
+
+  async function retry(id: string, input: BatchRunOptions & RowChoice = {}): Promise<BatchRun> {
+    const { detach = false, only, except, ...options } = parseRetry(input);
+    const { earlier, here } = await storedConfig(id);
     if (!here && options.apply) throw new UsageError(`--apply works only on ${earlier.host}, which has the workspace.`);
     const { out } = here ? earlier : defaultConfig(home, id, earlier.source);
     const config = overrideConfig({ ...earlier, out, apply: earlier.apply && here && !detach }, options);
@@ -138,7 +156,20 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       for await (const row of ledgerOf(id))
         await check(row).catch((error) => Promise.reject(new UsageError(error.message)));
     }
-    return begin(id, config, { specs: undefined, loadWorkspaceProject, detach, asksToApply: options.apply });
+    const choose = only || except ? (ledger: Ledger) => chooseToRetry(ledger, { only, except }) : undefined;
+    const run = { action: "run", specs: undefined, loadWorkspaceProject, detach } as const;
+    return begin(id, config, { ...run, choose, asksToApply: options.apply });
+  }
+
+  async function changeWorkspace(action: "apply" | "undo", id: string, { only, except, ...options }: ApplyOptions) {
+    const { earlier, here } = await storedConfig(id);
+    if (!here) throw new UsageError(`"batch ${action}" works only on ${earlier.host}, which has the workspace.`);
+    // The user now chooses what is merged, and a later retry must not merge the rest.
+    const config = overrideConfig({ ...earlier, apply: false }, options);
+    const loadWorkspaceProject = createProjectLoader(services, runOptionsOf(config).trust);
+    const choose = (ledger: Ledger) => (action === "apply" ? chooseToApply : chooseToUndo)(ledger, { only, except });
+    const run = { action, specs: undefined, loadWorkspaceProject, detach: false };
+    return begin(id, config, { ...run, choose, asksToApply: true });
   }
 
   function tracked(run: Promise<BatchRun>): Promise<BatchRun> {
@@ -150,6 +181,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
   return {
     start: (options) => tracked(start(options)),
     retry: (id, options) => tracked(retry(id, options)),
+    apply: async (id, options = {}) => tracked(changeWorkspace("apply", id, parseApply(options))),
+    undo: async (id, rows = {}) => tracked(changeWorkspace("undo", id, parseChoice(rows))),
 
     async preview(input, onWarning) {
       const options = parseBatch(input);
@@ -164,11 +197,16 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       return specs;
     },
 
-    async cancel(id) {
-      await ledgerOf(id).record();
+    async cancel(id, rows = {}) {
+      const [ledger, choice] = [ledgerOf(id), parseChoice(rows)];
+      await ledger.record();
       if (!(await isLive(backend, id))) throw new UsageError(`There is nothing to cancel: ${id} is not running.`);
-      await ledgerOf(id).stop({ status: "interrupted" });
-      await backend.withdraw(id);
+      if (choice.only || choice.except) {
+        for (const rowId of await chooseToCancel(ledger, choice)) await ledger.cancelRow(rowId);
+      } else {
+        await ledger.stop({ status: "interrupted" });
+        await backend.withdraw(id);
+      }
     },
 
     async list() {

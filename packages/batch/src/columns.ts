@@ -5,7 +5,7 @@ import type { Table } from "./table/table.ts";
 import { columnsIn } from "./template.ts";
 
 /** The columns that mean something in every table. `prompt` does unless a template takes its place. */
-const SETTINGS = ["id", "model", "mode", "workspace", "verify"];
+const SETTINGS = ["id", "model", "mode", "workspace", "verify", "needs"];
 const MAX_NAMED = 20;
 
 /**
@@ -48,6 +48,8 @@ function resembles(column: string, name: string): boolean {
     .replace(/[^\p{L}\p{N}]/gu, "")
     .replace(/(command|cmd|dir|folder|path|name)$/, "");
   if (word === name) return true;
+  // Too many words are one letter from `needs`, such as `seeds` and `feeds`.
+  if (name === "needs") return word === "need" || sortedLetters(word) === sortedLetters(name);
   if (name.length <= 2 || (name.length <= 4 && word[0] !== name[0])) return false;
   return distance(word, name) <= (name.length > 5 ? 2 : 1) || sortedLetters(word) === sortedLetters(name);
 }

@@ -1,9 +1,20 @@
-export type { BatchEvent, Batches, BatchOptions, BatchRun, BatchRunOptions, BatchStatus, Fleet } from "./api.ts";
+export type {
+  ApplyOptions,
+  BatchEvent,
+  Batches,
+  BatchOptions,
+  BatchRun,
+  BatchRunOptions,
+  BatchStatus,
+  Fleet,
+  RowChoice,
+} from "./api.ts";
 export { type BatchBackend, type Dispatch, ownerOf } from "./backend.ts";
 export { openBatches } from "./batches.ts";
 export { setUpCopy } from "./commands.ts";
 export { Ledger } from "./ledger.ts";
 export { localBackend } from "./local-backend.ts";
+export { isReady, readyAfter } from "./needs.ts";
 export { runOptionsOf } from "./options.ts";
 export type { BatchMove } from "./record.ts";
 export { isLive, lockBatch } from "./records.ts";

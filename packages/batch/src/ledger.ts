@@ -1,7 +1,9 @@
 import { UsageError } from "@troupe/protocol";
+import * as z from "zod";
 import { BatchMove, BatchRecord, type Stop } from "./record.ts";
-import { StoredRow } from "./row.ts";
+import { outlineOf, type RowOutline, StoredRow } from "./row.ts";
 import type { BatchStore, ListName } from "./store.ts";
+import { MAX_ROWS } from "./table/table.ts";
 import { type Tally, tallyChange } from "./tally.ts";
 
 const PAGE_ROWS = 200;
@@ -14,6 +16,8 @@ const fieldOf = (name: string): string => (name === "config" ? "terms" : name);
 
 /** An id is any text, and JSON makes it text that any store can hold. */
 const keyOf = (rowId: string): string => JSON.stringify(rowId);
+
+const dependentsField = (rowId: string): string => `dependents ${keyOf(rowId)}`;
 
 /** One batch's record, which its coordinator, its workers and any onlooker share. */
 export class Ledger {
@@ -81,6 +85,32 @@ export class Ledger {
       yield* await this.#rows(keys);
       if (keys.length < PAGE_ROWS) return;
     }
+  }
+
+  /** By id, in the table's order. */
+  async outlines(): Promise<Map<string, RowOutline>> {
+    const outlines = new Map<string, RowOutline>();
+    for await (const row of this) outlines.set(row.id, outlineOf(row));
+    return outlines;
+  }
+
+  /** For each row that others need: those that this run is to start after it. A running row's own record is its worker's. */
+  setDependents(dependents: ReadonlyMap<string, string[]>): Promise<void> {
+    const fields = [...dependents].map(([rowId, ids]) => [dependentsField(rowId), JSON.stringify(ids)]);
+    return this.store.setFields(this.id, Object.fromEntries(fields));
+  }
+
+  async dependents(rowId: string): Promise<string[]> {
+    return z.array(z.string()).parse((await this.attachment(dependentsField(rowId))) ?? []);
+  }
+
+  /** Holds until the batch's next run. */
+  cancelRow(rowId: string): Promise<void> {
+    return this.store.append(this.id, "cancelled", keyOf(rowId));
+  }
+
+  async isCancelled(rowId: string): Promise<boolean> {
+    return (await this.store.slice(this.id, "cancelled", 0, MAX_ROWS)).includes(keyOf(rowId));
   }
 
   setOrder(rowIds: readonly string[]): Promise<void> {

@@ -1,8 +1,9 @@
 import type { Engine } from "@troupe/engine";
 import { UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
-import { from, lastValueFrom, mergeMap } from "rxjs";
+import { expand, from, lastValueFrom, mergeAll } from "rxjs";
 import type { BatchBackend, Dispatch, RowRunner } from "./backend.ts";
+import { isReady, readyAfter } from "./needs.ts";
 import { type RowEnvironment, runRow } from "./rows/run-row.ts";
 import { openSqliteStore } from "./sqlite-store.ts";
 
@@ -35,15 +36,24 @@ function localRunner(
     work({ engine, services: engine.services, project: await loadWorkspaceProject(workspace), warn });
   const interruption = new AbortController();
   const errors: unknown[] = [];
+  const started = new Set<string>();
   let held = false;
 
-  async function work(rowId: string): Promise<void> {
-    if (held || errors.length > 0) return;
-    // The other rows come to rest before an error ends the run.
-    await runRow(environment, ledger, rowId, { signal: interruption.signal }).catch((error) => errors.push(error));
+  /** Gives the rows that were waiting for this one. */
+  async function work(rowId: string): Promise<string[]> {
+    if (held || errors.length > 0 || !(await isReady(ledger, rowId)) || started.has(rowId)) return [];
+    started.add(rowId);
+    await runRow(environment, ledger, rowId, { signal: interruption.signal });
+    return readyAfter(ledger, rowId);
   }
 
-  const worked = lastValueFrom(from(rowIds).pipe(mergeMap(work, concurrency)), { defaultValue: undefined });
+  // The other rows come to rest before an error ends the run.
+  const noteError = (error: unknown): string[] => {
+    errors.push(error);
+    return [];
+  };
+  const rows$ = from(rowIds).pipe(expand((rowId) => from(work(rowId).catch(noteError)).pipe(mergeAll()), concurrency));
+  const worked = lastValueFrom(rows$, { defaultValue: undefined });
   return {
     async done() {
       await worked;

@@ -4,7 +4,7 @@ import type { RunOptions } from "@troupe/engine";
 import { parsed, RunOptionsSchema } from "@troupe/engine";
 import { RootId, UsageError } from "@troupe/protocol";
 import * as z from "zod";
-import type { BatchOptions, BatchRunOptions } from "./api.ts";
+import type { ApplyOptions, BatchOptions, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchConfig } from "./record.ts";
 
 const count = z.int().positive();
@@ -32,10 +32,16 @@ const Start = Retry.extend({
   repeat: count,
 }).partial();
 
+const Choice = z.strictObject({ only: z.array(text).min(1), except: z.array(text) }).partial();
+const Apply = Retry.omit({ apply: true, detach: true }).extend(Choice.shape);
+
 const Page = z.strictObject({ offset: z.int().nonnegative().default(0), limit: z.int().nonnegative().default(100) });
 
 export const parsePage = (page: unknown) => parsed(Page, page);
-export const parseRetry = (options: BatchRunOptions): BatchRunOptions => parsed(Retry, options);
+export const parseChoice = (choice: RowChoice): RowChoice => parsed(Choice, choice);
+export const parseApply = (options: ApplyOptions): ApplyOptions => parsed(Apply, options);
+export const parseRetry = (options: BatchRunOptions & RowChoice): BatchRunOptions & RowChoice =>
+  parsed(Retry.extend(Choice.shape), options);
 export const runOptionsOf = ({ run }: BatchConfig): RunOptions => parsed(RunOptionsSchema, run);
 
 export function parseBatch(input: BatchOptions): BatchOptions {
@@ -53,7 +59,9 @@ export const hasTrials = ({ models = [], repeat = 1 }: BatchOptions): boolean =>
 
 export function refuseApplyingTrials({ apply, trials }: Partial<BatchConfig>): void {
   if (!apply || !trials) return;
-  throw new UsageError("--apply cannot merge several tries at the same row. Choose among their patches instead.");
+  throw new UsageError(
+    "--apply cannot merge several tries at the same row. Pick one with: troupe batch apply ID --only ROW",
+  );
 }
 
 export const defaultConfig = (home: string, id: string, source: string): BatchConfig => ({

@@ -1,6 +1,8 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { firstChars, messageOf, UsageError } from "@troupe/protocol";
+import * as z from "zod";
+import { CycleError, inNeedsOrder } from "./needs.ts";
 import type { Check, RowSpec } from "./row.ts";
 import { MAX_ROWS, type Table, type TableRow } from "./table/table.ts";
 import { columnsIn, fill } from "./template.ts";
@@ -50,9 +52,13 @@ export async function planRows(table: Table, options: PlanOptions): Promise<RowS
   const specs: RowSpec[] = [];
   const places = new Map<string, string>();
   const faults: string[] = [];
+  const ids = new Map(table.rows.map((row, index) => [idOf(row, index + 1), row]));
+  const graph = new Map<string, RowSpec>();
   for (const [index, row] of table.rows.entries()) {
     try {
-      for (const spec of trialsOf(specOf(row, index + 1, table, options), options)) {
+      const job = specOf(row, idOf(row, index + 1), { ...table, ids }, options);
+      graph.set(job.id, job);
+      for (const spec of trialsOf(job, options)) {
         const twin = places.get(spec.id);
         if (twin) throw new CellError("id", `${twin} has the id ${JSON.stringify(spec.id)} too.`);
         places.set(spec.id, row.place);
@@ -63,6 +69,12 @@ export async function planRows(table: Table, options: PlanOptions): Promise<RowS
       if (!(error instanceof CellError)) throw error;
       faults.push(`${row.place}, column "${error.column}": ${error.message}`);
     }
+  }
+  try {
+    inNeedsOrder(graph);
+  } catch (error) {
+    if (!(error instanceof CycleError)) throw error;
+    faults.push(`${ids.get(error.ids[0] ?? "")?.place}, column "needs": ${firstChars(error.message, 500)}`);
   }
   if (faults.length === 0) return specs;
   const more = faults.length > MAX_FAULTS ? ` ${faults.length - MAX_FAULTS} more rows have faults.` : "";
@@ -89,7 +101,11 @@ function refuseSamePrompt({ name, rows }: Table, { prompt }: PlanOptions): void 
   );
 }
 
-function specOf({ cells }: TableRow, number: number, { folder }: Table, options: PlanOptions): RowSpec {
+const idOf = ({ cells }: TableRow, number: number): string => cells.get("id")?.trim() || String(number);
+
+type RowsById = ReadonlyMap<string, TableRow>;
+
+function specOf({ cells }: TableRow, id: string, { folder, ids }: Table & { ids: RowsById }, options: PlanOptions) {
   const { prompt: template = "{{prompt}}" } = options;
   function cell(column: string): string {
     const text = cells.get(column);
@@ -101,7 +117,7 @@ function specOf({ cells }: TableRow, number: number, { folder }: Table, options:
   // In a table of cars, `{{model}}` is no language model.
   const unlessData = (column: string) => (columnsIn(template).includes(column) ? undefined : setting(column));
 
-  const id = setting("id") ?? String(number);
+  if (id.includes("\0")) throw new CellError("id", "It holds a NUL character.");
   if (id.length > MAX_ID_CHARS) throw new CellError("id", `It has over ${MAX_ID_CHARS} characters.`);
   const [workspace, command = options.verify] = [setting("workspace"), setting("verify")];
   return {
@@ -111,7 +127,28 @@ function specOf({ cells }: TableRow, number: number, { folder }: Table, options:
     mode: unlessData("mode"),
     model: unlessData("model"),
     verify: command === undefined ? undefined : checkOf(command, cell),
-  };
+    needs: needsOf(unlessData("needs") ?? "", ids),
+  } satisfies RowSpec;
+}
+
+const IdList = z.array(z.union([z.string().trim(), z.number().transform(String)]));
+
+/** A list reaches its cell as JSON. Otherwise commas part the ids, and so do spaces that are not within one. */
+function needsOf(text: string, ids: RowsById): string[] | undefined {
+  const split = (part: string, separator: RegExp) => (ids.has(part) ? [part] : part.split(separator));
+  const names = listIn(text) ?? split(text, /\s*,\s*/).flatMap((part) => split(part, /\s+/));
+  const needs = [...new Set(names.filter(Boolean))];
+  const unknown = needs.find((id) => !ids.has(id));
+  if (unknown) throw new CellError("needs", `No row has the id ${JSON.stringify(firstChars(unknown, 100))}.`);
+  return needs.length > 0 ? needs : undefined;
+}
+
+function listIn(text: string): string[] | undefined {
+  try {
+    return IdList.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }
 
 function promptOf(template: string, cell: (column: string) => string): string {
@@ -145,7 +182,19 @@ function realFolder(path: string): string {
 
 function trialsOf(spec: RowSpec, { models, repeat = 1 }: PlanOptions): RowSpec[] {
   if (models && spec.model) throw new CellError("model", "A row cannot name a model when several are compared.");
-  const byModel = models?.map((model) => ({ ...spec, model, id: `${spec.id}@${model}` })) ?? [spec];
+  // Each try builds on the same try at the rows that it needs.
+  const suffixed = (row: RowSpec, suffix: string): RowSpec => ({
+    ...row,
+    id: row.id + suffix,
+    needs: row.needs?.map((id) => id + suffix),
+  });
+  const byModel = models?.map((model) => ({ ...suffixed(spec, `@${model}`), model })) ?? [spec];
   if (repeat === 1) return byModel;
-  return Array.from({ length: repeat }, (_, n) => byModel.map((row) => ({ ...row, id: `${row.id}#${n + 1}` }))).flat();
+  return Array.from({ length: repeat }, (_, n) => byModel.map((row) => suffixed(row, `#${n + 1}`))).flat();
+}
+
+/** The id of the table's row that this is one try at, in a batch that has several. */
+export function jobOf({ id, model }: Pick<RowSpec, "id" | "model">): string {
+  const once = id.replace(/#\d+$/, "");
+  return once.endsWith(`@${model}`) ? once.slice(0, -`@${model}`.length) : once;
 }

@@ -1,5 +1,6 @@
 import { Tag } from "@troupe/protocol";
 import * as z from "zod";
+import { Landing } from "./row.ts";
 
 /** Why no more rows start. */
 export const Stop = z.object({
@@ -43,6 +44,10 @@ const PendingApply = z.object({
   from: z.string(),
   to: z.string(),
   rowIds: z.array(z.string()),
+  /** What each of them changes, for `undo`. */
+  landings: z.array(Landing).optional(),
+  /** They are being taken out again. */
+  undo: z.boolean().optional(),
   /** The files are in place, and only the rows are left to mark. */
   landed: z.boolean(),
 });
@@ -60,6 +65,8 @@ export const BatchRecord = z.object({
   partial: z.literal(true).optional(),
   move: BatchMove.optional(),
   stop: Stop.optional(),
+  /** The last run was not killed, so a row that still waits was cancelled, or needs one that has not succeeded. */
+  ranToEnd: z.literal(true).optional(),
   landing: PendingApply.optional(),
   /** What went wrong outside any row, such as a failed check of the merged rows. */
   error: z.string().optional(),

@@ -13,6 +13,8 @@ export const RowSpec = z.object({
   mode: z.string().optional(),
   model: z.string().optional(),
   verify: Check.optional(),
+  /** The ids of the rows that have to succeed first, and whose work it starts from. */
+  needs: z.array(z.string()).optional(),
 });
 export type RowSpec = z.infer<typeof RowSpec>;
 
@@ -38,6 +40,10 @@ export const Row = RowSpec.extend({
 });
 export type Row = z.infer<typeof Row>;
 
+/** What one merge of a row changed in its workspace. `index` is its place among the rows that were merged `at` once. */
+export const Landing = z.object({ before: z.string(), after: z.string(), at: z.number(), index: z.int() });
+export type Landing = z.infer<typeof Landing>;
+
 const CurrentRow = Row.extend({
   /** Of its present task only. */
   usage: Usage,
@@ -52,6 +58,14 @@ const CurrentRow = Row.extend({
   ownBase: z.string().optional(),
   /** The `head` that was last merged. If its task goes on, only what came after is left to merge. */
   merged: z.string().optional(),
+  /** Its merges that have not been undone, those of its earlier tasks included. Read it with `landingsOf`. */
+  landings: z.array(Landing).optional(),
+  /** The workspace's files, with which it has a conflict that its task was sent back for and has not resolved. */
+  onto: z.string().optional(),
+  /** When it was last sent back. Once it has resolved that, its `base` holds the rows that were merged by then. */
+  sentBackAt: z.number().optional(),
+  /** The tasks of the rows that it needs, once its `base` holds their work. */
+  builtOn: z.array(z.string()).optional(),
   /** The workspace's path in its repository, which `git apply` wants before each of a patch's paths. */
   prefix: z.string().optional(),
   /** Tells one turn at the row from any other. */
@@ -79,6 +93,18 @@ const FirstReleaseRow = CurrentRow.omit({ earlier: true })
 export const StoredRow = z.union([CurrentRow, FirstReleaseRow]);
 export type StoredRow = z.infer<typeof StoredRow>;
 
+/** A row less its long texts, of which a whole batch fits in memory. */
+export type RowOutline = Omit<StoredRow, "prompt" | "result" | "verify" | "verifyOutput" | "error">;
+
+export const outlineOf = ({ prompt, result, verify, verifyOutput, error, ...outline }: StoredRow): RowOutline =>
+  outline;
+
+/** The first release stored only the `head` that was merged. */
+export function landingsOf({ landings, base, ownBase = base, merged }: RowOutline): Landing[] {
+  if (landings?.length) return landings;
+  return merged === undefined ? [] : [{ before: ownBase, after: merged, at: 0, index: 0 }];
+}
+
 /** What each of a row's tasks has used, the present one last. */
 export const spendingOf = ({ earlier, model, usage }: StoredRow): StoredRow["earlier"] => [
   ...earlier,
@@ -100,6 +126,9 @@ export function categoryOf({ status, verified }: Pick<Row, "status" | "verified"
   return status === "completed" && verified !== false ? "succeeded" : "failed";
 }
 
+export const hasSucceeded = (row: Pick<Row, "status" | "verified"> | undefined): boolean =>
+  row !== undefined && categoryOf(row) === "succeeded";
+
 export const PENDING = { status: "pending", error: null, verified: null, verifyOutput: null } as const;
 
 export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: StoredRow): StoredRow => ({
@@ -108,5 +137,6 @@ export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: St
   ...{ taskId, base, result: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
   ...{ changes: null, merge: null, conflicts: [] },
   ...{ version: 0, listed: true, homes: [], ended: false, outage: false },
+  landings: earlier && landingsOf(earlier),
   earlier: earlier ? spendingOf(earlier).filter(({ usage }) => usage.requests > 0 || usage.costUsd) : [],
 });

@@ -1,7 +1,10 @@
 import type { Tally } from "./tally.ts";
 
-/** `order` has the table's row ids; `ended` those of rows as they end; `moves` the statechart's transitions. */
-export type ListName = "order" | "ended" | "moves";
+/**
+ * `order` has the table's row ids, `ended` those of rows as they end, and `cancelled` those that this run is to leave.
+ * `moves` has the statechart's transitions.
+ */
+export type ListName = "order" | "ended" | "cancelled" | "moves";
 
 export interface Swap {
   key: string;

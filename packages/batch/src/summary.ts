@@ -15,7 +15,7 @@ export interface BatchSummary extends Figures {
   /** The cost that is known: unlike `usage.costUsd`, it is a number even if some model has no price. */
   spentUsd: number;
   timeLeftMs: number | null;
-  /** Its rows are several tries at the same work, so it cannot be applied. */
+  /** Its rows are several tries at the same work, of which only one can be applied. */
   trials: boolean;
   /** For rows that name a model. */
   models: (Figures & { model: string })[];
@@ -49,9 +49,13 @@ export function summariseBatch(
   };
 }
 
-function statusOf({ stop, error, config, partial }: BatchRecord, counts: Figures["counts"]): BatchSummary["status"] {
+/** `counts` are those of the whole batch, or of the rows that a run was asked to work on. */
+export function statusOf(
+  { stop, error, config, partial, ranToEnd }: BatchRecord,
+  counts: Figures["counts"],
+): BatchSummary["status"] {
   if (error) return "failed";
-  if (counts.waiting > 0 || partial) return stop?.status ?? "interrupted";
+  if (counts.waiting > 0 || partial) return stop?.status ?? (ranToEnd && counts.failed > 0 ? "failed" : "interrupted");
   if (counts.failed > 0 || (config.apply && counts.conflict > 0)) return "failed";
   return config.apply && counts.applied + counts.unchanged < counts.total ? "interrupted" : "completed";
 }

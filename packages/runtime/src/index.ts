@@ -1,4 +1,5 @@
 export type {
+  ApplyOptions,
   BatchEvent,
   Batches,
   BatchMove,
@@ -9,6 +10,7 @@ export type {
   BatchSummary,
   Fleet,
   Row,
+  RowChoice,
   RowSpec,
 } from "@troupe/batch";
 export type {

@@ -133,5 +133,7 @@ function batchTests(version, store) {
     const summary = await (await s.runtime.batches.retry("b")).result;
     expect(summary).toMatchObject({ status: "completed", counts: { applied: 2 } });
     expect([s.files(), s.requests]).toEqual([{ "a.txt": "AAA\nrow\n", "b.txt": "BBB\nrow\n" }, []]);
+    await (await s.runtime.batches.undo("b")).result;
+    expect(s.files()).toEqual(UNTOUCHED);
   });
 }

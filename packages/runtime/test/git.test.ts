@@ -106,7 +106,7 @@ it("applies no row after a switch of branch, until it is asked to again", async 
   const s = await batchScene(
     perTurn(write("k.txt", "k\n"), () => git(s.workspace, "switch", "-c", "other") || finish()),
   );
-  expect((await s.batch(["one"], { apply: true })).error).toMatch(/from main to other.*retry b --apply/);
+  expect((await s.batch(["one"], { apply: true })).error).toMatch(/from main to other.*batch apply b/);
   await (await s.runtime.batches.retry("b")).result;
   expect(s.has("k.txt")).toBe(false);
   await (await s.runtime.batches.retry("b", { apply: true })).result;

@@ -120,6 +120,29 @@ describeWithRedis("a queued batch", () => {
     expect(await elsewhere.show(taskId)).toMatchObject({ status: "completed", usage: { requests: 4 } });
   });
 
+  it("starts rows after those they need with no caller, sends a conflict back to a worker, and undoes it", async () => {
+    const first = (request) =>
+      rowOf(request) === "after" ? shell("cp a.txt after.txt") : write("a.txt", `${rowOf(request)}\n`);
+    const resolve = shell('grep -q "^<<<" a.txt && find "$TROUPE_HOME" -name "*.pem" > a.txt && echo both >> a.txt');
+    const script = (request) =>
+      rowOf(request) === "stuck" ? new Promise(() => {}) : perTurn(first, finish(), resolve)(request);
+    const s = await queuedScene(script, { files: { ".rooignore": "*.pem\n" } });
+    s.write("private.pem", "PRIVATE\n");
+    const { batches } = s.caller;
+    await (await s.start([{ id: "after", prompt: "ROW-after", needs: "one" }, "one", "two", "stuck"], { detach: true }))
+      .result;
+    await Promise.all([s.worker("w1"), s.worker("w2")]);
+    await until(async () => (await batches.status("b")).counts.succeeded === 3);
+    await expect(batches.apply("b")).rejects.toThrow("is running");
+    await batches.cancel("b", { only: ["stuck"] });
+    await until(async () => (await batches.status("b")).status === "interrupted");
+
+    expect(await (await batches.apply("b")).result).toMatchObject({ status: "completed", counts: { applied: 3 } });
+    expect([s.read("a.txt"), s.read("after.txt"), s.read("private.pem")]).toEqual(["both\n", "one\n", "PRIVATE\n"]);
+    expect(await (await batches.undo("b")).result).toMatchObject({ status: "completed" });
+    expect([s.read("a.txt"), s.has("after.txt")]).toEqual(["AAA\n", false]);
+  });
+
   it("says what it waits for, is cancelled from elsewhere, and pauses at a worker with no key", async () => {
     const s = await queuedScene(() => finish());
     const run = await s.start(["one", "two"], { apiKeyEnv: "TEAM_KEY" });

@@ -26,7 +26,14 @@ export const addRowOptions = (command: Command): Command =>
     option("--dry-run", "check the table and print its rows"),
   ]);
 
-export const addBatchOptions = (command: Command): Command =>
+export const addChoiceOptions = (command: Command): Command =>
+  addGroup(command, "Rows:", [
+    option("--only <ids>", "only these rows, such as a,b (repeatable)", repeated),
+    option("--except <ids>", "all rows but these (repeatable)", repeated),
+  ]);
+
+/** A command that always `applies` has no use for `--apply` or `--detach`. */
+export const addBatchOptions = (command: Command, { applies = false } = {}): Command =>
   addRunOptions(
     addGroup(command, "Batch:", [
       option("--concurrency <n>", "rows at once, across all workers (default: 4)", wholeNumber(1)),
@@ -34,9 +41,9 @@ export const addBatchOptions = (command: Command): Command =>
       option("--requests-per-minute <n>", "model requests, across all rows", positiveNumber),
       option("--batch-max-cost <usd>", "US dollars for all rows; the limits below are for each", positiveNumber),
       option("--out <dir>", "folder for results.jsonl, patches, report.html and junit.xml", nonEmpty),
-      option("--apply", "merge the successful rows into the workspace"),
+      ...(!applies ? [option("--apply", "merge the successful rows into the workspace")] : []),
       redisOption("have the workers of this Redis run the rows"),
-      option("--detach", "with --redis: return once the workers have the rows"),
+      ...(!applies ? [option("--detach", "with --redis: return once the workers have the rows")] : []),
     ]),
   );
 

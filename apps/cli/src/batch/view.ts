@@ -74,6 +74,7 @@ export function previewTable(rows: readonly RowSpec[], surface: Surface): string
   const oneFolder = rows.every(({ workspace }) => workspace === rows[0]?.workspace);
   const columns = Object.entries<(row: RowSpec) => string | undefined>({
     ROW: ({ id }) => id,
+    NEEDS: ({ needs }) => needs?.join(", "),
     MODE: ({ mode }) => mode,
     MODEL: ({ model }) => model,
     WORKSPACE: ({ workspace }) => (oneFolder ? undefined : workspace),
@@ -138,7 +139,11 @@ export function summaryLines(summary: BatchSummary, paint: Paint): string[] {
 export function unmergedLines(row: Row, out: string): string[] {
   const line = (why: string) => clip(oneLine(`Not merged: row ${JSON.stringify(row.id)} ${why}`), 200);
   if (row.merge !== "conflict") return [line("changed nothing")];
-  return [line(`conflicts in ${row.conflicts.join(", ")}`), `  Its patch: ${plain(join(out, patchPathOf(row) ?? ""))}`];
+  return [
+    line(`conflicts in ${row.conflicts.join(", ")}`),
+    ...(row.error ? [clip(`  Its task did not resolve that: ${oneLine(row.error)}`, 200)] : []),
+    `  Its patch: ${plain(join(out, patchPathOf(row) ?? ""))}`,
+  ];
 }
 
 /** `failures` are the statuses of the rows that failed. A URL with a password is not repeated. */
@@ -149,8 +154,10 @@ export function nextStep(summary: BatchSummary, failures: ReadonlySet<Row["statu
   if (status === "running") return [`Follow it with: ${command("status", id)}`];
   if (status === "over_budget") return [`Go on with a larger budget: ${command("retry", id)} --batch-max-cost USD`];
   if (counts.succeeded === counts.total) {
-    const unmerged = !trials && counts.applied + counts.unchanged + counts.conflict < counts.total;
-    return unmerged && status === "completed" ? [`Merge the rows: ${command("retry", id, "--apply")}`] : [];
+    if (counts.conflict > 0)
+      return [`Do a conflicting row anew on the merged files: ${command("retry", id, "--apply")} --only ROW`];
+    if (status !== "completed" || counts.applied > 0 || counts.unchanged === counts.total) return [];
+    return [trials ? `Merge one try: ${command("apply", id)} --only ROW` : `Merge the rows: ${command("apply", id)}`];
   }
   return [
     `Run the rows that have not succeeded: ${command("retry", id)}`,

@@ -1,8 +1,10 @@
 import { UsageError } from "@troupe/protocol";
+import type { RowChoice } from "@troupe/runtime";
 import type { Command } from "commander";
 import { followBatch } from "../batch/follow.ts";
 import {
   addBatchOptions,
+  addChoiceOptions,
   addRowOptions,
   type RetryFlags,
   retryOptionsOf,
@@ -72,11 +74,13 @@ export function define(command: Command, cli: Cli): void {
       stdout.lines([...rowTable(status.rows, stdout), ...more, "", ...summaryLines(status, stdout.paint)]);
     });
 
-  subcommand("cancel <id>", "Stop a batch, so that it can be retried", "cancel nightly")
+  addChoiceOptions(
+    subcommand("cancel <id>", "Stop a batch or some rows, so that they can be retried", "cancel nightly"),
+  )
     .addOption(where())
-    .action(async (id: string) => {
-      await (await batches()).cancel(id);
-      stdout.line(`Asked ${id} to stop.`);
+    .action(async (id: string, { only, except }: RowChoice) => {
+      await (await batches()).cancel(id, { only, except });
+      stdout.line(`Asked ${only || except ? "those rows of " : ""}${id} to stop.`);
     });
 
   subcommand("remove <id>", "Remove a batch and its rows' tasks, with any work that was not merged", "remove nightly")
@@ -86,13 +90,28 @@ export function define(command: Command, cli: Cli): void {
       stdout.line(`Removed ${id}.`);
     });
 
-  addBatchOptions(
-    subcommand(
-      "retry <id>",
-      "Run the rows that have not succeeded; options go over the earlier ones",
-      "retry nightly --attempts 2",
-    ),
-  ).action((id: string, flags: RetryFlags) =>
+  const retry = subcommand(
+    "retry <id>",
+    "Run the rows that have not succeeded; options go over the earlier ones",
+    "retry nightly --attempts 2",
+  );
+  addBatchOptions(addChoiceOptions(retry)).action((id: string, flags: RetryFlags & RowChoice) =>
     followBatch(cli, async () => (await batches()).retry(id, retryOptionsOf(flags)), flags),
   );
+
+  const apply = subcommand(
+    "apply <id>",
+    "Merge successful rows; one that conflicts goes back to its task",
+    "apply nightly --except 7,12",
+  );
+  addBatchOptions(addChoiceOptions(apply), { applies: true }).action((id: string, flags: RetryFlags & RowChoice) =>
+    followBatch(cli, async () => (await batches()).apply(id, retryOptionsOf(flags)), flags),
+  );
+
+  addChoiceOptions(subcommand("undo <id>", "Take applied rows out again, and keep your edits", "undo nightly --only 7"))
+    .addOption(where())
+    .addOption(formatOption())
+    .action((id: string, { only, except, ...flags }: SiteFlags & RowChoice) =>
+      followBatch(cli, async () => (await batches()).undo(id, { only, except }), flags),
+    );
 }

@@ -11,7 +11,8 @@ export function verdictOf({ status, verified, merge }: Row): string {
 /** Why a row did not succeed, or was not merged. */
 export function problemOf({ error, verifyOutput, conflicts }: Row): string | undefined {
   const conflict = `Not merged: it conflicts with the workspace or an earlier row in ${conflicts.join(", ")}.`;
-  return error ?? verifyOutput ?? (conflicts.length > 0 ? conflict : undefined);
+  if (conflicts.length > 0) return error ? `${conflict} Its task did not resolve that: ${error}` : conflict;
+  return error ?? verifyOutput ?? undefined;
 }
 
 /** Named after the task, as a row's id could be any text. */

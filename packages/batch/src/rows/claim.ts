@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { KeyedLock } from "@troupe/protocol";
 import type { Ledger } from "../ledger.ts";
-import type { StoredRow } from "../row.ts";
+import type { RowOutline, StoredRow } from "../row.ts";
 import { categoryOf } from "../row.ts";
 
-export const isDue = (row: StoredRow): boolean => row.listed && ["waiting", "running"].includes(categoryOf(row));
+export const isDue = (row: RowOutline): boolean => row.listed && ["waiting", "running"].includes(categoryOf(row));
 
 /** The right to run a row and to write its record. A later claim ends it, so a worker that was taken for dead writes nothing. */
 export class Claim {

@@ -1,7 +1,7 @@
 import { Folders, takeRepository } from "@troupe/engine";
 import { failureOf, taskOf } from "@troupe/protocol";
 import { ownerOf } from "../backend.ts";
-import type { StoredRow } from "../row.ts";
+import { landingsOf, type StoredRow } from "../row.ts";
 import type { RowRun, TaskRun } from "./task.ts";
 
 /** Stores in the row what its task has made so far. Gives the task's folders. */
@@ -10,20 +10,30 @@ export async function saveWork({ services, project, claim, publish }: RowRun, { 
   const folders = new Folders(state, { home: services.home, workspace: project.root, env: services.env });
   const { store } = folders;
   const { isolation, ending, checks, followUps } = taskOf(state, row.taskId);
+  // Until a conflict is resolved, the row's work is what it was before it went back, with no markers.
+  if (row.onto !== undefined && ending?.status !== "completed") {
+    await claim.save({ usage: state.usage });
+    return folders;
+  }
+  const base = isolation?.base ?? row.base;
   const head = folders.exists(row.taskId)
-    ? await folders.snapshot(row.taskId, { alongside: [row.base] })
-    : (isolation?.head ?? row.base);
+    ? await folders.snapshot(row.taskId, { alongside: [base] })
+    : (isolation?.head ?? base);
   const { ownBase } = (await takeRepository({ folders, state }, row.taskId, head)) ?? isolation ?? {};
   for (const snapshot of ownBase ? [ownBase, head] : [head]) {
     // The row's patch outlives its task, which `gc` may remove.
     await store.keep(snapshot, { owner: ownerOf(claim.ledger.id) });
     await publish?.(snapshot);
   }
-  const files = await store.changes(ownBase ?? row.base, head);
+  const files = await store.changes(ownBase ?? base, head);
   const sum = (side: "added" | "removed") => files.reduce((lines, file) => lines + (file.lines?.[side] ?? 0), 0);
   await claim.save({
+    base,
     head,
     ownBase,
+    // What it merged earlier is in its new base.
+    ...(base !== row.base && { merged: undefined, landings: landingsOf(row) }),
+    ...(row.onto !== undefined && { onto: undefined, conflicts: [] }),
     changes: files.length > 0 ? { files: files.length, added: sum("added"), removed: sum("removed") } : null,
     merge: head === row.head ? row.merge : null,
     attempts: 1 + followUps.length + checks.returned,
@@ -39,7 +49,8 @@ export async function judge({ claim }: RowRun, { summary, state, outage }: TaskR
   const { ending, checks } = taskOf(state, state.rootId);
   if (ending?.result !== undefined) {
     const failure = checks.last && failureOf(checks.last);
-    const verified = checks.last ? !failure : null;
+    // A row that went back, and turned out to have no conflict, is not checked again.
+    const verified = checks.last ? !failure : claim.row.verified;
     return { status: "completed", ended: true, verified, verifyOutput: failure ? `The check ${failure}` : null };
   }
   if (outage) {
@@ -49,4 +60,10 @@ export async function judge({ claim }: RowRun, { summary, state, outage }: TaskR
   const waits = waiting.map(({ tool, detail }) => `${tool}: ${detail}`).join("\n");
   const blocked = status === "blocked" ? `It waits for a person. ${waits}` : null;
   return { status, ended: ending !== undefined, error: error ?? blocked };
+}
+
+/** A row that has not resolved its conflict has still succeeded. It is only left out, and its error says why. */
+export function unresolved({ verified }: StoredRow, outcome: Partial<StoredRow>): Partial<StoredRow> {
+  const { ended = false, error = outcome.verifyOutput } = outcome;
+  return { status: "completed", verified, verifyOutput: null, ended, error: error ?? null };
 }

@@ -5,12 +5,13 @@ import type { Ledger } from "../ledger.ts";
 import type { StoredRow } from "../row.ts";
 import { Claim } from "./claim.ts";
 import { findStop } from "./limits.ts";
-import { judge, saveWork } from "./outcome.ts";
+import { buildOnNeeds, NeedsConflictError } from "./needed-work.ts";
+import { judge, saveWork, unresolved } from "./outcome.ts";
 import { type RowRun, runTask } from "./task.ts";
 
 const WATCH_MS = 500;
 
-type RowServices = Pick<RowRun, "engine" | "services" | "project" | "publish" | "warn">;
+type RowServices = Pick<RowRun, "engine" | "services" | "project" | "publish" | "fetch" | "warn">;
 
 /** Provides a row with its project and services, here or in a worker's checkout, for as long as `work` takes. */
 export type RowEnvironment = (row: StoredRow, work: (rowServices: RowServices) => Promise<void>) => Promise<void>;
@@ -22,7 +23,7 @@ interface Signals extends Pick<RowRun, "signal" | "handOver"> {
 
 /** Runs a row until its task ends or stops, from wherever an earlier run left it. Gives the row as it is then, if it was due. */
 export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId: string, signals: Signals) {
-  if (await findStop(ledger)) {
+  if ((await findStop(ledger)) || (await ledger.isCancelled(rowId))) {
     return ledger.update(rowId, (row) => (row?.status === "running" ? { ...row, status: "interrupted" } : undefined));
   }
   const claim = await Claim.take(ledger, rowId);
@@ -30,12 +31,16 @@ export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId:
 
   const interruption = new AbortController();
   const signal = AbortSignal.any([signals.signal, interruption.signal]);
+  const isStopped = async () =>
+    (await ledger.runState()).stop?.status === "interrupted" || (await ledger.isCancelled(rowId)) || claim.isLost();
   const watch = interval(WATCH_MS)
-    .pipe(exhaustMap(async () => (await ledger.runState()).stop?.status === "interrupted" || claim.isLost()))
+    .pipe(exhaustMap(isStopped))
     .subscribe({ next: (stopped) => stopped && interruption.abort(), error: () => interruption.abort() });
   const [startedAt, earlierMs] = [performance.now(), claim.row.durationMs];
-  const end = async (outcome: Partial<StoredRow>) => {
-    await claim.save({ outage: false, ...outcome, durationMs: earlierMs + Math.round(performance.now() - startedAt) });
+  const end = async (outcome: Partial<StoredRow>, { isRetried = false } = {}) => {
+    const isHandedOn = outcome.status === "interrupted" && (signals.handOver?.aborted || isRetried);
+    const ending = claim.row.onto === undefined || isHandedOn ? outcome : unresolved(claim.row, outcome);
+    await claim.save({ outage: false, ...ending, durationMs: earlierMs + Math.round(performance.now() - startedAt) });
     if (outcome.status !== "interrupted") await ledger.announceEnd(rowId);
   };
 
@@ -46,10 +51,12 @@ export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId:
     if (claim.row.status !== "running") return claim.row;
     // Such as a worker without a key: every other row would meet the same.
     const pauses = error instanceof UsageError;
-    const resumable = pauses || signal.aborted || signals.retried;
-    await end({ status: resumable ? "interrupted" : "failed", error: signal.aborted ? null : messageOf(error) });
+    const isRetried = signals.retried && !pauses && !(error instanceof NeedsConflictError);
+    const resumable = pauses || signal.aborted || isRetried;
+    const status = resumable ? "interrupted" : "failed";
+    await end({ status, error: signal.aborted ? null : messageOf(error) }, { isRetried });
     if (pauses) await ledger.stop({ status: "paused", error: error.message });
-    else if (signals.retried) throw error;
+    else if (isRetried) throw error;
   } finally {
     watch.unsubscribe();
   }
@@ -65,11 +72,10 @@ async function work(
   const { services, warn } = rowServices;
   const { home } = services;
   const { taskId, homes } = claim.row;
-  const [{ config }] = await Promise.all([
-    claim.ledger.runState(),
-    claim.save({ homes: [...new Set([...homes, home])] }),
-  ]);
+  const { config } = await claim.ledger.runState();
   const row = { ...rowServices, ...signals, claim, config };
+  await buildOnNeeds(row);
+  await claim.save({ homes: [...new Set([...homes, home])] });
   const run = await runTask(row);
   const { store } = await saveWork(row, run);
   const outcome = await judge(row, run);

@@ -3,7 +3,7 @@ import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
 import { isPlanned } from "@troupe/engine";
 import { given } from "@troupe/machines";
 import type { Project } from "@troupe/project";
-import { foldTree, type Summary, summarise, type TreeState } from "@troupe/protocol";
+import { firstChars, foldTree, type Summary, summarise, type TreeState } from "@troupe/protocol";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
 import { commandOf, scriptOf } from "../template.ts";
@@ -13,6 +13,8 @@ import { batchGate, findStop } from "./limits.ts";
 /** The lease of a worker that has died lapses well within this. */
 const LEASE_WAIT_MS = 60_000;
 const LEASE_POLL_MS = 200;
+/** Of each result that a row is told. */
+const MAX_RESULT_CHARS = 20_000;
 
 export interface RowRun {
   engine: Engine;
@@ -28,6 +30,8 @@ export interface RowRun {
   warn(message: string): void;
   /** Makes a snapshot known to the other machines, before the row names it. */
   publish?(snapshot: string): Promise<void>;
+  /** Gets a snapshot that another machine has published. */
+  fetch?(snapshot: string): Promise<void>;
 }
 
 export interface TaskRun {
@@ -40,7 +44,7 @@ export interface TaskRun {
 /** Starts the row's task or resumes it, and runs it until it stops. */
 export async function runTask(row: RowRun): Promise<TaskRun> {
   const { claim, config, project, signal, warn } = row;
-  const { taskId, prompt, base, workspace, homes, verify } = claim.row;
+  const { taskId, base, onto, workspace, homes, verify } = claim.row;
   const options = runOptionsOf(config);
   const { mode = options.mode, model = options.model } = claim.row;
 
@@ -48,7 +52,7 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   const setup: RootSetup = {
     services: { ...row.services, rateGate: batchGate(claim.ledger, config.requestsPerMinute) },
     check,
-    copy: { project, workspace, base, homes },
+    copy: { project, workspace, base, onto, homes },
     async beforeRequest(usage) {
       await claim.save({ usage });
       const stop = await findStop(claim.ledger, usage);
@@ -64,7 +68,10 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   }
   const run = stored
     ? await row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
-    : await row.engine.start({ ...options, id: taskId, prompt, mode, model, signal }, setup);
+    : await row.engine.start(
+        { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, signal },
+        setup,
+      );
   const { context } = run;
 
   run.events$.subscribe((event) => {
@@ -87,4 +94,14 @@ async function whenFree({ services: { journal }, claim, signal }: RowRun) {
     if (waited >= LEASE_WAIT_MS) throw new Error(`Another process is running the task ${claim.row.taskId}.`);
     await sleep(LEASE_POLL_MS, undefined, { signal });
   }
+}
+
+async function promptWithResults({ claim: { ledger, row } }: RowRun): Promise<string> {
+  const reports = (row.needs ?? []).map(async (id) => {
+    const { workspace, result } = given(await ledger.row(id));
+    const where = workspace === row.workspace ? "Your files hold its work" : "It worked in another folder";
+    const said = firstChars(result ?? "", MAX_RESULT_CHARS);
+    return `The job ${JSON.stringify(id)} was done before yours. ${where}. It reported:\n${said}`;
+  });
+  return [row.prompt, ...(await Promise.all(reports))].join("\n\n");
 }

@@ -1,138 +1,107 @@
-// Merges a batch's successful rows into their workspaces: for each workspace, all of them in one delivery.
-import { join } from "node:path";
-import { blockedIn, mergeInto, switchNotice } from "@troupe/engine";
-import { deliver, given, type Supervisor } from "@troupe/machines";
-import { openStore, type SnapshotStore } from "@troupe/workspace";
-import { fromEvent, map } from "rxjs";
+// Merges a batch's successful rows into their workspaces, and sends those that conflict back to their tasks.
+
+import { given } from "@troupe/machines";
+import { openStore } from "@troupe/workspace";
 import { ownerOf } from "../backend.ts";
-import { runInCopy, setUpCopy } from "../commands.ts";
-import type { Ledger } from "../ledger.ts";
-import { runOptionsOf } from "../options.ts";
-import type { PendingApply } from "../record.ts";
-import { categoryOf, type StoredRow } from "../row.ts";
+import { isMerged } from "../choose.ts";
+import { groupBy } from "../group-by.ts";
+import { inNeedsOrder, rowsUnder } from "../needs.ts";
+import { hasSucceeded, type RowOutline, type StoredRow } from "../row.ts";
+import { findStop } from "../rows/limits.ts";
 import type { BatchContext } from "./context.ts";
+import { type DeliveryOptions, deliverRows, type RowChanges } from "./deliver-rows.ts";
 
-type Mergeable = Pick<StoredRow, "id" | "workspace" | "taskId" | "base" | "ownBase" | "merged"> & { head: string };
+/** How often one run sends a row back that resolves its conflict, only to meet a new one. */
+const MAX_RETURNS = 3;
 
-interface ApplyOptions extends Pick<Supervisor, "moved"> {
-  signal: AbortSignal;
-  warn(message: string): void;
+interface ApplyOptions extends DeliveryOptions {
+  /** How often each row has gone back in this run. */
+  returns: Map<string, number>;
 }
 
-const mark = (ledger: Ledger, rowId: string, merge: StoredRow["merge"], conflicts: string[] = []) =>
-  ledger.update(
-    rowId,
-    (row) => row && { ...row, merge, conflicts, merged: merge === "applied" ? row.head : row.merged },
-  );
+const change = ({ ledger }: BatchContext, rowId: string, changes: Partial<StoredRow>) =>
+  ledger.update(rowId, (row) => row && { ...row, ...changes });
 
-/** Gives a problem for each workspace that got none of its rows. */
-export async function applyRows(context: BatchContext, options: ApplyOptions): Promise<string[]> {
-  const problems: string[] = [];
-  for (const [workspace, rows] of await mergeableRows(context.ledger)) {
-    const problem = options.signal.aborted ? undefined : await deliverRows(context, workspace, rows, options);
-    if (problem) problems.push(`Nothing was merged into ${workspace}. ${problem}`);
+/** Gives a problem for each workspace that got none of its rows, and the rows that went back. */
+export async function applyRows(context: BatchContext, options: ApplyOptions) {
+  const nothing = options.returns.size > 0 ? "Nothing more" : "Nothing";
+  const [errors, sentBack]: [string[], string[]] = [[], []];
+  for (const [workspace, rows] of groupBy(await mergeableRows(context), ({ workspace }) => workspace)) {
+    if (options.signal.aborted) break;
+    const sets: RowChanges[] = [];
+    for (const row of rows)
+      sets.push({ rowId: row.id, requires: row.requires, ...(await unmergedChanges(context, row)) });
+    const { conflicts, problem, files } = await deliverRows(context, workspace, sets, options);
+    for (const [rowId, paths] of conflicts) await change(context, rowId, { merge: "conflict", conflicts: paths });
+    if (problem) errors.push(`${nothing} was merged into ${workspace}. ${problem}`);
+    if (files === undefined || options.signal.aborted) continue;
+    const conflicting = rows.filter(({ id }) => conflicts.has(id));
+    sentBack.push(...(await sendBack(context, await pickToSendBack(context, conflicting, options), files, options)));
   }
-  return problems;
+  return { errors, sentBack };
 }
 
-async function mergeableRows(ledger: Ledger): Promise<Map<string, Mergeable[]>> {
-  const byWorkspace = new Map<string, Mergeable[]>();
-  for await (const row of ledger) {
-    const { id, workspace, taskId, base, ownBase, head, changes, merge, merged } = row;
-    if (categoryOf(row) !== "succeeded" || merge === "applied" || merge === "unchanged") continue;
-    if (!(changes || merged) || head === undefined) await mark(ledger, id, "unchanged");
-    else {
-      if (!byWorkspace.has(workspace)) byWorkspace.set(workspace, []);
-      byWorkspace.get(workspace)?.push({ id, workspace, taskId, base, ownBase, merged, head });
-    }
+/** Each comes after the rows that it requires, and only if they come too. */
+async function mergeableRows(context: BatchContext) {
+  const { ledger, chosen } = context;
+  const rows = await ledger.outlines();
+  const mergeable = new Map<string, RowOutline & { requires: string[] }>();
+  for (const row of inNeedsOrder(rows)) {
+    if (!hasSucceeded(row) || row.merge === "applied" || row.merge === "unchanged") continue;
+    if (chosen && !chosen.has(row.id)) continue;
+    const requires = rowsUnder(rows, row).flatMap((need) => (isMerged(need) ? [] : need.id));
+    if (isMerged(row)) await change(context, row.id, { merge: "unchanged" });
+    else if (requires.every((id) => mergeable.has(id))) mergeable.set(row.id, { ...row, requires });
   }
-  return byWorkspace;
+  return mergeable.values();
 }
 
 /** What a row has done since it was last merged. Uncommitted work that its git commands discarded is no part of that. */
-async function unmergedChanges(store: SnapshotStore, { base, ownBase = base, merged, head }: Mergeable, owner: string) {
+async function unmergedChanges({ backend, ledger }: BatchContext, row: RowOutline) {
+  const { base, ownBase = base, merged, head = base } = row;
+  const store = await backend.fetchSnapshots(row);
   if (merged === undefined) return { base: ownBase, head };
   const paths = await store.changedPaths(base, ownBase);
-  return { base: await store.pick(merged, { owner, from: ownBase, paths }), head };
+  return { base: await store.pick(merged, { owner: ownerOf(ledger.id), from: ownBase, paths }), head };
 }
 
-async function deliverRows(context: BatchContext, workspace: string, rows: Mergeable[], options: ApplyOptions) {
-  const { ledger, backend, lock, record, services } = context;
-  const { signal, warn, moved } = options;
-  const { home, env } = services;
-  const store = openStore({ home, workspace, env });
-  const project = await given(context.loadWorkspaceProject)(workspace);
-  const { verify } = project.settings;
-  const root = join(home, "batches", `${ledger.id}.merged`);
-  const copy = { root, project, env, options: runOptionsOf(record.config), signal };
-  const changed = new Set<string>();
-  const sets: { base: string; head: string }[] = [];
+/** Rows that change the same file go back one after the other: together, all but one would conflict again. */
+async function pickToSendBack({ backend, ledger }: BatchContext, rows: RowOutline[], { returns }: ApplyOptions) {
+  if (rows.length === 0 || (await findStop(ledger))) return [];
+  const picked: RowOutline[] = [];
+  const taken = new Set<string>();
   for (const row of rows) {
-    await backend.fetchSnapshots(row);
-    const changes = await unmergedChanges(store, row, ownerOf(ledger.id));
-    for (const path of await store.changedPaths(changes.base, changes.head)) changed.add(path);
-    sets.push(changes);
+    const count = returns.get(row.id) ?? 0;
+    // A task that only stopped short of resolving its conflict goes on in the next run.
+    const hasHadItsTry = row.onto === undefined ? count >= MAX_RETURNS : row.ended || count > 0;
+    if (hasHadItsTry || !(await backend.journal.find(row.taskId))) continue;
+    const paths = await (await backend.fetchSnapshots(row)).changedPaths(row.ownBase ?? row.base, given(row.head));
+    if (paths.some((path) => taken.has(path))) continue;
+    for (const path of paths) taken.add(path);
+    picked.push(row);
   }
-  const findSwitch = async () => {
-    const switched = switchNotice(record.branches?.[workspace], await store.currentBranch(workspace));
-    return switched && `${switched} To merge the rows there, run: troupe batch retry ${ledger.id} --apply`;
-  };
-
-  let rowIds: string[] = [];
-  const delivery = deliver(
-    {
-      stops: () => fromEvent(signal, "abort").pipe(map(() => ({ type: "stop", kind: "halt" }))),
-      snapshot: async () => ({ next: "merge", problem: await findSwitch() }),
-      async merge({ overtaken }) {
-        const target = {
-          store,
-          owner: ownerOf(ledger.id),
-          folder: workspace,
-          include: [...changed, ...overtaken.flat()],
-        };
-        const { from, to, conflicts } = await mergeInto(target, sets, "leaveOut");
-        rowIds = [];
-        for (const [index, { id }] of rows.entries()) {
-          const paths = given(conflicts[index]).map(({ path }) => path);
-          if (paths.length > 0) await mark(ledger, id, "conflict", paths);
-          else rowIds.push(id);
-        }
-        return { from, to, verify: Boolean(verify) && rowIds.length > 0 };
-      },
-      async catchUp({ merge }) {
-        await store.removeCopy(root);
-        await store.createCopy({ from: workspace, snapshot: given(merge).to, to: root });
-        return undefined;
-      },
-      setUpCopy: () => setUpCopy(copy, warn),
-      async verify() {
-        const failure = await runInCopy(copy, given(verify));
-        return failure && `With all rows together, \`${verify}\` ${failure}`;
-      },
-      async apply({ merge }) {
-        if (await findSwitch()) return [];
-        const { from, to } = given(merge);
-        // Rejects if another process has taken the batch over meanwhile.
-        await lock.append([], { sync: false });
-        return finishApply(context, { workspace, from, to, rowIds, landed: false });
-      },
-    },
-    { moved },
-  );
-  return (await delivery.finally(() => store.removeCopy(root))).problem;
+  return picked;
 }
 
-/** Intent, effect, result. After a crash it is called again with what was noted. Gives the paths in the way, if any. */
-export async function finishApply({ ledger, services }: BatchContext, landing: PendingApply) {
-  if (!landing.landed) {
-    const { workspace } = landing;
-    await ledger.note({ landing });
-    const store = openStore({ home: services.home, workspace, env: services.env });
-    const blocked = blockedIn(await store.apply(workspace, landing));
-    await ledger.note({ landing: blocked ? undefined : { ...landing, landed: true } });
-    if (blocked) return blocked;
+/** Makes rows of one workspace due again. Each task's own delivery then merges its work with `files`. */
+async function sendBack(context: BatchContext, rows: RowOutline[], files: string, { returns }: ApplyOptions) {
+  if (!rows[0]) return [];
+  const onto = await share(context, rows[0].workspace, files);
+  for (const row of rows) {
+    const conflict = row.onto === undefined && { onto, sentBackAt: context.services.clock.now() };
+    await change(context, row.id, { ...conflict, status: "pending", ended: false });
+    returns.set(row.id, (returns.get(row.id) ?? 0) + 1);
   }
-  for (const rowId of landing.rowIds) await mark(ledger, rowId, "applied");
-  await ledger.note({ landing: undefined });
-  return undefined;
+  return rows.map(({ id }) => id);
+}
+
+/** Gives the snapshot as the rows get it: on workers, without the files that must not leave this machine. */
+async function share(context: BatchContext, workspace: string, files: string): Promise<string> {
+  const { backend, ledger, services } = context;
+  if (!backend.publish) return files;
+  const { ignore } = await given(context.loadWorkspaceProject)(workspace);
+  const store = openStore({ home: services.home, workspace, env: services.env });
+  const snapshot = await store.withoutHidden(files, { owner: ownerOf(ledger.id), workspace, ignore });
+  await backend.publish(ledger, workspace, snapshot);
+  return snapshot;
 }

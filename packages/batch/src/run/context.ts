@@ -19,6 +19,10 @@ export interface BatchContext {
   warning?: string;
   loadWorkspaceProject: ProjectLoader | undefined;
   detach: boolean;
+  /** `apply` and `undo` start no row that has not succeeded. */
+  action: "run" | "apply" | "undo";
+  /** The ids of the rows that this run is about, unless it is about all. */
+  chosen?: ReadonlySet<string>;
   /** How it stood before this run. */
   summary: BatchSummary;
 }

@@ -16,11 +16,15 @@ import {
 import type { BatchRun } from "../api.ts";
 import type { RowRunner } from "../backend.ts";
 import { report, summaryOf } from "../records.ts";
-import type { BatchSummary } from "../summary.ts";
-import { applyRows, finishApply } from "./apply.ts";
+import { landingsOf } from "../row.ts";
+import { type BatchSummary, statusOf } from "../summary.ts";
+import { figuresOf, type Tally, tallyChange } from "../tally.ts";
+import { applyRows } from "./apply.ts";
 import type { BatchContext } from "./context.ts";
+import type { DeliveryOptions } from "./deliver-rows.ts";
 import { dueRows, storeTable } from "./prepare.ts";
 import { BatchWatcher } from "./progress.ts";
+import { undoRows } from "./undo.ts";
 
 const LOOK_MS = 200;
 
@@ -32,23 +36,21 @@ export function coordinate(context: BatchContext): BatchRun {
   const warn = (error: unknown) => progress.warn(messageOf(error));
   const moves = new KeyedLock();
   let failure: string | undefined;
+  let chosenStatus: BatchSummary["status"] | undefined;
 
   const effects: BatchEffects = {
-    ...rowEffects(context, progress, interruption),
-    apply: () =>
-      applyRows(context, {
-        signal: interruption.signal,
-        warn,
-        // The delivery's states show as those of `applying`.
-        moved: (move) =>
-          moved({ ...move, state: `applying.${move.state}`, tags: move.tags.filter((tag) => tag !== "done") }),
-      }),
+    ...rowEffects(context, progress, interruption, (move) =>
+      // The delivery's states show as those of `applying`.
+      moved({ ...move, state: `applying.${move.state}`, tags: move.tags.filter((tag) => tag !== "done") }),
+    ),
     async report({ errors }) {
       try {
-        await ledger.note({ error: errors.join("\n") || undefined });
+        await ledger.note({ error: errors.join("\n") || undefined, ranToEnd: true });
         const summary = await summaryOf(ledger, false);
         await report(backend, summary, record.config.out);
-        return summary.status === "running" ? "interrupted" : summary.status;
+        chosenStatus = await statusOfChosen(context);
+        const status = chosenStatus ?? summary.status;
+        return status === "running" ? "interrupted" : status;
       } catch (error) {
         failure = [...errors, `Could not write the results: ${messageOf(error)}`].join("\n");
         await ledger.note({ error: failure });
@@ -71,11 +73,13 @@ export function coordinate(context: BatchContext): BatchRun {
       .pipe(exhaustMap(() => progress.look().catch(warn)))
       .subscribe();
     try {
-      await lastValueFrom(runBatch(effects, { apply: record.config.apply, detach }, { moved }), {
+      const apply = record.config.apply || context.action !== "run";
+      await lastValueFrom(runBatch(effects, { apply, detach }, { moved }), {
         defaultValue: undefined,
       });
       await moves.idle();
-      return await summaryOf(ledger, detach && (await backend.isBusy(ledger.id)));
+      const summary = await summaryOf(ledger, detach && (await backend.isBusy(ledger.id)));
+      return { ...summary, status: chosenStatus ?? summary.status };
     } catch (error) {
       return { ...(progress.summary ?? context.summary), status: "failed", error: failure ?? messageOf(error) };
     } finally {
@@ -94,17 +98,39 @@ export function coordinate(context: BatchContext): BatchRun {
   };
 }
 
-function rowEffects(context: BatchContext, progress: BatchWatcher, interruption: AbortController) {
-  const { ledger, backend, services, record, loadWorkspaceProject } = context;
+/** How a run went that was about some rows only. */
+async function statusOfChosen({ ledger, chosen, action }: BatchContext): Promise<BatchSummary["status"] | undefined> {
+  if (!chosen) return undefined;
+  const record = await ledger.record();
+  const tally: Tally = {};
+  let applied = 0;
+  for await (const row of ledger) {
+    if (!chosen.has(row.id)) continue;
+    applied += landingsOf(row).length;
+    for (const [key, n] of Object.entries(tallyChange(undefined, row))) tally[key] = (tally[key] ?? 0) + n;
+  }
+  if (action === "undo") return record.error ? "failed" : applied > 0 ? "interrupted" : "completed";
+  const config = { ...record.config, apply: record.config.apply || action === "apply" };
+  return statusOf({ ...record, config }, figuresOf(tally).counts);
+}
+
+function rowEffects(
+  context: BatchContext,
+  progress: BatchWatcher,
+  interruption: AbortController,
+  moved: DeliveryOptions["moved"],
+) {
+  const { ledger, backend, services, loadWorkspaceProject, action, chosen } = context;
   const { signal } = interruption;
   const warn = (message: string) => progress.warn(message);
   const preparation = {
-    ...{ ledger, remote: backend.remote, journal: backend.journal },
+    ...{ ledger, remote: backend.remote, journal: backend.journal, chosen, isApplying: action === "apply" },
     randomId: () => newId(services.random),
     findPrefix: (workspace: string) => patchPrefix(workspace, services.env),
   };
   let rowIds: string[] = [];
   let runner: RowRunner | undefined;
+  const returns = new Map<string, number>();
 
   return {
     stops: () =>
@@ -119,18 +145,24 @@ function rowEffects(context: BatchContext, progress: BatchWatcher, interruption:
       ),
 
     async prepare() {
-      if (record.landing && loadWorkspaceProject) await finishApply(context, record.landing);
       // Taken out, so that a large table is not in memory for the whole run.
       const specs = context.specs?.splice(0);
       if (specs) await storeTable(preparation, specs);
-      rowIds = await dueRows(preparation);
+      if (action !== "undo") rowIds = await dueRows(preparation);
     },
     async dispatch() {
       runner = await backend.dispatch({ ledger, rowIds: signal.aborted ? [] : rowIds, loadWorkspaceProject, warn });
+      if (context.detach) await ledger.note({ ranToEnd: true });
     },
     async rows() {
       await runner?.done();
       await progress.look();
+    },
+    async apply() {
+      if (action === "undo") return { errors: await undoRows(context, { signal, warn, moved }), sentBack: false };
+      const { errors, sentBack } = await applyRows(context, { signal, warn, moved, returns });
+      rowIds = sentBack;
+      return { errors, sentBack: sentBack.length > 0 };
     },
     holdRows: () => runner?.hold(),
     interruptRows() {

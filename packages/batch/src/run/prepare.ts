@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { given } from "@troupe/machines";
 import type { Journal } from "@troupe/protocol";
 import type { Ledger } from "../ledger.ts";
-import type { RowSpec, StoredRow } from "../row.ts";
-import { categoryOf, newRow, PENDING } from "../row.ts";
+import { inNeedsOrder } from "../needs.ts";
+import { categoryOf, newRow, outlineOf, PENDING, type RowOutline, RowSpec, type StoredRow } from "../row.ts";
 import { isDue } from "../rows/claim.ts";
+import type { BatchContext } from "./context.ts";
 import { renumber } from "./renumber.ts";
 
 const ROWS_AT_ONCE = 200;
@@ -15,6 +17,9 @@ interface Preparation {
   /** Rows that are marked as running may really be, on a worker. */
   remote: boolean;
   journal: Journal;
+  chosen: BatchContext["chosen"];
+  /** Only the rows that have succeeded before go on. */
+  isApplying: boolean;
   randomId(): string;
   findPrefix(workspace: string): Promise<string>;
 }
@@ -35,14 +40,19 @@ export async function storeTable(preparation: Preparation, specs: readonly RowSp
   for (let start = 0; start < specs.length; start += ROWS_AT_ONCE) {
     const updates = specs.slice(start, start + ROWS_AT_ONCE).map((spec, n) =>
       ledger.update(spec.id, (row) => {
-        if (!row || !asksTheSame(row, spec)) {
+        const hasSameCheck = isDeepStrictEqual(row?.verify, spec.verify);
+        // The files of a task with an unresolved conflict are not the row's work, so they cannot be checked for it.
+        if (!row || !asksTheSame(row, spec) || (row.onto !== undefined && !hasSameCheck)) {
           const fresh = newRow(spec, taskIdOf(preparation, start + n + 1), bases[spec.workspace] ?? "", row);
           return { ...fresh, prefix: prefixes.get(spec.workspace) };
         }
-        if (isDeepStrictEqual(row.verify, spec.verify)) return row.listed ? undefined : { ...row, listed: true };
+        const { needs, verify } = spec;
+        if (hasSameCheck) {
+          return row.listed && isDeepStrictEqual(row.needs, needs) ? undefined : { ...row, needs, listed: true };
+        }
         // Only the check is new, so the work stands and is checked again.
         const again = row.status === "completed" || row.status === "running" ? PENDING : {};
-        return { ...row, ...again, verify: spec.verify, listed: true, claim: undefined };
+        return { ...row, ...again, needs, verify, listed: true, claim: undefined };
       }),
     );
     await Promise.all(updates);
@@ -58,36 +68,67 @@ const asksTheSame = (row: StoredRow, spec: RowSpec): boolean =>
 const taskIdOf = ({ ledger, randomId }: Preparation, number: number): string =>
   `${ledger.id.slice(0, BATCH_ID_CHARS)}-${number}-${randomId().slice(0, 5)}`;
 
-/** Readies every row that has not succeeded, and gives their ids in the order in which to run them. */
+/** Readies the rows that have not succeeded, and gives their ids in the order in which to run them. */
 export async function dueRows(preparation: Preparation): Promise<string[]> {
-  const { ledger } = preparation;
+  const { ledger, chosen, isApplying } = preparation;
+  const [{ bases }, rows] = await Promise.all([ledger.record(), ledger.outlines()]);
+  const numbers = new Map([...rows.keys()].map((id, index) => [id, index + 1]));
+  const dependents = new Map<string, string[]>();
   const [first, last]: [string[], string[]] = [[], []];
-  let number = 0;
-  for await (const stored of ledger) {
-    const resumed = await wasResumed(preparation, stored);
-    const readied = (row: StoredRow | undefined) =>
-      row && (resumed ? { ...row, ...PENDING, ended: false } : readyAgain(preparation, row, number));
-    number++;
-    const row = (readied(stored) && (await ledger.update(stored.id, readied))) || stored;
-    if (isDue(row)) (row.outage ? last : first).push(row.id);
+
+  for (const stored of inNeedsOrder(rows)) {
+    const { id, needs = [] } = stored;
+    for (const need of needs) dependents.set(need, dependents.get(need) ?? []);
+    if (chosen && !chosen.has(id)) continue;
+    const step = await nextStep(preparation, stored, rows);
+    const taskId = taskIdOf(preparation, given(numbers.get(id)));
+    const changed = step && (await ledger.update(id, (row) => row && ready(row, step, taskId, bases)));
+    const row = changed ? outlineOf(changed) : stored;
+    rows.set(id, row);
+    if (!isDue(row) || (isApplying && row.onto === undefined && step !== "takeIn")) continue;
+    (row.outage ? last : first).push(id);
+    for (const need of needs) dependents.get(need)?.push(id);
   }
+  if (dependents.size > 0) await ledger.setDependents(dependents);
   return [...first, ...last];
 }
 
-/** Whether someone has gone on with the task since its row ended. That work belongs to the row too. */
-async function wasResumed({ journal, remote }: Preparation, { ended, taskId, usage }: StoredRow): Promise<boolean> {
-  if (remote || !ended) return false;
-  return ((await journal.find(taskId))?.summary?.usage.requests ?? 0) > usage.requests;
-}
+type Step = "resume" | "takeIn" | "startOver" | "rebuild";
 
 /** A task that ended without success starts over. Any other goes on where it stopped. */
-function readyAgain(preparation: Preparation, row: StoredRow, number: number): StoredRow | undefined {
+async function nextStep(
+  preparation: Preparation,
+  row: RowOutline,
+  rows: ReadonlyMap<string, RowOutline>,
+): Promise<Step | undefined> {
+  const { isApplying, chosen, remote } = preparation;
   const category = categoryOf(row);
-  if (category === "running" && !preparation.remote) return { ...row, status: "interrupted" };
-  if (category !== "failed" || !row.listed) return undefined;
-  if (!row.ended) return { ...row, status: "interrupted", error: null };
-  const { id, prompt, workspace, mode, model, verify } = row;
-  const fresh = newRow({ id, prompt, workspace, mode, model, verify }, taskIdOf(preparation, number), row.base, row);
+  const tasksNeeded = (row.needs ?? []).map((id) => rows.get(id)?.taskId);
+  const builtOn = row.builtOn ?? (row.homes.length > 0 ? [] : tasksNeeded);
+  if (!isApplying && !isDeepStrictEqual(new Set(builtOn), new Set(tasksNeeded))) return "rebuild";
+  if (await wasResumed(preparation, row)) return "takeIn";
+  if (category === "running") return remote ? undefined : "resume";
+  if (isApplying) return undefined;
+  if (category === "failed") return row.ended ? "startOver" : "resume";
+  // A row that could not resolve its conflict has succeeded, so it starts over only if it is picked.
+  return chosen && row.onto !== undefined && row.ended ? "startOver" : undefined;
+}
+
+function ready(row: StoredRow, step: Step, taskId: string, bases: Record<string, string>): StoredRow {
+  if (step === "resume") return { ...row, status: "interrupted", error: null };
+  if (step === "takeIn") return { ...row, ...PENDING, ended: false };
+  const { prefix, base, onto, merged, builtOn, sentBackAt } = row;
+  const startFrom = (snapshot: string) => ({ ...newRow(RowSpec.parse(row), taskId, snapshot, row), prefix });
+  // What it built on has been done anew.
+  if (step === "rebuild") return startFrom(given(bases[row.workspace]));
+  // It starts from the files that it conflicted with.
+  if (onto !== undefined) return { ...startFrom(onto), builtOn, sentBackAt };
   // It takes the place of whatever its earlier task had merged.
-  return { ...fresh, prefix: row.prefix, merged: row.merged };
+  return { ...startFrom(base), builtOn, sentBackAt, merged };
+}
+
+/** Whether someone has gone on with the task since its row ended. That work belongs to the row too. */
+async function wasResumed({ journal, remote }: Preparation, { ended, taskId, usage }: RowOutline): Promise<boolean> {
+  if (remote || !ended) return false;
+  return ((await journal.find(taskId))?.summary?.usage.requests ?? 0) > usage.requests;
 }

@@ -1,3 +1,4 @@
+import type { Span } from "@troupe/protocol";
 import type { Conflict, SnapshotStore } from "@troupe/workspace";
 
 export interface MergeTarget {
@@ -7,6 +8,8 @@ export interface MergeTarget {
   folder: string;
   /** Paths to merge even if git ignores them. */
   include: readonly string[];
+  /** Stands for the folder's files, in place of those that it has now. */
+  snapshot?: string;
 }
 
 /** The changes from one snapshot to another. `copy` is the folder in which they were made, if it is at hand. */
@@ -20,21 +23,25 @@ export interface Changes {
 export type OnConflict = "mark" | "keepTarget" | "keepChanges" | "leaveOut";
 
 /**
- * Merges each set of changes in turn with the folder as it is now, three-way, and gives the conflicts of each.
+ * Merges each set of changes in turn with the folder as it is now, three-way, and gives the conflicts of each and
+ * the step that each made.
  * The result is only in the store: applying the step from `from` to `to` is up to the caller.
  */
 export async function mergeInto(target: MergeTarget, sets: readonly Changes[], onConflict: OnConflict) {
   const { store, owner, folder, include } = target;
   const alongside = [...new Set(sets.map(({ base }) => base)), ...sets.slice(-1).map(({ head }) => head)];
-  const from = await store.snapshot(folder, { owner, include, alongside });
+  const from = target.snapshot ?? (await store.snapshot(folder, { owner, include, alongside }));
   const keepParent = onConflict === "keepTarget" || onConflict === "keepChanges";
   const conflicts: Conflict[][] = [];
+  const steps: Span[] = [];
   let to = from;
   for (const { base, head, copy } of sets) {
     const sides = onConflict === "keepChanges" ? { parent: head, child: to } : { parent: to, child: head };
     const merged = await store.merge({ owner, base, ...sides, folder, copy, keepParent });
     conflicts.push(merged.conflicts);
+    const before = to;
     if (merged.conflicts.length === 0 || onConflict !== "leaveOut") to = merged.snapshot;
+    steps.push({ before, after: to });
   }
-  return { from, to, conflicts };
+  return { from, to, conflicts, steps };
 }

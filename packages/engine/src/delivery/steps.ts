@@ -28,7 +28,10 @@ const START_OVER: string[] = [];
 
 export { askForReview, verdict } from "./review.ts";
 
-const parentOf = (task: TaskState): string => given(parentIdOf(task.id));
+/** The task whose folder takes the merged files. A root merges only with `RootSetup`'s `onto`, and in its own copy. */
+const targetOf = (task: TaskState): string => parentIdOf(task.id) ?? task.id;
+
+const ontoOf = ({ onto }: RunContext, task: TaskState) => (parentIdOf(task.id) ? undefined : onto);
 
 export async function snapshot(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Work> {
   const { folders, host, log } = run;
@@ -53,6 +56,8 @@ export async function snapshot(run: RunContext, task: TaskState, { overtaken }: 
 
   await saveRepository(run, taskId, head);
   if (head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
+  // It has passed its check, and is checked again if it has to resolve a conflict.
+  if ((ontoOf(run, task) ?? isolation.base) !== isolation.base) return { head, next: "merge" };
   if (isToBeHeld || head === ownBaseOf(isolation)) return { head, check, next: isToBeHeld ? "hold" : "none" };
   const switched = await findSwitch(run, task);
   if (switched)
@@ -71,17 +76,18 @@ export async function check(run: RunContext, task: TaskState): Promise<string | 
 }
 
 export const slot = ({ state, folders }: RunContext, task: TaskState) =>
-  folders.mergeLock.hold(folderOwner(state, parentOf(task)).id).pipe(map(() => SLOT_GRANTED));
+  folders.mergeLock.hold(folderOwner(state, targetOf(task)).id).pipe(map(() => SLOT_GRANTED));
 
 export async function merge(run: RunContext, task: TaskState, { overtaken }: DeliveryContext): Promise<Merge> {
   const { state, folders, project } = run;
   const [base, { head }] = [ownBaseOf(given(task.isolation)), given(task.isolation)];
-  const { root: folder } = await folderToChange(run, parentOf(task));
+  const { root: folder } = await folderToChange(run, targetOf(task));
   const include = [...state.written, ...overtaken.flat()];
-  const target = { store: folders.store, owner: state.rootId, folder, include };
+  const onto = ontoOf(run, task);
+  const target = { store: folders.store, owner: state.rootId, folder, include, snapshot: onto };
   const { from, to, conflicts } = await mergeInto(target, [{ base, head, copy: folders.of(task.id).root }], "mark");
   const found = conflicts.flat();
-  if (found.length === 0) return { from, to, verify: Boolean(project.settings.verify) };
+  if (found.length === 0) return { from, to, verify: Boolean(project.settings.verify) && !onto };
   return { from, to, conflict: await conflictNotice(run, task.id, found, { parent: from, child: head }) };
 }
 
@@ -101,6 +107,7 @@ export async function verify(run: RunContext, task: TaskState): Promise<string |
 }
 
 export async function apply(run: RunContext, task: TaskState, context: DeliveryContext) {
+  if (ontoOf(run, task)) return catchUp(run, task, context);
   if (await findSwitch(run, task)) return START_OVER;
   const { from, to } = given(context.merge);
   return updateFolder(run, task, { kind: "land", from, to, head: given(task.isolation).head });
@@ -108,7 +115,7 @@ export async function apply(run: RunContext, task: TaskState, context: DeliveryC
 
 export function setUpTarget(run: RunContext, task: TaskState, context: DeliveryContext): Promise<void> {
   const { from, to } = given(context.merge);
-  return setUpAfter(run, folderOwner(run.state, parentOf(task)), { before: from, after: to });
+  return setUpAfter(run, folderOwner(run.state, targetOf(task)), { before: from, after: to });
 }
 
 export async function sendBack(run: RunContext, task: TaskState, { problem, callId }: DeliveryContext) {

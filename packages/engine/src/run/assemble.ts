@@ -63,6 +63,7 @@ export async function assemble(parts: Parts): Promise<RunContext> {
   const run: RunContext = {
     ...services,
     beforeRequest: setup.beforeRequest,
+    onto: setup.copy?.onto,
     ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
     requestSlots: new Slots(),
     folders: new Folders(state, {

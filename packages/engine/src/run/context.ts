@@ -57,6 +57,11 @@ export interface RootSetup {
   /** The root works in its own copy of a snapshot, and its work is held when it completes. */
   copy?: {
     base: string;
+    /**
+     * Newer files that the work is merged with first, in its own copy. A conflict goes back to the root, even if it
+     * had completed.
+     */
+    onto?: string;
     workspace: string;
     /** The workspace's project, which on another machine is read from a checkout of it. */
     project: Project;
@@ -89,6 +94,8 @@ export interface RunContext
   /** The host has folders of its own, on workers, and runs the project's `setup` there by itself. */
   hostSetsUp?: boolean;
   folders: Folders;
+  /** As in `RootSetup`. */
+  onto?: string;
   lease: Lease;
   masker: Masker;
   /** Ends what was started for the whole tree, such as MCP servers. */

@@ -153,13 +153,15 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
   return same ? [] : [{ type: "task.switched", taskId: task.id, mode, model } satisfies EventDraft];
 }
 
-/** Only a caller that places the root in a copy says what its check is, and so can change it. */
+/** Only a caller that places the root in a copy says how its work is delivered, and so can change that. */
 function checkEvents(root: TaskState, { copy, check }: RootSetup): EventDraft[] {
-  if (!copy || isPlanned(root, { check })) return [];
-  const { id: taskId, ending } = root;
+  const { id: taskId, ending, isolation } = root;
+  const plan: EventDraft[] = copy && !isPlanned(root, { check }) ? [{ type: "delivery.planned", taskId, check }] : [];
+  const isBehind = copy?.onto !== undefined && copy.onto !== isolation?.base;
+  if (plan.length === 0 && !isBehind) return [];
   const again: EventDraft[] =
     ending?.result === undefined ? [] : [{ type: "task.reopened", taskId, result: ending.result }];
-  return [{ type: "delivery.planned", taskId, check }, ...again];
+  return [...plan, ...again];
 }
 
 /** A message answers the task's own question, if it has one. Otherwise it joins the task's next turn. */

@@ -2,7 +2,7 @@ import { categoryOf } from "@troupe/batch";
 import type { Batches } from "@troupe/runtime";
 import { Hono } from "hono";
 import * as z from "zod";
-import { type Backend, parsed } from "../context.ts";
+import { type Backend, bodyOf, parsed } from "../context.ts";
 import { patchView } from "../patch.ts";
 import type { BatchView } from "../wire.ts";
 
@@ -14,6 +14,7 @@ const Page = z.object({
   category: z.enum(["succeeded", "failed", "running", "waiting"]).optional(),
 });
 const RowId = z.object({ row: z.string() });
+const Choice = z.strictObject({ only: z.array(z.string()), except: z.array(z.string()) }).partial();
 
 /** The first rows from `offset` on that stand as asked. */
 async function pageOf(batches: Batches, id: string, { offset, category }: z.infer<typeof Page>): Promise<BatchView> {
@@ -39,8 +40,9 @@ export const batchRoutes = ({ runtime: { batches } }: Backend): Hono =>
       const { row } = parsed(RowId, c.req.query());
       return c.json(patchView(await batches.patch(c.req.param("id"), row)));
     })
-    .post("/batches/:id/retry", async (c) => c.json({ id: (await batches.retry(c.req.param("id"))).id }, 202))
-    .post("/batches/:id/cancel", async (c) => {
-      await batches.cancel(c.req.param("id"));
-      return c.json({}, 202);
+    .post("/batches/:id/:action", async (c, next) => {
+      const { id, action } = c.req.param();
+      if (action !== "retry" && action !== "apply" && action !== "undo" && action !== "cancel") return next();
+      await batches[action](id, await bodyOf(c, Choice));
+      return c.json({ id }, 202);
     });

@@ -75,6 +75,11 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
       return store;
     },
 
+    async publish(ledger, workspace, snapshot) {
+      const known = [(await ledger.record()).bases[workspace] ?? []].flat();
+      await exchange.push(storeOf(workspace), snapshot, { owner: ownerOf(ledger.id), known });
+    },
+
     fleet: async () => ({
       address: broker.address,
       workers: await listWorkers(broker),

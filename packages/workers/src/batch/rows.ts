@@ -69,6 +69,12 @@ export class RowQueue {
     await this.advance(batchId);
   }
 
+  /** Adds to the rows that wait. They get their places when the row that calls this gives up its own. */
+  async add(batchId: string, rowIds: readonly string[]): Promise<void> {
+    const keys = rowIds.map((rowId) => JSON.stringify(rowId));
+    if (keys.length > 0) await this.#broker.client.rpush(batchKey(batchId, "waiting"), ...keys);
+  }
+
   /** Makes sure that each free place has a row, and each admitted row a job. */
   async advance(batchId: string, done?: Admission): Promise<Admission[]> {
     const admitted = await this.#advance(batchId, done);

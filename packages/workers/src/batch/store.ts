@@ -9,6 +9,7 @@ const PARTS = [
   "versions",
   "order",
   "ended",
+  "cancelled",
   "moves",
   "pace",
   "waiting",

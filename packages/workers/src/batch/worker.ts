@@ -1,6 +1,16 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { Claim, Ledger, ownerOf, type RowEnvironment, runOptionsOf, runRow, setUpCopy } from "@troupe/batch";
+import {
+  Claim,
+  isReady,
+  Ledger,
+  ownerOf,
+  type RowEnvironment,
+  readyAfter,
+  runOptionsOf,
+  runRow,
+  setUpCopy,
+} from "@troupe/batch";
 import type { Engine } from "@troupe/engine";
 import { copyFolder, createEngine, treeFolder } from "@troupe/engine";
 import type { Env, Project } from "@troupe/project";
@@ -38,8 +48,11 @@ export const rowJobs =
     async function run({ batchId, rowId, signal, retried, deaths }: RowJob): Promise<boolean> {
       const ledger = new Ledger(store, batchId);
       if (deaths) return giveUp(ledger, rowId, deaths).then(() => true);
+      // The last of the rows that it needs queues it again.
+      if (!(await isReady(ledger, rowId))) return true;
       const environment = environmentOnWorker(worker, { ...engine, services }, checkouts, { ledger, signal });
       const row = await runRow(environment, ledger, rowId, { signal, retried, handOver: draining });
+      await queue.add(batchId, await readyAfter(ledger, rowId));
       return !(draining.aborted && row?.status === "interrupted");
     }
 
@@ -65,7 +78,7 @@ function environmentOnWorker(
   const { warn } = broker;
   const { services } = engine;
 
-  return async ({ workspace, taskId, base, head }, work) => {
+  return async ({ workspace, taskId, base, head = base, onto = base }, work) => {
     const spec = ProjectSpec.parse(await ledger.attachment(projectSpecName(workspace)));
     const options = runOptionsOf((await ledger.runState()).config);
     const env = envWith(spec, services.env);
@@ -91,10 +104,10 @@ function environmentOnWorker(
         last = snapshot;
       };
       try {
-        for (const snapshot of [base, head ?? base]) await pull(snapshot);
+        for (const snapshot of new Set([base, head, onto])) await pull(snapshot);
         const journal = withSnapshots(services.journal, { push, pull });
         const there = { ...services, env, journal, home };
-        return await work({ engine, services: there, project, warn, publish: push });
+        return await work({ engine, services: there, project, warn, publish: push, fetch: pull });
       } finally {
         // If the row comes back, it may have been elsewhere meanwhile.
         await store.removeCopy(copyFolder(home, taskId));
