@@ -3,7 +3,7 @@ import { categoryOf, commandOf, patchPathOf, problemOf, verdictOf } from "@troup
 import type { BatchSummary, Row, RowSpec } from "@troupe/runtime";
 import type { Paint, Style, Surface } from "../output.ts";
 import { age, cost, dollars, duration, statusLabel, tokens } from "../view/figures.ts";
-import { clip, commandLine, count, fittedTable, oneLine, plain, table } from "../view/text.ts";
+import { clip, commandLine, count, oneLine, plain, table, withHeader } from "../view/text.ts";
 
 const BAR_CELLS = 20;
 const PROBLEM_CHARS = 160;
@@ -29,11 +29,6 @@ const changesOf = ({ changes, status }: Row): string =>
     : status === "completed"
       ? "no change"
       : "";
-
-function withHeader(header: string[], rows: string[][], { columns, paint }: Surface): string[] {
-  const [top = "", ...lines] = fittedTable([header, ...rows], columns);
-  return [paint("dim", top), ...lines];
-}
 
 export function rowLine(row: Row, paint: Paint): string {
   const price = row.usage.costUsd === null ? "" : dollars(row.usage.costUsd);
@@ -97,7 +92,7 @@ export const batchTable = (batches: readonly BatchSummary[], surface: Surface): 
       batchLabel(batch, surface.paint),
       `${batch.counts.succeeded}/${batch.counts.total}`,
       age(Date.now() - batch.createdAt),
-      batch.usage.costUsd === null ? "unknown" : dollars(batch.usage.costUsd),
+      dollars(batch.usage.costUsd),
       oneLine(batch.source),
     ]),
     surface,
@@ -110,7 +105,7 @@ function modelTable({ models }: BatchSummary, paint: Paint): string[] {
     meanMs === null
       ? ""
       : `${Math.round((100 * succeeded) / (succeeded + failed))}% (${succeeded}/${succeeded + failed})`,
-    usage.costUsd === null ? "unknown" : dollars(usage.costUsd),
+    dollars(usage.costUsd),
     String(usage.requests),
     meanMs === null ? "" : duration(meanMs),
   ]);
