@@ -1,6 +1,6 @@
 import type { Engine } from "@troupe/engine";
 import { UsageError } from "@troupe/protocol";
-import { openStore } from "@troupe/workspace";
+import { openStore, reuseCopies } from "@troupe/workspace";
 import { expand, from, lastValueFrom, mergeAll } from "rxjs";
 import type { BatchBackend, Dispatch, RowRunner } from "./backend.ts";
 import { isReady, readyAfter } from "./needs.ts";
@@ -53,7 +53,8 @@ function localRunner(
     return [];
   };
   const rows$ = from(rowIds).pipe(expand((rowId) => from(work(rowId).catch(noteError)).pipe(mergeAll()), concurrency));
-  const worked = lastValueFrom(rows$, { defaultValue: undefined });
+  const dropSpares = reuseCopies();
+  const worked = lastValueFrom(rows$, { defaultValue: undefined }).finally(dropSpares);
   return {
     async done() {
       await worked;

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { copyFolder } from "@troupe/engine";
 import { until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
+import { batchScene } from "./batch-scene.ts";
 import { fanOut, read, scene, shell, write } from "./scene.ts";
 
 const done = use("attempt_completion", { result: "Done." });
@@ -54,6 +55,15 @@ it("passes dependencies down through a child that has only edited, and to verify
 it("installs in the parent what a child added", async () => {
   const s = await scene(byMark({ ROOT: [fanOut("ONE", "TWO")], ONE: [ADD] }), { files: FILES });
   await s.run();
+  expect(s.has("node_modules/dep/index.js")).toBe(true);
+});
+
+it("installs what a row added, for the check of all rows and in the workspace", async () => {
+  const s = await batchScene(byMark({ ROW: [ADD] }), {
+    files: FILES,
+    settings: { verify: "test -e node_modules/dep" },
+  });
+  expect(await s.batch(["one"], { apply: true })).toMatchObject({ status: "completed", counts: { applied: 1 } });
   expect(s.has("node_modules/dep/index.js")).toBe(true);
 });
 

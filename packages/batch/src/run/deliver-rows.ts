@@ -1,12 +1,19 @@
 // One delivery to a workspace: of all the rows that are being applied to it, or undone.
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { blockedIn, type MergeTarget, mergeInto, switchNotice } from "@troupe/engine";
-import { deliver, given, type Supervisor } from "@troupe/machines";
-import { openStore } from "@troupe/workspace";
+import {
+  blockedIn,
+  type MergeTarget,
+  mergeInto,
+  switchNotice,
+  tooLargeNotice,
+  updateDependencies,
+} from "@troupe/engine";
+import { deliver, given, type Merge, type Supervisor } from "@troupe/machines";
+import { changedManifests, openStore } from "@troupe/workspace";
 import { fromEvent, map } from "rxjs";
 import { ownerOf } from "../backend.ts";
-import { runInCopy, setUpCopy } from "../commands.ts";
+import { installTarget, runInFolder, setUpCopy } from "../commands.ts";
 import { runOptionsOf } from "../options.ts";
 import type { PendingApply } from "../record.ts";
 import { type Landing, landingsOf, type StoredRow } from "../row.ts";
@@ -61,7 +68,18 @@ export async function deliverRows(
   const project = await given(context.loadWorkspaceProject)(workspace);
   const { verify } = project.settings;
   const root = join(home, "batches", `${ledger.id}.merged`);
-  const copy = { root, project, env, options: runOptionsOf(record.config), signal };
+  const copy = {
+    root,
+    statePrefix: `${root}.state-`,
+    project,
+    store,
+    env,
+    options: runOptionsOf(record.config),
+    signal,
+    warn,
+  };
+  const install = async (folder: string, { from, to }: Merge) =>
+    updateDependencies(installTarget({ ...copy, root: folder }, to), await changedManifests(store, from, to));
   const changed = new Set<string>();
   for (const { base, head } of sets) for (const path of await store.changedPaths(base, head)) changed.add(path);
   const findSwitch = async () => {
@@ -90,9 +108,14 @@ export async function deliverRows(
         await store.createCopy({ from: workspace, snapshot: given(merge).to, to: root });
         return undefined;
       },
-      setUpCopy: () => setUpCopy(copy, warn),
+      async setUpCopy({ merge }) {
+        const { tooLarge } = await store.fillCopy({ from: workspace, to: root });
+        for (const path of tooLarge) warn(tooLargeNotice(path));
+        await (project.settings.setup ? setUpCopy(copy, warn) : install(root, given(merge)));
+      },
+      setUpTarget: ({ merge }) => install(project.root, given(merge)),
       async verify() {
-        const failure = await runInCopy(copy, given(verify));
+        const failure = await runInFolder(copy, { command: given(verify) });
         return failure && `With all rows together, \`${verify}\` ${failure}`;
       },
       async apply({ merge }) {
