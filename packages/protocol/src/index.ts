@@ -33,3 +33,4 @@ export * from "./tags.ts";
 export * from "./text.ts";
 export * from "./upgrade.ts";
 export * from "./usage.ts";
+export * from "./workflow.ts";

@@ -1,0 +1,104 @@
+import * as z from "zod";
+
+const text = z.string().refine((value) => value.trim() !== "", "it is empty");
+
+/** How a step's agent works. Anything else that a script passes, such as `label`, is no part of the step. */
+export const AgentOptions = z.object({
+  /** A JSON Schema. The step then gives a value that fits it, in place of text. */
+  schema: z.record(z.string(), z.unknown()).optional(),
+  mode: z.string().optional(),
+  /** A mode, or an agent in `.claude/agents`. */
+  agentType: z.string().optional(),
+  /** A profile or a model. */
+  model: z.string().optional(),
+  effort: z.string().optional(),
+  /** Keeps the agent's work out of the workspace, on a branch of its own. */
+  isolation: z.literal("worktree").optional(),
+  /** A command that the work has to pass. For a draft it runs once, and only reports. */
+  verify: text.optional(),
+});
+export type AgentOptions = z.infer<typeof AgentOptions>;
+
+/** All that a workflow can ask of the world. */
+export const Step = z.discriminatedUnion("kind", [
+  z.object({ kind: z.enum(["agent", "draft"]), prompt: text, options: AgentOptions }),
+  z.object({ kind: z.literal("accept"), draft: z.string(), branch: text.optional() }),
+  z.object({ kind: z.literal("sh"), command: text }),
+  z.object({ kind: z.literal("ask"), question: text }),
+  /** A statechart's `after`. Its deadline survives a restart. */
+  z.object({ kind: z.literal("sleep"), ms: z.number().nonnegative() }),
+]);
+export type Step = z.infer<typeof Step>;
+
+/** What `draft` gives: work that is held in a copy. */
+export interface Draft<Result = unknown> {
+  /** What `accept` takes. */
+  id: string;
+  result: Result;
+  files: string[];
+  patch: string;
+  /** Whether its `verify` passed; `null` if it had none. */
+  verified: boolean | null;
+}
+
+/** What `sh` gives. `code` is `null` if the command was refused, stopped or cut off. */
+export interface ShellResult {
+  code: number | null;
+  output: string;
+}
+
+export interface StepDisplay {
+  label?: string;
+  /** By default, the last title given to `phase`. */
+  phase?: string;
+  /** Aborting cancels the step and its agent. The step then never settles. */
+  signal?: AbortSignal;
+}
+
+export interface WorkflowHost {
+  /** Settles with the step's journalled result, one step at a time, in the journalled order. Rejects a malformed step. */
+  step(step: Step, shown?: StepDisplay): Promise<unknown>;
+  phase(title: string): void;
+  log(text: string): void;
+  /** A user's statechart has entered a state. For display only. */
+  moved(state: string, event: string): void;
+  /** In output tokens. */
+  budget: { total: number | null; spent(): number };
+}
+
+/**
+ * A script, a user's machine or a library function, ready to run. It must have done all it can by the next macrotask
+ * after a step settles. `signal` fires when the run is over: no step settles after that.
+ */
+export type Program = (host: WorkflowHost, args: unknown, signal: AbortSignal) => Promise<unknown>;
+
+/** What is journalled of a workflow, so that `resume` runs the same one. */
+export const WorkflowSource = z.object({
+  /** `function` is a program of the library's caller, which only that caller can bring again. */
+  kind: z.enum(["script", "machine", "function"]),
+  name: z.string(),
+  description: z.string().optional(),
+  /** The titles that it announces. */
+  phases: z.array(z.string()).optional(),
+  path: z.string().optional(),
+  text: z.string().optional(),
+  /** A user's machine as plain data, to draw it from. */
+  chart: z.unknown().optional(),
+});
+export type WorkflowSource = z.infer<typeof WorkflowSource>;
+
+export interface LoadedWorkflow {
+  source: WorkflowSource;
+  program: Program;
+}
+
+/** Turns text into programs. Whatever is wrong with a workflow is a `UsageError` that names its file and line. */
+export interface WorkflowLoader {
+  /** `file` is a path, or the name of a saved workflow. */
+  load(
+    what: { file: string } | { script: string } | { machine: unknown },
+    where: { workspace: string; trusted: boolean },
+  ): Promise<LoadedWorkflow>;
+  /** The program of a source that `load` gave earlier, from its stored text. */
+  revive(source: WorkflowSource, where: { workspace: string; trusted: boolean }): Promise<Program>;
+}
