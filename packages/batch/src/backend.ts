@@ -21,7 +21,7 @@ export interface Dispatch {
   warn(message: string): void;
 }
 
-/** Those who work on the rows of one run. */
+/** Runs the rows of one run of a batch: in this process, or on workers. */
 export interface RowRunner {
   /** Resolves when no row runs and none may start. */
   done(): Promise<void>;

@@ -34,7 +34,7 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
     }
   }
 
-  /** Mends what the death of a worker, or of Redis, may have left half done. */
+  /** Queues again any row whose job was lost when a worker or Redis died. */
   async function round(ledger: Ledger, warn: Dispatch["warn"]): Promise<void> {
     if ((await ledger.runState()).stop) return queue.withdraw(ledger.id);
     const admitted = await queue.advance(ledger.id);
