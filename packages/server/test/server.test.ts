@@ -41,7 +41,7 @@ async function scene(script = () => finish(), options = {}) {
         .flatMap((line) => JSON.parse(line).events);
   }
   const start = () => runtime.start({ ...defaults, id: "t", prompt: "ROOT", yes: true });
-  return { model, runtime, env, url, authorization, open, ask, gather, start };
+  return { model, runtime, env, defaults, url, authorization, open, ask, gather, start };
 }
 
 describe("who is let in", () => {
@@ -149,4 +149,15 @@ describe("the event stream", () => {
     await until(() => events().at(-1)?.type === "run.ended");
     expect(events().flatMap(({ seq }) => seq ?? [])).toEqual(history.map(({ seq }) => seq));
   });
+});
+
+it("applies and undoes the rows of a batch that the page picks", async () => {
+  const { ask, runtime, defaults } = await scene(perTurn(use("write_to_file", { path: "a.txt", content: "B" })));
+  await (await runtime.batches.start({ ...defaults, id: "b", glob: ["a.txt"], prompt: "{{file}}", yes: true })).result;
+  expect((await ask("/api/batches/b/apply", { body: { only: ["nobody"] } })).status).toBe(400);
+  for (const [action, applied] of Object.entries({ apply: 1, undo: 0 })) {
+    expect((await ask(`/api/batches/b/${action}`, { body: { only: ["a.txt"] } })).status).toBe(202);
+    await until(async () => (await runtime.batches.status("b")).status !== "running");
+    expect((await runtime.batches.status("b")).counts.applied).toBe(applied);
+  }
 });
