@@ -48,6 +48,7 @@ export const taskMachine = taskSetup.createMachine({
         { guard: "hasEnded", target: "ended" },
         givesWayToStop,
         { guard: "hasOpenCalls", target: "settling" },
+        { guard: "hasFailed", target: "ending", actions: { type: "endWith", params: { reason: "no_result" } } },
         { guard: "hasResultToDeliver", target: "delivering" },
         { guard: "hasResult", target: "completing" },
         { guard: "handsTurnToPerson", target: "waitingForMessage" },

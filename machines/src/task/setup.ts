@@ -1,4 +1,4 @@
-import type { Call, CallKind, Failure, Mistake, Tag, Tokens } from "@troupe/protocol";
+import type { Call, CallKind, Failure, Mistake, Outcome, Tag, Tokens } from "@troupe/protocol";
 import { assign, enqueueActions, setup } from "xstate";
 import type { DeliveryEnded, DeliveryInput } from "../delivery/machine.ts";
 import {
@@ -36,6 +36,8 @@ export interface TaskProgress {
   openCalls: OpenCall[];
   /** A result that no open call offers: a reply that counts as the answer, or one that is to be delivered again. */
   result?: string;
+  /** It has given up, or has had all its tries at fitting its schema. */
+  failure?: Outcome["failure"];
   mistake?: Mistake;
   hasMessage: boolean;
 }
@@ -49,6 +51,7 @@ export interface TaskInput extends TaskRef {
 export type Ending =
   | { reason: "mistakes"; mistake: Mistake }
   | { reason: "refused" | "undelivered"; message: string }
+  | { reason: "no_result" }
   | { reason: "cancelled" }
   | { reason: "discarded" };
 
@@ -139,6 +142,7 @@ const base = setup({
     toldToStop: ({ context }) => context.stop !== undefined,
     hasEnded: ({ context }) => context.progress.ended,
     hasOpenCalls: ({ context }) => context.open.length > 0 || Object.keys(context.running).length > 0,
+    hasFailed: ({ context }) => context.progress.failure !== undefined,
     hasResult: ({ context }) => context.proposal !== undefined,
     /** A message keeps the task open, and unfinished work is not delivered. */
     hasResultToDeliver: ({ context }) => context.proposal !== undefined && !context.progress.hasMessage,

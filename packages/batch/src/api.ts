@@ -1,4 +1,4 @@
-import type { RunOptions } from "@troupe/engine";
+import type { ResultSchema, RunOptions } from "@troupe/engine";
 import type { Observable } from "rxjs";
 import type { BatchMove } from "./record.ts";
 import type { Row, RowSpec } from "./row.ts";
@@ -32,6 +32,8 @@ export interface BatchOptions extends BatchRunOptions {
   prompt?: string;
   /** A command, and likewise a template, that decides whether a row has succeeded. */
   verify?: string;
+  /** What each row's result must fit. Of a zod type, only what JSON Schema can say is checked. */
+  schema?: ResultSchema;
   /** Each row runs with each of these, `repeat` times. */
   models?: string[];
   repeat?: number;

@@ -105,7 +105,18 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
 
   async function start(input: BatchOptions): Promise<BatchRun> {
     const options = parseBatch(input);
-    const { id = newId(random), file, glob = [], prompt, verify, models, repeat, detach = false, ...rest } = options;
+    const {
+      id = newId(random),
+      file,
+      glob = [],
+      prompt,
+      verify,
+      schema,
+      models,
+      repeat,
+      detach = false,
+      ...rest
+    } = options;
     const loadWorkspaceProject = createProjectLoader(services, options.trust);
     const earlier = await originOf(ledgerOf(id));
     const { specs, origin, warning } = await loadRows(options, earlier, {

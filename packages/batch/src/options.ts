@@ -1,7 +1,7 @@
 import { hostname } from "node:os";
 import { join, resolve } from "node:path";
 import type { RunOptions } from "@troupe/engine";
-import { parsed, RunOptionsSchema } from "@troupe/engine";
+import { parsed, ResultSchema, RunOptionsSchema } from "@troupe/engine";
 import { RootId, UsageError } from "@troupe/protocol";
 import * as z from "zod";
 import type { ApplyOptions, BatchOptions, BatchRunOptions, RowChoice } from "./api.ts";
@@ -28,6 +28,7 @@ const Start = Retry.extend({
   glob: z.array(text).min(1),
   prompt: text,
   verify: text,
+  schema: ResultSchema,
   models: z.array(text).min(1),
   repeat: count,
 }).partial();

@@ -1,4 +1,4 @@
-import { addUsage, NO_USAGE, Status, Usage } from "@troupe/protocol";
+import { addUsage, JsonSchema, NO_USAGE, Status, Usage } from "@troupe/protocol";
 import * as z from "zod";
 
 /** A `verify` command with its placeholders, and the cells that they name. */
@@ -13,6 +13,7 @@ export const RowSpec = z.object({
   mode: z.string().optional(),
   model: z.string().optional(),
   verify: Check.optional(),
+  schema: JsonSchema.optional(),
   /** The ids of the rows that have to succeed first, and whose work it starts from. */
   needs: z.array(z.string()).optional(),
 });
@@ -24,6 +25,8 @@ export const Row = RowSpec.extend({
   taskId: z.string(),
   status: z.enum([...Status.options, "pending"]),
   result: z.string().nullable(),
+  /** The value that `result` spells, if the row has a schema. */
+  output: z.unknown().default(null),
   error: z.string().nullable(),
   verified: z.boolean().nullable(),
   /** Why `verify` failed. */
@@ -134,7 +137,7 @@ export const PENDING = { status: "pending", error: null, verified: null, verifyO
 export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: StoredRow): StoredRow => ({
   ...spec,
   ...PENDING,
-  ...{ taskId, base, result: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
+  ...{ taskId, base, result: null, output: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
   ...{ changes: null, merge: null, conflicts: [] },
   ...{ version: 0, listed: true, homes: [], ended: false, outage: false },
   landings: earlier && landingsOf(earlier),

@@ -4,6 +4,6 @@ export { environmentDetails, type Facts } from "./environment-details.ts";
 export { openRepository } from "./git.ts";
 export { gitStatus } from "./git-views.ts";
 export { expandMentions, type MentionSources } from "./mentions.ts";
-export { reminder, userMessage } from "./messages.ts";
+export { reminder, schemaNotice, userMessage } from "./messages.ts";
 export { systemPrompt } from "./system-prompt.ts";
 export { createTokenCounter, type TokenCounter } from "./token-counter.ts";

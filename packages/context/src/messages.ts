@@ -1,6 +1,10 @@
 /** The user's words are kept exactly, even where they hold the closing tag: all of them are the user's. */
 export const userMessage = (text: string): string => `<user_message>\n${text}\n</user_message>`;
 
+export const schemaNotice = (schema: object): string =>
+  "A program reads your result. In place of a report, give attempt_completion only JSON that fits this schema:\n" +
+  `${JSON.stringify(schema)}\nIf you cannot do the task, say why in plain words, with success set to false.`;
+
 const REMINDERS = {
   no_tool:
     "Your reply called no tool. Take the next step with a tool, call attempt_completion if the task is done, " +

@@ -13,6 +13,7 @@ import type {
 } from "@troupe/protocol";
 import type { Tool } from "@troupe/tools";
 import type { Observable } from "rxjs";
+import type { ResultSchema } from "./delivery/schema.ts";
 import type { History } from "./history/api.ts";
 import type { GivenMcpServer } from "./run/given-servers.ts";
 
@@ -76,13 +77,31 @@ export interface McpOptions {
   mcpServers?: GivenMcpServer[];
 }
 
-export interface StartOptions extends RunOptions, Interruptible, RedisOption, McpOptions {
+/** What the root's completion has to pass. Both stay with the task until a resume names others. */
+export interface ResultOptions<Output = unknown> {
+  /** A JSON Schema or a zod type. The value that fits it is the summary's `output`, as the model gave it. */
+  schema?: ResultSchema<Output>;
+  /** A command. Its failure goes back to the task, and the third fails it. */
+  verify?: string;
+}
+
+export interface StartOptions<Output = unknown>
+  extends RunOptions,
+    ResultOptions<Output>,
+    Interruptible,
+    RedisOption,
+    McpOptions {
   prompt: string;
   images?: Image[];
   id?: string;
 }
 
-export interface ResumeOptions extends RunOptions, Interruptible, RedisOption, McpOptions {
+export interface ResumeOptions<Output = unknown>
+  extends RunOptions,
+    ResultOptions<Output>,
+    Interruptible,
+    RedisOption,
+    McpOptions {
   /** Answers the task's open question if it has one, and otherwise joins its next turn. */
   message?: string;
   images?: Image[];
@@ -102,22 +121,22 @@ export interface ForkOptions extends ResumeOptions {
 }
 
 /** A tree that this process is running. */
-export interface Run {
+export interface Run<Output = unknown> {
   /** The root task's id. */
   readonly id: string;
   /** Complete if subscribed to as soon as the run is returned. It ends when the run does. */
   readonly events$: Observable<TroupeEvent>;
   /** Never rejects: a failure is a status. */
-  readonly result: Promise<Summary>;
+  readonly result: Promise<Summary<Output>>;
   /** Stops the tree so that it can be resumed. `result` settles when its processes are gone. */
   interrupt(): void;
 }
 
 /** Methods reject with a `UsageError` when the caller's input or the settings are wrong; then nothing has run. */
 export interface Tasks extends History {
-  start(options: StartOptions): Promise<Run>;
+  start<Output = unknown>(options: StartOptions<Output>): Promise<Run<Output>>;
   /** Continues the tree of any task. A completed one with no new message ends at once, with its old result. */
-  resume(taskId: string, options?: ResumeOptions): Promise<Run>;
+  resume<Output = unknown>(taskId: string, options?: ResumeOptions<Output>): Promise<Run<Output>>;
   /** Starts a new root task from an earlier point of any task, in the same folder. The original stays as it is. */
   fork(taskId: string, options: ForkOptions): Promise<Run>;
   /** Reaches the task whichever process runs it, now or after its next resume. */

@@ -130,8 +130,9 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
 
   const tasks: Tasks = {
     events$: events$.asObservable(),
-    start: (input) => start(input, {}).then(withoutContext),
-    resume: (taskId, input = {}) => resume(taskId, input, {}).then(withoutContext),
+    start: <Output>(input: StartOptions<Output>) => start(input, {}).then(withoutContext<Output>),
+    resume: <Output>(taskId: string, input: ResumeOptions<Output> = {}) =>
+      resume(taskId, input, {}).then(withoutContext<Output>),
     fork: (taskId, input) => open(() => openFork(services, taskId, input)).then(withoutContext),
     diff: (...args) => diff(services, ...args),
     checkpoints: (taskId) => checkpoints(services, taskId),
@@ -163,7 +164,8 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
   return { services, tasks, start, resume };
 }
 
-const withoutContext = ({ context, ...run }: EngineRun): Run => run;
+/** The output has its type because a task completes only with one that fits its schema. */
+const withoutContext = <Output>({ context, ...run }: EngineRun) => run as Run<Output>;
 
 const finished = (summary: Summary): Run => ({
   id: summary.id,

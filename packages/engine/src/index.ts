@@ -2,6 +2,7 @@ export type { EngineOptions, ForkOptions, ResumeOptions, Run, RunOptions, StartO
 export { isPlanned } from "./children/spawn.ts";
 export { switchNotice } from "./delivery/branch.ts";
 export { type MergeTarget, mergeInto } from "./delivery/merge-into.ts";
+export { checkedSchema, ResultSchema } from "./delivery/schema.ts";
 export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
 export { type InstallTarget, runSetup, setupNotice, tooLargeNotice, updateDependencies } from "./folders/install.ts";

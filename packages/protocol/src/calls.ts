@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Call, Image, Todo } from "./conversation.ts";
-import type { UserCommand } from "./delivery.ts";
+import { FailureCause, type JsonSchema, type UserCommand } from "./delivery.ts";
 import type { Mode } from "./mode.ts";
 
 /** When a call may run, relative to the others of its reply, and what becomes of it after a crash. */
@@ -46,6 +46,10 @@ export const Outcome = z.object({
   todos: z.array(Todo).optional(),
   /** Switches the task to this mode. */
   mode: z.string().optional(),
+  /** It offered a result that does not fit the task's schema. */
+  misfit: z.boolean().optional(),
+  /** Fails the task, unless a message has come for it. */
+  failure: z.object({ cause: FailureCause, error: z.string() }).optional(),
 });
 export type Outcome = z.infer<typeof Outcome>;
 
@@ -88,6 +92,8 @@ export interface Delegation {
   taskId?: string;
   /** Keep its work apart, in place of merging it. */
   hold?: boolean;
+  /** What its result must fit. A child that is continued without one keeps the one it had. */
+  schema?: JsonSchema;
 }
 
 /** What a call would do, once validated and authorised. Making a plan has no effect. */
@@ -97,7 +103,7 @@ export type Plan =
   | { step: "ask"; question: Extract<Ask, { reason: "question" }> }
   | { step: "delegate"; delegation: Delegation }
   | { step: "review"; taskId?: string; decision: "diff" | "accept" | "discard"; path?: string }
-  | { step: "complete"; result: string };
+  | { step: "complete"; result: string; givesUp?: boolean };
 
 export const ApprovalGroup = z.enum(["edit", "command", "mcp"]);
 export type ApprovalGroup = z.infer<typeof ApprovalGroup>;

@@ -25,12 +25,20 @@ export function failureOf({ exit, output }: CommandResult): string | undefined {
   return output.trim() ? `${ending}:\n${output.trimEnd()}` : `${ending}.`;
 }
 
+export const JsonSchema = z.record(z.string(), z.unknown());
+export type JsonSchema = z.infer<typeof JsonSchema>;
+
+/** How a task's own results can fail it: it said that it cannot do the work, or too many misfit its schema. */
+export const FailureCause = z.enum(["gave_up", "misfit"]);
+
 /** What is to become of a task's work when it completes. By default it is merged into its parent's folder. */
 export const DeliveryPlan = z.object({
   /** Keep it in the store, for a later delivery. */
   hold: z.boolean().optional(),
   /** The work has to pass this first. A failure goes back to the task, until it has had so many attempts. */
   check: UserCommand.extend({ attempts: z.int() }).optional(),
+  /** Its result has to fit this. */
+  schema: JsonSchema.optional(),
 });
 export type DeliveryPlan = z.infer<typeof DeliveryPlan>;
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Image, Part, Todo } from "./conversation.ts";
-import { CommandResult, DeliveryPlan, ReviewRequest } from "./delivery.ts";
+import { CommandResult, DeliveryPlan, FailureCause, ReviewRequest } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { SavedRepository } from "./repository.ts";
@@ -74,7 +74,10 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("task.ended", {
     status: Status.extract(["completed", "failed", "interrupted", "cancelled"]),
     result: z.string().optional(),
+    /** The value that `result` spells, if the task has a schema. */
+    output: z.unknown().optional(),
     error: z.string().optional(),
+    cause: FailureCause.optional(),
   }),
   /** With a `result`, the task delivers that again, and asks its model only if the work comes back. */
   event("task.reopened", { result: z.string().optional() }),

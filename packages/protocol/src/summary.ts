@@ -16,6 +16,7 @@ const TaskFacts = z.object({
   mode: z.string(),
   status: Status,
   result: z.string().nullable(),
+  output: z.unknown().default(null),
   error: z.string().nullable(),
   /** Of the whole subtree, like `waiting` and `declined`. */
   usage: Usage,
@@ -39,7 +40,9 @@ const TaskFacts = z.object({
 });
 
 /** A task and its subtree, as `run`, `resume`, `list` and `show` report it. */
-export interface Summary extends z.infer<typeof TaskFacts> {
+export interface Summary<Output = unknown> extends z.infer<typeof TaskFacts> {
+  /** The value that `result` spells, if the task has a schema. */
+  output: Output | null;
   children: Summary[];
 }
 // Annotated, because an inferred recursive type is lost in declaration files.

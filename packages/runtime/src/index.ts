@@ -22,6 +22,7 @@ export type {
   GivenMcpServer,
   Restored,
   RestoreOptions,
+  ResultSchema,
   ResumeOptions,
   Run,
   RunOptions,

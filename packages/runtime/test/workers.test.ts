@@ -207,6 +207,13 @@ describeWithRedis("a tree on workers", () => {
     ]);
   });
 
+  it("runs a root's `verify` on a worker, on the files as they are", async () => {
+    const s = await remote(perTurn(write("c.txt", "bad\n"), finish(), write("c.txt", "good\n")));
+    await s.worker();
+    const { status } = await s.run({ verify: 'echo $WORKER $(cat c.txt) >> "$MEET/verified"; grep good c.txt' });
+    expect([status, s.met("verified")]).toEqual(["completed", "w1 bad\nw1 good\n"]);
+  });
+
   it("brings home what a background command wrote", async () => {
     const late =
       '(until [ -e "$MEET/go" ]; do sleep 0.02; done; echo late > late.txt; echo x > "$MEET/wrote"; sleep 600)';

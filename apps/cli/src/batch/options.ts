@@ -3,10 +3,11 @@ import { type Command, Option } from "commander";
 import { type FormatFlags, redisOption } from "../options.ts";
 import { nonEmpty, positiveNumber, repeated, rootId, wholeNumber } from "../parsers.ts";
 import { addRunOptions } from "../run/options.ts";
+import { type ResultFlags, readSchema, schemaOption } from "../run/result.ts";
 
 export type SiteFlags = FormatFlags & { redis?: string };
 export type RetryFlags = Omit<BatchRunOptions, "batchMaxCostUsd"> & SiteFlags & { batchMaxCost?: number };
-export type StartFlags = RetryFlags & Pick<BatchOptions, "id" | "glob" | "prompt" | "verify" | "repeat">;
+export type StartFlags = RetryFlags & ResultFlags & Pick<BatchOptions, "id" | "glob" | "prompt" | "repeat">;
 
 const option = <Value>(flags: string, help: string, parse?: (text: string, earlier: Value) => Value): Option =>
   parse ? new Option(flags, help).argParser(parse) : new Option(flags, help);
@@ -22,6 +23,7 @@ export const addRowOptions = (command: Command): Command =>
     option("--glob <pattern>", "in place of a table: a row for each file, as {{file}} (repeatable)", repeated),
     option("--prompt <template>", "each row's prompt, with {{column}} for its cells", nonEmpty),
     option("--verify <command>", "decides whether a row has succeeded; {{column}} is one word", nonEmpty),
+    schemaOption("each row's"),
     option("--repeat <n>", "run each row this often, with each of --model a,b", wholeNumber(1)),
     option("--dry-run", "check the table and print its rows"),
   ]);
@@ -52,7 +54,11 @@ export const retryOptionsOf = <Flags extends RetryFlags>({ outputFormat, redis, 
   batchMaxCostUsd: batchMaxCost,
 });
 
-export function startOptionsOf(file: string | undefined, flags: StartFlags): BatchOptions {
+export async function startOptionsOf(
+  file: string | undefined,
+  { outputSchema, ...flags }: StartFlags,
+): Promise<BatchOptions> {
+  const schema = await readSchema(outputSchema);
   const models = flags.model?.split(",").map((model) => model.trim()) ?? [];
-  return { ...retryOptionsOf(flags), file, ...(models.length > 1 && { model: undefined, models }) };
+  return { ...retryOptionsOf(flags), file, schema, ...(models.length > 1 && { model: undefined, models }) };
 }

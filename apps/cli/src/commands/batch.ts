@@ -41,7 +41,7 @@ export function define(command: Command, cli: Cli): void {
       if (!dryRun) await cli.useRedis(redis);
     })
     .action(async (file: string | undefined, { dryRun, ...flags }: StartFlags & { dryRun?: boolean }) => {
-      const options = startOptionsOf(file, flags);
+      const options = await startOptionsOf(file, flags);
       if (!dryRun) return followBatch(cli, async () => (await batches()).start(options), flags);
       const rows = await (await batches()).preview(options, (message) => cli.warn(message));
       if (flags.outputFormat !== "text") return printJson(stdout, flags.outputFormat, rows);

@@ -5,9 +5,10 @@ import { type FormatFlags, redisOption } from "../options.ts";
 import { addMessageOptions, type MessageFlags, readMessage } from "../run/message.ts";
 import { addRunOptions } from "../run/options.ts";
 import { reportRun } from "../run/report.ts";
+import { addResultOptions, type ResultFlags, readSchema } from "../run/result.ts";
 import { chooseTask } from "../tasks.ts";
 
-type Flags = RunOptions & FormatFlags & MessageFlags & { id?: string; last?: boolean };
+type Flags = RunOptions & FormatFlags & MessageFlags & ResultFlags & { id?: string; last?: boolean };
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -17,14 +18,16 @@ export function define(command: Command, cli: Cli): void {
     .option("--last", "the newest task (with -w: the newest in that folder), in place of an id")
     .option("--id <id>", "the id, as run takes it")
     .addOption(redisOption("run the tool calls on the workers of this Redis"));
-  addRunOptions(addMessageOptions(command)).action(async () => {
-    const { outputFormat, promptFile, image, stdin, id, last, ...options } = command.opts<Flags>();
+  addRunOptions(addResultOptions(addMessageOptions(command))).action(async () => {
+    const { outputFormat, outputSchema, verify, promptFile, image, stdin, id, last, ...options } =
+      command.opts<Flags>();
     const words = [...command.args];
     const named = id ?? (last ? undefined : words.shift());
     const { text: message, images } = await readMessage(cli, words, { promptFile, image, stdin }, "message");
+    const schema = await readSchema(outputSchema);
     const runtime = await cli.runtime();
     const taskId = await chooseTask(runtime, named, { last, workspace: options.workspace });
-    await reportRun(cli, (signal) => runtime.resume(taskId, { ...options, message, images, signal }), {
+    await reportRun(cli, (signal) => runtime.resume(taskId, { ...options, message, images, schema, verify, signal }), {
       format: outputFormat,
       options,
       history: () => runtime.history(taskId),

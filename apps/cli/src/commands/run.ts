@@ -7,17 +7,22 @@ import { rootId } from "../parsers.ts";
 import { addMessageOptions, type MessageFlags, readMessage } from "../run/message.ts";
 import { addRunOptions } from "../run/options.ts";
 import { reportRun } from "../run/report.ts";
+import { addResultOptions, type ResultFlags, readSchema } from "../run/result.ts";
 import { uiOption, withWebApp } from "../web.ts";
 
-export type RunFlags = RunOptions & FormatFlags & MessageFlags & { id?: string; print?: boolean; ui?: boolean };
+export type RunFlags = RunOptions &
+  FormatFlags &
+  MessageFlags &
+  ResultFlags & { id?: string; print?: boolean; ui?: boolean };
 
 export async function runUnattended(cli: Cli, words: readonly string[], flags: RunFlags): Promise<void> {
-  const { outputFormat, promptFile, image, stdin, id, print, ui, ...options } = flags;
+  const { outputFormat, outputSchema, verify, promptFile, image, stdin, id, print, ui, ...options } = flags;
   const { text: prompt, images } = await readMessage(cli, words, { promptFile, image, stdin });
   if (prompt === undefined) throw new UsageError('Give a prompt, as in: troupe run "fix the failing test"');
+  const schema = await readSchema(outputSchema);
   const runtime = await cli.runtime();
   const start = (signal: AbortSignal, more?: RunOptions) =>
-    runtime.start({ ...options, ...more, prompt, images, id, signal });
+    runtime.start({ ...options, ...more, prompt, images, id, schema, verify, signal });
   const reporting = { format: outputFormat, options };
   if (!ui) return void (await reportRun(cli, start, reporting));
   await withWebApp(cli, { runtime, env: cli.env, defaults: options }, (show) =>
@@ -33,5 +38,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--id <id>", "the task's id (default: generated)", rootId)
     .addOption(redisOption("run the tool calls on the workers of this Redis"))
     .addOption(uiOption());
-  addRunOptions(addMessageOptions(command)).action((_, flags: RunFlags) => runUnattended(cli, command.args, flags));
+  addRunOptions(addResultOptions(addMessageOptions(command))).action((_, flags: RunFlags) =>
+    runUnattended(cli, command.args, flags),
+  );
 }

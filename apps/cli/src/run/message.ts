@@ -47,7 +47,7 @@ async function readBytes(source: Readable, name: string, mostMb: number): Promis
   return Buffer.concat(chunks);
 }
 
-async function readText(path: string): Promise<string> {
+export async function readText(path: string): Promise<string> {
   const name = path === "-" ? "stdin" : path;
   const bytes = await readBytes(path === "-" ? process.stdin : createReadStream(path), name, MOST_TEXT_MB);
   const text = legacyHookDecode(bytes, "utf-8");

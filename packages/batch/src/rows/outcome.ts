@@ -38,6 +38,7 @@ export async function saveWork({ services, project, claim, publish }: RowRun, { 
     merge: head === row.head ? row.merge : null,
     attempts: 1 + followUps.length + checks.returned,
     result: ending?.result ?? null,
+    output: ending?.output ?? null,
     usage: state.usage,
   });
   return folders;

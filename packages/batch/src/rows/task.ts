@@ -44,7 +44,7 @@ export interface TaskRun {
 /** Starts the row's task or resumes it, and runs it until it stops. */
 export async function runTask(row: RowRun): Promise<TaskRun> {
   const { claim, config, project, signal, warn } = row;
-  const { taskId, base, onto, workspace, homes, verify } = claim.row;
+  const { taskId, base, onto, workspace, homes, verify, schema } = claim.row;
   const options = runOptionsOf(config);
   const { mode = options.mode, model = options.model } = claim.row;
 
@@ -63,13 +63,13 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   const earlier = stored && foldTree(taskId, await row.services.journal.read(taskId));
   const root = earlier?.tasks.get(taskId);
   // The process that ran it to its end died before it could tell the ledger.
-  if (earlier && root?.ending && root.ending.status !== "completed" && isPlanned(root, { check })) {
+  if (earlier && root?.ending && root.ending.status !== "completed" && isPlanned(root, { schema, check })) {
     return { summary: summarise(earlier, taskId, { held: false }), state: earlier, outage: false };
   }
   const run = stored
     ? await row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
     : await row.engine.start(
-        { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, signal },
+        { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, schema, signal },
         setup,
       );
   const { context } = run;

@@ -1,5 +1,5 @@
 import type { SharedServices } from "@troupe/engine";
-import { Models, modeOf, resolveConfig } from "@troupe/engine";
+import { checkedSchema, Models, modeOf, resolveConfig } from "@troupe/engine";
 import { loadProject, type Project, resolveModel } from "@troupe/project";
 import { type ModelChoice, UsageError } from "@troupe/protocol";
 import type { BatchOptions, BatchRunOptions } from "../api.ts";
@@ -31,6 +31,7 @@ interface Checking {
 export async function loadRows(options: BatchOptions, earlier: Origin, checking: Checking) {
   // Without the check that they failed, rows would count as successes, and be merged.
   const { file, glob: patterns, workspace = ".", prompt, verify = earlier.verify, repeat, model } = options;
+  const schema = await checkedSchema(options.schema ?? earlier.schema);
   const project = await checking.loadWorkspaceProject(workspace);
   const glob = patterns && { patterns, files: filesMatched(earlier, patterns) ?? (await globFiles(patterns, project)) };
   const table = glob
@@ -41,10 +42,15 @@ export async function loadRows(options: BatchOptions, earlier: Origin, checking:
   const check = createRowChecker(options, checking);
   const specs = await planRows(table, { workspace: project.root, prompt, verify, models, repeat, check });
   for (const spec of specs) {
+    if (schema) spec.schema = schema;
     if (spec.mode) spec.mode = modeOf(await checking.loadWorkspaceProject(spec.workspace), spec.mode).slug;
   }
   const inRoot = table.rows.some(({ cells }) => !cells.get("workspace")?.trim());
-  return { specs, warning, origin: { workspace: inRoot ? project.root : undefined, verify, glob } satisfies Origin };
+  return {
+    specs,
+    warning,
+    origin: { workspace: inRoot ? project.root : undefined, verify, schema, glob } satisfies Origin,
+  };
 }
 
 /** Gives the function that finds all that would keep a row's task from starting. */

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { UsageError } from "@troupe/protocol";
+import { JsonSchema, UsageError } from "@troupe/protocol";
 import * as z from "zod";
 import type { Ledger } from "../ledger.ts";
 
@@ -10,6 +10,7 @@ const Origin = z.object({
   /** That of the rows that name none, if there are any. */
   workspace: z.string().optional(),
   verify: z.string().optional(),
+  schema: JsonSchema.optional(),
   glob: z.object({ patterns: z.array(z.string()), files: z.array(z.string()) }).optional(),
 });
 export type Origin = z.infer<typeof Origin>;

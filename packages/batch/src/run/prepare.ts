@@ -63,7 +63,7 @@ export async function storeTable(preparation: Preparation, specs: readonly RowSp
 }
 
 const asksTheSame = (row: StoredRow, spec: RowSpec): boolean =>
-  (["prompt", "workspace", "mode", "model"] as const).every((key) => row[key] === spec[key]);
+  (["prompt", "workspace", "mode", "model", "schema"] as const).every((key) => isDeepStrictEqual(row[key], spec[key]));
 
 const taskIdOf = ({ ledger, randomId }: Preparation, number: number): string =>
   `${ledger.id.slice(0, BATCH_ID_CHARS)}-${number}-${randomId().slice(0, 5)}`;

@@ -1,6 +1,7 @@
 import { type CallContext, given, SLOT_GRANTED } from "@troupe/machines";
 import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type TaskState, taskOf } from "@troupe/protocol";
 import { filter, fromEvent, lastValueFrom, map, of, take, takeUntil, tap } from "rxjs";
+import { judgeResult } from "../delivery/result.ts";
 import { snapshotBefore, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
@@ -33,7 +34,8 @@ export async function planCall(run: RunContext, task: TaskState, { call }: CallC
   const loss = await findUnseenLoss(run, task, call, plan);
   if (loss) return { step: "refuse", outcome: failed(loss) };
   const mishap = task.reply?.calls.find(({ outcome }) => outcome && outcome.status !== "ok");
-  if (plan.step !== "complete" || !mishap) return plan;
+  if (plan.step !== "complete") return plan;
+  if (!mishap) return judgeResult(run, task, call, plan);
   const text = `Not completed: you wrote this result before you saw that ${mishap.call.name} did not succeed.`;
   return { step: "refuse", outcome: failed(text) };
 }

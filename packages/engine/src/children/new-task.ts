@@ -1,5 +1,6 @@
 import type { CallContext } from "@troupe/machines";
 import { type Delegation, messageOf, type Outcome, type TaskState, UsageError } from "@troupe/protocol";
+import { checkedSchema } from "../delivery/schema.ts";
 import type { RunContext } from "../run/context.ts";
 import { reviewTask } from "./review-task.ts";
 import { nextOrdinal, snapshotForChildren, spawn } from "./spawn.ts";
@@ -18,7 +19,8 @@ export async function openChild(run: RunContext, task: TaskState, context: CallC
 }
 
 async function newTask(run: RunContext, task: TaskState, callId: string, delegation: Delegation): Promise<void> {
-  const { taskId } = delegation;
+  const { taskId, schema } = delegation;
+  if (schema) await checkedSchema(schema);
   const siblings = (task.reply?.calls ?? []).filter(({ call }) => run.host.kindOf(call.name) === "subtask");
   // Children are numbered by their calls' places in the reply, whichever of them is ready first.
   const place = siblings.filter(({ call }) => call.name !== "review_task").findIndex(({ call }) => call.id === callId);

@@ -28,7 +28,7 @@ export interface SpawnSpec extends Delegation, DeliveryPlan {
 /**
  * Starts a child, or continues one that has ended. A second spawn with the same key only gives the same child.
  * All of it is recorded in one step, so a crash leaves either no child or one that its key leads to.
- * Throws a `UsageError` if there can be no such child.
+ * Throws a `UsageError` if there can be no such child. A schema must have passed `checkedSchema`.
  */
 export function spawn(run: RunContext, parent: TaskState, key: string, spec: SpawnSpec): TaskState {
   const { state, log, models, folders } = run;
@@ -52,7 +52,9 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   const { base, branch } = (isLeftOver && earlier.isolation) || spec;
   log.record({ type: "call.delegated", taskId: parent.id, key, callId, childId: taskId, base, branch });
   const child = taskOf(state, taskId);
-  if (!isPlanned(child, { hold, check })) log.record({ type: "delivery.planned", taskId, hold, check });
+  // Only a message has the model told of a new schema.
+  const schema = (message !== undefined && spec.schema) || child.delivery.schema;
+  if (!isPlanned(child, { hold, check, schema })) log.record({ type: "delivery.planned", taskId, hold, check, schema });
 
   if (message !== undefined) {
     const { root, originals } = folders.of(taskId);

@@ -1,8 +1,9 @@
 import { type Ending, given, type TaskContext } from "@troupe/machines";
 import { type CallState, failureOf, type Mistake, type Outcome, type TaskState, taskOf } from "@troupe/protocol";
-import { childOutcome, inParentPaths } from "../children/outcome.ts";
+import { childOutcome } from "../children/outcome.ts";
 import { dropCopy, saveAndDropCopy } from "../folders/copies.ts";
 import type { RunContext } from "../run/context.ts";
+import { finalResult } from "./result.ts";
 
 const MISTAKES: Record<Mistake, string> = {
   no_tool: "called no tool",
@@ -29,8 +30,7 @@ export async function complete(run: RunContext, task: TaskState, { proposal }: T
   } else {
     answerCall(run, task, callId, { status: "ok", text: "Your result was delivered." });
     closeCalls(run, task, () => ({ status: "interrupted", text: "The task had already completed." }));
-    const said = inParentPaths(run, task, result);
-    run.log.record({ type: "task.ended", taskId: task.id, status: "completed", result: said });
+    run.log.record({ type: "task.ended", taskId: task.id, status: "completed", ...finalResult(run, task, result) });
   }
   await run.log.commit();
 }
@@ -48,7 +48,7 @@ export async function end(run: RunContext, task: TaskState, context: Pick<TaskCo
   await run.host.release(task.id);
   await saveAndDropCopy(run, task);
 
-  const error = errorOf(ending);
+  const error = errorOf(task, ending);
   closeCalls(run, task, ({ intent }) => ({
     status: ending.reason === "undelivered" ? "error" : "interrupted",
     text: intent ? `${error} The outcome of this call is unknown.` : error,
@@ -60,18 +60,20 @@ export async function end(run: RunContext, task: TaskState, context: Pick<TaskCo
   const status = ending.reason === "cancelled" ? "interrupted" : ending.reason === "discarded" ? "cancelled" : "failed";
   // Work that only failed its check keeps its result, since it may yet pass another.
   const failure = ending.reason === "undelivered" && task.checks.last && failureOf(task.checks.last);
-  const result = failure ? inParentPaths(run, task, given(context.proposal).result) : undefined;
+  const result = failure ? finalResult(run, task, given(context.proposal).result) : undefined;
   run.log.record({
     type: "task.ended",
     taskId: task.id,
     status,
     error: failure ? `The check ${failure}` : error,
-    result,
+    cause: ending.reason === "no_result" ? task.pendingFailure?.cause : undefined,
+    ...result,
   });
   await run.log.commit();
 }
 
-function errorOf(ending: Ending): string {
+function errorOf(task: TaskState, ending: Ending): string {
+  if (ending.reason === "no_result") return given(task.pendingFailure).error;
   if (ending.reason === "cancelled") return "The user cancelled this subtask.";
   if (ending.reason === "discarded") return "The user reviewed its work, and discarded it.";
   if (ending.reason === "mistakes")

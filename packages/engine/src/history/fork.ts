@@ -121,6 +121,9 @@ async function writeFork(services: SharedServices, lease: Lease, origin: Origin,
   const copied = copyOfConversation(origin, draft, services.clock.now());
   const fork = createIdleTree(services, taskId, copied, { append: async () => {} });
   fork.log.record({ type: "task.forked", taskId, from: task.id, fromSeq: state.seq });
+  // A check that was meant for a copy is not run in the user's folder.
+  const plan = { schema: task.delivery.schema, check: task.isolation ? undefined : task.delivery.check };
+  if (plan.schema || plan.check) fork.log.record({ type: "delivery.planned", taskId, ...plan });
   closeOpenCalls(fork, taskOf(fork.state, taskId));
   if (folderOwner(state, task.id).isolation) {
     const text = `Your workspace is now ${task.workspace}, in place of ${origin.idle.folders.of(task.id).root}.`;

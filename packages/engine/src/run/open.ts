@@ -18,13 +18,13 @@ import {
 } from "@troupe/protocol";
 import { checkSandbox } from "@troupe/tools";
 import type { ResumeOptions, StartOptions } from "../api.ts";
-import { isPlanned } from "../children/spawn.ts";
 import { locateWorkspace, moveTree } from "../folders/moved.ts";
 import { assemble, type Parts, workersFor } from "./assemble.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
 import { Models } from "./models.ts";
 import { budgetOf, type Earlier, recordedOptions, resolveConfig } from "./options.ts";
+import { firstPlanEvents, planEvents, renewedCheckEvents } from "./root-plan.ts";
 
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789";
 
@@ -91,12 +91,13 @@ export async function openNew(
   const model = models.forNewTree(mode);
   models.forSummary({ model });
 
+  const planned = await firstPlanEvents(taskId, options, setup);
   const { workspace = project.root, base } = setup.copy ?? {};
   const lease = await services.journal.create(taskId);
   return holding(lease, () =>
     begin({ ...resolved, lease, state: foldTree(taskId, []) }, [
       { type: "task.created", taskId, mode, model, workspace, todos: [], base },
-      ...(setup.check ? [{ type: "delivery.planned", taskId, check: setup.check } as const] : []),
+      ...planned,
       { type: "message.queued", taskId, text, images },
     ]),
   );
@@ -124,7 +125,8 @@ export async function openAgain(
     // What was sent before this resume comes before its message.
     const unread = await services.journal.commands(rootId, state.inboxSeq);
     const expected = unread.length > 0 ? previewCommands(foldTree(rootId, past), unread) : state;
-    const told = [...checkEvents(root, setup), ...messageEvents(expected, knownTask(expected, taskId), options)];
+    const planned = await planEvents(root, options, setup);
+    const told = [...planned, ...messageEvents(expected, knownTask(expected, taskId), options)];
     if (root.ending?.status === "completed" && told.length + root.queued.length + unread.length === 0) {
       const summary = summarise(state, rootId, { held: false });
       await lease.release(summary);
@@ -140,7 +142,8 @@ export async function openAgain(
     const alive = [...state.tasks.values()].filter((task) => task === root || !task.ending);
     const switches = alive.flatMap((task) => switchEvents(resolved, task));
     const moved = workspace === root.workspace ? [] : await moveTree(services, state, root.workspace, workspace);
-    return begin({ ...resolved, lease, state }, [...moved, ...switches, ...told], past, unread);
+    const renewed = planned.length > 0 ? [] : renewedCheckEvents(root);
+    return begin({ ...resolved, lease, state }, [...moved, ...switches, ...renewed, ...told], past, unread);
   });
 }
 
@@ -151,17 +154,6 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
   models.forSummary({ model });
   const same = mode === task.mode && isDeepStrictEqual(model, task.model);
   return same ? [] : [{ type: "task.switched", taskId: task.id, mode, model } satisfies EventDraft];
-}
-
-/** Only a caller that places the root in a copy says how its work is delivered, and so can change that. */
-function checkEvents(root: TaskState, { copy, check }: RootSetup): EventDraft[] {
-  const { id: taskId, ending, isolation } = root;
-  const plan: EventDraft[] = copy && !isPlanned(root, { check }) ? [{ type: "delivery.planned", taskId, check }] : [];
-  const isBehind = copy?.onto !== undefined && copy.onto !== isolation?.base;
-  if (plan.length === 0 && !isBehind) return [];
-  const again: EventDraft[] =
-    ending?.result === undefined ? [] : [{ type: "task.reopened", taskId, result: ending.result }];
-  return [...plan, ...again];
 }
 
 /** A message answers the task's own question, if it has one. Otherwise it joins the task's next turn. */

@@ -12,7 +12,8 @@ import {
   UsageError,
 } from "@troupe/protocol";
 import * as z from "zod";
-import type { ResumeOptions, RunOptions, StartOptions } from "../api.ts";
+import type { ResultOptions, ResumeOptions, RunOptions, StartOptions } from "../api.ts";
+import { ResultSchema } from "../delivery/schema.ts";
 import { GivenMcpServer } from "./given-servers.ts";
 
 /** Over twice what the largest context windows hold. */
@@ -25,8 +26,9 @@ const message = z.string().regex(/\S/, "it is empty").max(MAX_MESSAGE_CHARS, "it
 export const RunOptionsSchema = RunFlags.extend({ images: z.array(Image).optional() }).strict();
 
 const redis = z.string().optional();
-const Start = RunOptionsSchema.extend({ prompt: message, id: RootId.optional(), signal, redis, mcpServers });
-const Resume = RunOptionsSchema.extend({ message: message.optional(), signal, redis, mcpServers });
+const result = { schema: ResultSchema.optional(), verify: message.optional() };
+const Start = RunOptionsSchema.extend({ prompt: message, id: RootId.optional(), signal, redis, mcpServers, ...result });
+const Resume = RunOptionsSchema.extend({ message: message.optional(), signal, redis, mcpServers, ...result });
 
 export function parsed<Output>(schema: z.ZodType<Output>, input: unknown): Output {
   const result = schema.safeParse(input);
@@ -69,12 +71,14 @@ export interface RunConfig {
   maxDepth: number;
   maxRetries: number;
   stallMs: number;
+  /** The zod type that the root's schema was given as. The journal keeps only what JSON Schema can say of it. */
+  resultType?: z.ZodType;
 }
 
 /** What a tree's earlier runs named and still holds. A forgotten flag must never make a task less safe. */
 export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyCommands">>;
 
-export function resolveConfig(options: RunOptions, project: Project, earlier: Earlier): RunConfig {
+export function resolveConfig(options: RunOptions & ResultOptions, project: Project, earlier: Earlier): RunConfig {
   const { settings, ignore, protect, above } = project;
   return {
     policy: {
@@ -96,5 +100,6 @@ export function resolveConfig(options: RunOptions, project: Project, earlier: Ea
     maxDepth: options.maxDepth ?? settings.maxDepth ?? 4,
     maxRetries: options.maxRetries ?? settings.maxRetries ?? 8,
     stallMs: 1000 * (options.streamTimeoutSeconds ?? settings.streamTimeoutSeconds ?? 300),
+    resultType: options.schema instanceof z.ZodType ? options.schema : undefined,
   };
 }

@@ -1,4 +1,4 @@
-import { environmentDetails, type Facts, gitStatus, reminder, userMessage } from "@troupe/context";
+import { environmentDetails, type Facts, gitStatus, reminder, schemaNotice, userMessage } from "@troupe/context";
 import { mistakeOf, type Outcome, type Part, type TaskState } from "@troupe/protocol";
 import { listFiles } from "@troupe/workspace";
 import { filter, map, startWith } from "rxjs";
@@ -48,6 +48,8 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   for (const { text: words, images = [] } of messages) {
     parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
   }
+  // Told here and not in the tool, so that tasks share one prefix whatever their schemas.
+  if (task.delivery.schema && messages.length > 0) parts.push(text(schemaNotice(task.delivery.schema)));
   const details = environmentDetails({
     now: run.clock.now(),
     mode: task.mode,

@@ -8,7 +8,8 @@ const ANSWERS_IN_TEXT = "ask";
 export function loadProgress({ host }: RunContext, task: TaskState): TaskProgress {
   const open = (task.reply?.calls ?? []).filter(({ outcome }) => !outcome);
   const mistake = open.length === 0 ? mistakeOf(task) : undefined;
-  const answer = mistake === "no_tool" && task.mode === ANSWERS_IN_TEXT && !task.ending ? task.reply?.text : undefined;
+  const answersInText = task.mode === ANSWERS_IN_TEXT && !task.delivery.schema;
+  const answer = mistake === "no_tool" && answersInText && !task.ending ? task.reply?.text : undefined;
   return {
     ended: task.ending !== undefined,
     hasMessage: task.queued.length > 0,
@@ -18,6 +19,7 @@ export function loadProgress({ host }: RunContext, task: TaskState): TaskProgres
       progress: childId ? "delegated" : intent ? "started" : undefined,
     })),
     mistake,
+    failure: task.queued.length > 0 ? undefined : task.pendingFailure,
     result: task.queued.length > 0 ? undefined : (task.pendingResult ?? answer),
   };
 }

@@ -80,7 +80,7 @@ export interface TaskState {
   /** The sequence number at which its parent last delegated to it. */
   delegatedAt: number;
   cancelled: boolean;
-  ending?: Pick<EventOf<"task.ended">, "status" | "result" | "error">;
+  ending?: Pick<EventOf<"task.ended">, "status" | "result" | "output" | "error" | "cause">;
 
   /** What the model sees. */
   messages: Message[];
@@ -124,6 +124,10 @@ export interface TaskState {
   review?: ReviewRequest & { decision?: Decision };
   /** A result that it is to deliver again, with no new turn. */
   pendingResult?: string;
+  /** What it is about to fail with. */
+  pendingFailure?: Outcome["failure"];
+  /** How many results have misfit its schema since it last ended. */
+  misfits: number;
   /** How often its completion has gone back to it, unmerged since it was last given work or a new conflict. */
   returns: number;
   /** How often its own check has sent it back, and the last check's result under the present plan. */

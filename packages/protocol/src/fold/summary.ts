@@ -13,6 +13,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     mode: task.mode,
     status: statusOf(tree, task, held),
     result: task.ending?.result ?? null,
+    output: task.ending?.output ?? null,
     error: task.ending?.error ?? (isRoot ? tree.lastEnd?.error : undefined) ?? null,
     usage: children.reduce((sum, child) => addUsage(sum, child.usage), task.usage),
     waiting: [...waitsOf(task), ...reviewWaitOf(task), ...children.flatMap(({ waiting }) => waiting)],

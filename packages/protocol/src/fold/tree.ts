@@ -98,6 +98,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     delivered: [],
     restores: [],
     delivery: {},
+    misfits: 0,
     returns: 0,
     checks: { returned: 0 },
     past: [event],
@@ -122,7 +123,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
     case "task.ended":
       task.pendingResult = undefined;
       task.review = undefined;
-      task.ending = { status: event.status, result: event.result, error: event.error };
+      endTask(task, event);
       break;
     case "task.reopened":
       task.ending = undefined;
@@ -144,6 +145,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "turn.prepared":
       closeTurn(task, event);
+      task.pendingFailure = undefined;
       task.pendingResult = undefined;
       see(task, event.seen);
       break;
@@ -207,7 +209,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
 
     case "delivery.planned":
-      task.delivery = { hold: event.hold, check: event.check };
+      task.delivery = { hold: event.hold, check: event.check, schema: event.schema };
       task.checks = { returned: task.checks.returned };
       break;
     case "command.started":
@@ -228,6 +230,12 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       returnMerge(task, event);
       break;
   }
+}
+
+function endTask(task: TaskState, { status, result, output, error, cause }: EventOf<"task.ended">): void {
+  task.ending = { status, result, output, error, cause };
+  task.pendingFailure = undefined;
+  task.misfits = 0;
 }
 
 /** Only a root task is ever rewound, and only between runs. */
@@ -269,6 +277,8 @@ function settleCall(task: TaskState, { callId, outcome }: EventOf<"call.settled"
   const state = openCall(task, callId);
   state.outcome = outcome;
   if (outcome.status === "declined") task.declined.push({ taskId: task.id, callId, tool: state.call.name });
+  if (outcome.misfit) task.misfits++;
+  task.pendingFailure ??= outcome.failure;
   switchTask(task, outcome);
   see(task, outcome.seen);
 }

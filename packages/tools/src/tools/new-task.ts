@@ -10,6 +10,7 @@ export const newTask = tool({
     mode: z.string().describe("A mode's slug"),
     message: z.string().trim().min(1).describe("All that the subtask will know"),
     todos: Checklist.optional().describe('Its todo list, one "[ ] step" a line'),
+    schema: z.looseObject({}).optional().describe("A JSON Schema that its result must fit"),
     task_id: z.string().optional().describe("To continue an earlier subtask of yours, which keeps what it knows"),
     hold: z.boolean().optional().describe("Get its diff, and merge nothing until you accept it"),
   }),
@@ -17,8 +18,11 @@ export const newTask = tool({
   kind: "subtask",
   usesFolder: false,
 
-  plan({ mode, message, todos = [], task_id, hold }, { call }) {
+  plan({ mode, message, todos = [], schema, task_id, hold }, { call }) {
     assertMode(mode, call);
-    return { step: "delegate", delegation: { mode, message, todos, hold, ...(task_id && { taskId: task_id }) } };
+    return {
+      step: "delegate",
+      delegation: { mode, message, todos, schema, hold, ...(task_id && { taskId: task_id }) },
+    };
   },
 });
