@@ -11,6 +11,12 @@ const NAMES = ["one", "two", "three"];
 const SHARED = NAMES.map((name) => `${name}: to do\n\n\n\n`).join("");
 
 const subtasks = (...messages) => ({ calls: messages.map((message) => call("new_task", { mode: "code", message })) });
+const held = (...messages) => ({
+  calls: messages.map((message) => call("new_task", { mode: "code", message, hold: true })),
+});
+const review = (...decisions) => ({
+  calls: decisions.map((decision, at) => call("review_task", { task_id: `t.2.${at + 1}`, decision })),
+});
 const worker = (name) =>
   perTurn(
     use("edit", { file_path: "shared.txt", old_string: `${name}: to do`, new_string: `${name}: done` }),
@@ -20,7 +26,8 @@ const worker = (name) =>
   );
 const script = byMark({
   ...Object.fromEntries(NAMES.map((name) => [`WORK ${name}`, worker(name)])),
-  MIDDLE: perTurn(subtasks("WORK two", "WORK three")),
+  DRAFT: perTurn(use("write_to_file", { path: "draft.txt", content: "to be discarded\n" })),
+  MIDDLE: perTurn(held("WORK two", "WORK three", "DRAFT"), review("accept", "accept", "discard")),
   ROOT: perTurn(subtasks("WORK one", "MIDDLE"), use("execute_command", { command: "echo root >> root.log" })),
 });
 
@@ -43,11 +50,14 @@ const interruptedLogs = ({ requests }) =>
     .filter(({ results }) => /outcome is unknown/.test(results[0]))
     .map(({ messages }) => /\S+\.log/.exec(messages.at(-2).calls[0].args.command)[0]);
 
-/** Kills the run once its nth request has come and a further moment has passed, and resumes it. False if it had ended. */
-async function killAndResume([nth, delayMs]) {
+const nthRequest = (nth) => (requests) => requests.length >= nth;
+const workIsHeld = (requests) => requests.some(({ results }) => results.length === 3);
+
+/** Kills the run once its requests have got so far and a further moment has passed, and resumes it. False if it had ended. */
+async function killAndResume([isReached, delayMs]) {
   const s = await stage(script, { "shared.txt": SHARED });
   const run = s.start(["run", "ROOT", "--id", "t", "--yes"]);
-  await until(() => s.model.requests.length >= nth);
+  await until(() => isReached(s.model.requests));
   await sleep(delayMs);
   run.child.kill("SIGKILL");
   const { code } = await run.exited;
@@ -57,6 +67,12 @@ async function killAndResume([nth, delayMs]) {
     status: "completed",
     children: [{ status: "completed" }, { status: "completed" }],
   });
+  expect(resumed.json.children[1].children.map(({ status }) => status)).toEqual([
+    "completed",
+    "completed",
+    "cancelled",
+  ]);
+  expect((await s.troupe("diff", "t.2.3")).stdout).toContain("+to be discarded");
   const files = filesOf(s);
   for (const log of interruptedLogs(s.model)) files[log] ??= EXPECTED[log];
   expect(files).toEqual(EXPECTED);
@@ -64,11 +80,11 @@ async function killAndResume([nth, delayMs]) {
 }
 
 it(`ends with an undisturbed run's files after each of ${KILLS} kills`, { timeout: 0 }, async () => {
-  const moments = fc.sample(fc.noBias(fc.tuple(fc.integer({ min: 1, max: 16 }), fc.nat(120))), {
+  const moments = fc.sample(fc.noBias(fc.tuple(fc.integer({ min: 1, max: 19 }).map(nthRequest), fc.nat(120))), {
     seed: 1,
     numRuns: 3 * KILLS,
   });
   let kills = 0;
-  for (const moment of moments) if (kills < KILLS && (await killAndResume(moment))) kills++;
+  for (const moment of [[workIsHeld, 0], ...moments]) if (kills < KILLS && (await killAndResume(moment))) kills++;
   expect(kills).toBe(KILLS);
 });

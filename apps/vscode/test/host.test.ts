@@ -92,3 +92,14 @@ it("ends once no window has come back", async () => {
   await ended;
   await expect(client.ask("GET", "tasks")).rejects.toThrow();
 });
+
+it("counts a review among what waits, until it is decided", async () => {
+  const root = perTurn(use("new_task", { mode: "code", message: "ONE" }));
+  const s = await scene(byMark({ ONE: perTurn(edit("one", "1")), ROOT: root }));
+  const { id } = await s.start({ review: true, allow: ["edit"] });
+  const { taskId, callId, isEdit } = await s.waiting();
+  expect([taskId, isEdit]).toEqual([`${id}.1`, false]);
+  await s.approve({ taskId, callId });
+  await until(() => s.statuses.at(-1).running.length === 0);
+  expect(s.statuses.findLast(({ running }) => running.length > 0).waiting).toEqual([]);
+});

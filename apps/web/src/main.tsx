@@ -8,6 +8,7 @@ import "./styles/batches.css";
 import "./styles/pages.css";
 import "./styles/task.css";
 import "./styles/transcript.css";
+import "./styles/review.css";
 import "./styles/timeline.css";
 import "./styles/chart.css";
 import type { Replay } from "@troupe/server";

@@ -19,7 +19,7 @@ export interface ProjectView {
   providers: { name: string; keyVariable: string; usable: boolean; defaultModel?: string; models: string[] }[];
   profiles: string[];
   /** Without a `provider`, none is set up. */
-  defaults: { mode: string; provider?: string; model?: string; allow: readonly ApprovalGroup[] };
+  defaults: { mode: string; provider?: string; model?: string; allow: readonly ApprovalGroup[]; review?: boolean };
   warnings: string[];
 }
 

@@ -131,6 +131,10 @@ export class Tracer {
       case "call.settled":
         this.#endCall(agent, event.callId);
         break;
+      case "review.decided":
+        mark(agent.span, { "troupe.decision": event.decision.type });
+        break;
+      case "review.asked":
       case "history.condensed":
       case "merge.returned":
         mark(agent.span, {});

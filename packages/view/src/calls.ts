@@ -16,6 +16,7 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["update_todo_list", ["todos"]],
   ["switch_mode", ["switch to", "mode_slug"]],
   ["new_task", ["delegate", "message"]],
+  ["review_task", ["review", "task_id"]],
   // The user's own commands. No tool's name has a dot.
   ["user.setup", ["setup", "command"]],
   ["user.verify", ["verify", "command"]],
@@ -57,6 +58,7 @@ export function subjectOf({ name, args }: Pick<Call, "name" | "args">): string {
   if (name === "apply_patch" && typeof args.patch === "string") {
     return [...new Set(Array.from(args.patch.matchAll(PATCHED_PATH), ([, path]) => path))].join(", ");
   }
+  if (name === "review_task") return [args.task_id, args.decision].filter(Boolean).join(": ");
   const keys = TOOLS.get(name)?.slice(1);
   if (!keys) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
   return keys.flatMap((key) => (typeof args[key] === "string" && args[key] !== "" ? [args[key]] : [])).join(" in ");

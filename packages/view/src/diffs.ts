@@ -1,3 +1,5 @@
+import { spelledOut } from "./calls.ts";
+
 export interface Hunk {
   header: string;
   /** Its first line in each version of the file, counted from 1. */
@@ -51,6 +53,50 @@ export function parseDiff(diff: string): FileDiff[] {
   }
   return files;
 }
+
+/** git writes each byte of a name that is not ASCII in octal. */
+const withReadableNames = (patch: string): string =>
+  patch.replace(/^(?:diff --git|--- "a\/|\+\+\+ "b\/).*/gm, (line) =>
+    line.replace(/\\\\|(?:\\[23][0-7]{2})+/g, (run) => {
+      const bytes = run.match(/\d+/g)?.map((octal) => Number.parseInt(octal, 8));
+      return bytes ? new TextDecoder().decode(Uint8Array.from(bytes)) : run;
+    }),
+  );
+
+/** A git patch for the eye, file by file. Every character in it shows, but for a line's carriage return. */
+export const readablePatch = (patch: string): string[] =>
+  spelledOut(withReadableNames(patch).replaceAll("\r\n", "\n"))
+    .split(/(?<=\n)(?=diff --git )/)
+    .filter(Boolean)
+    .map((file) => file.replace(/\nGIT binary patch\n.*/s, "\nbinary\n"));
+
+/** The header lines that say nothing beyond a file's name and action. */
+const ROUTINE_HEADER = /^(index |--- |\+\+\+ |deleted file mode|new file mode 100644|$)/;
+
+export const parsePatch = (patch: string): FileDiff[] =>
+  readablePatch(patch).map((file) => {
+    const [head = "", ...hunks] = file.split(/\n(?=@@ )/);
+    const [title = "", ...header] = head.split("\n");
+    const has = (start: string) => header.some((line) => line.startsWith(start));
+    return {
+      path: /^diff --git "?a\/(.*?)"? "?b\/\1"?$/.exec(title)?.[1] ?? title,
+      action: has("new file") ? "create" : has("deleted file") ? "delete" : "change",
+      hunks: parseDiff(hunks.join("\n"))[0]?.hunks ?? [],
+      remarks: header.filter((line) => !ROUTINE_HEADER.test(line)),
+    };
+  });
+
+/** For each of `linesOfFile`, its number in the new file, or for a removed line in the old one. */
+export const lineNumbersOf = ({ hunks }: FileDiff): (number | undefined)[] =>
+  hunks.flatMap(({ start, lines }) => {
+    let { before, after } = start;
+    const numbers = lines.map((line) => {
+      if (line[0] === "-") return before++;
+      if (line[0] === " ") before++;
+      return after++;
+    });
+    return [undefined, ...numbers];
+  });
 
 /** A hunk's text in one version of the file. */
 export const sideOf = ({ lines }: Hunk, side: "before" | "after"): string[] =>

@@ -22,7 +22,13 @@ const TASK_REASONS = {
   delivering: "merging",
   stopping: "stopping",
 } as const;
-const DELIVERY_REASONS = { slot: "mergeSlot", merging: "merging", setup: "setup", verify: "verify" } as const;
+const DELIVERY_REASONS = {
+  review: "review",
+  slot: "mergeSlot",
+  merging: "merging",
+  setup: "setup",
+  verify: "verify",
+} as const;
 
 /** What a move of a task or of its delivery says that the task is doing. */
 export const reasonOf = (move: Moved) =>

@@ -8,4 +8,5 @@ export * from "./markdown.ts";
 export * from "./proposal.ts";
 export * from "./recording.ts";
 export * from "./request.ts";
+export * from "./review.ts";
 export * from "./transcript.ts";

@@ -23,6 +23,7 @@ const ACTIVITIES: Partial<Record<Tag, Activity>> = {
   paused: "queue",
   message: "person",
   person: "person",
+  review: "person",
   children: "children",
   tool: "tool",
   delivering: "tool",
@@ -35,7 +36,8 @@ const ACTIVITIES: Partial<Record<Tag, Activity>> = {
 export const byTag = <Value>(table: Partial<Record<Tag, Value>>, move?: { tags: readonly Tag[] }): Value | undefined =>
   move?.tags.map((tag) => table[tag]).find((value) => value !== undefined);
 
-const actorOf = ({ taskId, machine, callId = "" }: Moved): string => `${taskId} ${machine} ${callId}`;
+const actorOf = ({ taskId, machine, callId = "" }: Pick<Moved, "taskId" | "machine" | "callId">): string =>
+  `${taskId} ${machine} ${callId}`;
 
 /** When each actor of a tree did what, on a clock that all but stands still while only people are waited for. */
 export class Lanes {
@@ -68,8 +70,16 @@ export class Lanes {
     return Math.max(countUpTo(this.clock, time, (value) => value) - 1, 1);
   }
 
-  #move(move: Moved, now: number): void {
-    const activity = byTag(ACTIVITIES, move) ?? "own";
+  /** A task stays in one state throughout its delivery, but the time of a review goes on a person. */
+  #followDelivery({ taskId, tags, seq, at }: Moved, now: number): void {
+    const own = this.#open.get(actorOf({ taskId, machine: "task" }));
+    const activity = tags.includes("review") ? "person" : "tool";
+    if (own?.move.tags.includes("delivering") && own.activity !== activity)
+      this.#move({ ...own.move, seq, at }, now, activity);
+  }
+
+  #move(move: Moved, now: number, activity = byTag(ACTIVITIES, move) ?? "own"): void {
+    if (move.machine === "delivery") this.#followDelivery(move, now);
     const isFinal = move.tags.includes("done");
     const interval: Interval = { move, activity, from: now, to: isFinal ? now : undefined };
     this.#close(actorOf(move), now);

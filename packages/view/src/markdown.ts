@@ -2,9 +2,11 @@ import { firstChars, type Summary, summarise } from "@troupe/protocol";
 import { subjectOf, verbOf } from "./calls.ts";
 import { cacheHitRate, compact, dollars, sentTokens } from "./figures.ts";
 import type { Recording } from "./recording.ts";
-import type { CallEntry, Entry } from "./transcript.ts";
+import { reasonIn, verdictOf } from "./review.ts";
+import { type CallEntry, type Entry, isShownElsewhere } from "./transcript.ts";
 
 const TITLE_CHARS = 100;
+const VERDICTS = { accepted: "**Accepted**", sentBack: "**Sent back**", discarded: "**Discarded**" };
 
 /** A task and its subtree as a Markdown document. No text from a person, a model or a tool becomes markup in it. */
 export function toMarkdown(recording: Recording, taskId: string, { held }: { held: boolean }): string {
@@ -37,8 +39,8 @@ export function fenced(text: string, language = ""): string {
 const block = (text: string, language = "text"): string => fenced(text.trimEnd(), language);
 
 function table(tasks: readonly Summary[]): string {
-  const rows = tasks.map(({ id, mode, model, status, usage }) => [
-    ...[id, mode, model, status].map(inline),
+  const rows = tasks.map(({ id, mode, model, status, held, usage }) => [
+    ...[id, mode, model, held ? "held" : status].map(inline),
     compact(sentTokens(usage) + usage.outputTokens),
     `${cacheHitRate(usage)}%`,
     inline(dollars(usage.costUsd)),
@@ -56,7 +58,7 @@ function blocksOf(entry: Entry): string[] {
     case "reasoning":
       return ["**Reasoning**", block(entry.text)];
     case "call":
-      return callBlocks(entry);
+      return isShownElsewhere(entry) ? [] : callBlocks(entry);
     case "task.switched":
       return [`*Now ${inline([entry.mode, entry.model?.model].filter(Boolean).join(", "))}*`];
     case "task.forked":
@@ -69,15 +71,25 @@ function blocksOf(entry: Entry): string[] {
       return ["**Condensed**", block(entry.text)];
     case "merge.returned":
       return ["**Not merged**", block(entry.text)];
+    case "review.asked": {
+      const { files, result, check } = entry;
+      const checked = check ? [`**Passed** ${inline(check.command)}`, block(check.output)] : [];
+      return [`**Up for review** ${inline(files.join(", "))}`, block(result, "markdown"), ...checked];
+    }
+    case "review.decided": {
+      const reason = reasonIn(entry.decision);
+      return [VERDICTS[verdictOf(entry.decision)], ...(reason ? [block(reason)] : [])];
+    }
     case "task.ended":
       return [`**Task ${entry.status}**`, block(entry.result ?? entry.error ?? "", "markdown")];
   }
 }
 
 function callBlocks({ call, outcome, childId }: CallEntry): string[] {
-  if (call.name === "attempt_completion" && outcome?.status === "ok") return [];
   const status = outcome?.status === "ok" ? "" : ` (${outcome?.status ?? "no result yet"})`;
-  const heading = `**${inline(verbOf(call.name))}** ${inline(childId ?? subjectOf(call))}`.trimEnd() + status;
+  const heading =
+    `**${inline(verbOf(call.name))}** ${inline((call.name === "new_task" && childId) || subjectOf(call))}`.trimEnd() +
+    status;
   if (!outcome) return [heading];
   return [heading, outcome.diff ? block(outcome.diff, "diff") : block(outcome.text)];
 }

@@ -22,6 +22,8 @@ export interface CallEntry {
   /** The end of what a running command has printed. */
   output?: string;
   outcome?: Outcome;
+  /** The task's work was put up for review while it was open. */
+  reviewed?: boolean;
 }
 
 const SHOWN_AS_THEY_ARE = [
@@ -33,6 +35,8 @@ const SHOWN_AS_THEY_ARE = [
   "request.failed",
   "history.condensed",
   "merge.returned",
+  "review.asked",
+  "review.decided",
 ] as const;
 
 /** One thing to show. `seq` is the event that brought it. */
@@ -72,12 +76,22 @@ export const continues = (last: Draft | undefined, delta: Draft): last is Draft 
 const isShown = (event: TroupeEvent): event is Extract<Entry, JournalEvent> =>
   SHOWN_AS_THEY_ARE.some((type) => type === event.type);
 
+/** Whether the event only tells the model the reason that a reviewer has just given. */
+export function repeatsReason({ entries }: Transcript, { type }: TroupeEvent): boolean {
+  const last = entries.at(-1);
+  return type === "merge.returned" && last?.type === "review.decided" && last.decision.type === "deny";
+}
+
+/** A completion that the task's ending or a review shows already. */
+export const isShownElsewhere = ({ call, outcome, reviewed = false }: CallEntry): boolean =>
+  call.name === "attempt_completion" && (reviewed || outcome?.status === "ok");
+
 /** One step of the fold, in place. */
 export function addToTranscript(transcript: Transcript, event: TroupeEvent): void {
   if (event.type === "actor.moved") return;
   if ("seq" in event && endsDrafts(event)) transcript.drafts = [];
   if (endsUserCommand(event)) endUserCommand(transcript, event);
-  if (isShown(event)) transcript.entries.push(event);
+  if (isShown(event) && !repeatsReason(transcript, event)) transcript.entries.push(event);
   switch (event.type) {
     case "text.delta":
     case "reasoning.delta":
@@ -93,6 +107,9 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
       transcript.open.set(call.id, transcript.entries.push({ type: "call", seq: event.seq, call, started: true }) - 1);
       break;
     }
+    case "review.asked":
+      for (const callId of transcript.open.keys()) updateCall(transcript, callId, () => ({ reviewed: true }));
+      break;
     case "call.asked":
       updateCall(transcript, event.callId, () => ({ ask: event.ask, decision: undefined, started: false }));
       break;

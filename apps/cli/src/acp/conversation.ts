@@ -7,7 +7,7 @@ import { Asking } from "./asking.ts";
 import type { Editor } from "./editor.ts";
 import { Narrator } from "./narrator.ts";
 import { type Said, saidIn } from "./prompt.ts";
-import { answerTo, questionsIn, questionText, waitsForAnswers } from "./questions.ts";
+import { answerTo, decisionOn, type OpenQuestion, questionsIn, questionText, waitsForAnswers } from "./questions.ts";
 import type { Setting } from "./setting.ts";
 
 /** From a prompt until the tree has ended, or waits for the person's next words. */
@@ -41,6 +41,9 @@ export class Conversation {
     this.#asking = new Asking(editor, this.#narrator.tree, {
       decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.#options),
       cancel: () => this.cancel(),
+      needsReason: () => this.#endTurnIfStuck(),
+      diff: (taskId) => runtime.diff(taskId, { relative: true }),
+      words: setting.words,
     });
     this.#mode = this.#known(setting.options.mode ?? setting.project.settings.mode ?? "code");
   }
@@ -69,7 +72,7 @@ export class Conversation {
     if (replay) await this.#catchUp();
     else for (const event of await this.#runtime.history(sessionId)) applyEvent(tree, event);
     this.#mode = this.#root?.mode ?? this.#mode;
-    if (replay) this.#poseQuestion();
+    if (replay) this.#pose(questionsIn(tree));
   }
 
   modes(): SessionModeState {
@@ -125,6 +128,7 @@ export class Conversation {
     this.#turn.cancelled = true;
     this.#turn.end?.();
     this.#asking.withdrawAll();
+    this.#asking.forgetSentBack();
     this.#session.interrupt();
   }
 
@@ -139,7 +143,7 @@ export class Conversation {
     for (const event of await this.#runtime.history(rootId, seq)) this.#narrator.tell(event);
   }
 
-  /** So that the next prompt does not bring back what the person walked away from. The tree stays stopped. */
+  /** So that the next prompt does not bring back what the person walked away from. Reviews stay open. */
   async #refuseApprovals(): Promise<void> {
     for (const { taskId, call, ask } of waitsOf(this.#narrator.tree)) {
       if (ask.reason !== "approval") continue;
@@ -167,15 +171,19 @@ export class Conversation {
     // A frame that was read before these words could end their turn.
     this.#unfollow();
     try {
-      const [question] = questionsIn(this.#narrator.tree);
-      const answer = question && { type: "answer" as const, text: answerTo(question, text) };
+      const [question] = [...this.#asking.missingReasons, ...questionsIn(this.#narrator.tree)];
       // Only a new run can switch the mode, or give an answer its images.
       if (this.#mode !== this.#root?.mode || (question && images.length > 0)) await session.stop();
-      if (question && answer && images.length === 0) {
+      if (question && images.length === 0) {
         const { taskId, callId } = question;
-        const { notResumed } = await session.decide({ taskId, callId, decision: answer }, this.#options);
+        const decision = decisionOn(question, text);
+        const { notResumed } = await session.decide({ taskId, callId, decision }, this.#options);
         if (notResumed) throw new UsageError(notResumed);
-      } else await session.say({ taskId: question?.taskId, text: answer?.text ?? text, images }, this.#options);
+      } else
+        await session.say(
+          { taskId: question?.taskId, text: question ? answerTo(question, text) : text, images },
+          this.#options,
+        );
     } finally {
       if (this.#root || session.run) this.#follow().catch((error) => this.#turn?.end?.(Promise.reject(error)));
     }
@@ -211,24 +219,30 @@ export class Conversation {
     }
     if (event.type === "run.ended") this.#asking.withdrawAll();
     const turn = this.#turn;
-    if (turn && (event.type === "message.queued" || event.type === "call.decided")) turn.heard = true;
+    if (turn && ["message.queued", "call.decided", "review.decided"].includes(event.type)) turn.heard = true;
     if (turn?.cancelled || !("seq" in event)) return;
 
+    this.#asking.withdrawSettled();
     // An actor's move shows a wait also after a resume, when the question is not journalled again.
-    const tags = event.type === "actor.moved" ? event.tags : undefined;
-    const mayWait = tags?.includes("person") || event.type === "call.decided" || event.type === "call.settled";
-    if (mayWait && "callId" in event && event.callId) this.#asking.review(event.taskId, event.callId);
-    if (!turn?.heard || !tags) return;
-    if ((tags.includes("message") && root?.queued.length === 0) || (!this.#editor.hasForms && this.#poseQuestion())) {
-      turn.heard = false;
-      turn.end?.();
-    }
+    if (event.type !== "actor.moved") return;
+    const { taskId, callId, tags } = event;
+    if (tags.includes("person") || tags.includes("review")) this.#asking.ask(taskId, callId);
+    this.#endTurnIfStuck(tags.includes("message") && root?.queued.length === 0);
+  }
+
+  /** Ends the turn if nothing can go on without the person's next words. */
+  #endTurnIfStuck(awaitsMessage = false): void {
+    const turn = this.#turn;
+    if (!turn?.heard) return;
+    const questions = this.#editor.hasForms ? [] : questionsIn(this.#narrator.tree);
+    if (!awaitsMessage && !this.#pose([...this.#asking.missingReasons, ...questions])) return;
+    turn.heard = false;
+    turn.end?.();
   }
 
   /** Where there is no form for it, a question is the last thing said, and the next prompt answers it. */
-  #poseQuestion(): boolean {
-    const { tree } = this.#narrator;
-    const [question] = waitsForAnswers(tree) ? questionsIn(tree) : [];
+  #pose(questions: OpenQuestion[]): boolean {
+    const [question] = waitsForAnswers(this.#narrator.tree, questions) ? questions : [];
     if (question) this.#editor.say(questionText(question));
     return question !== undefined;
   }

@@ -7,6 +7,7 @@ import {
   type SessionUpdate,
   type ToolCallUpdate,
 } from "@agentclientprotocol/sdk";
+import type { tasks } from "@troupe/i18n/tasks";
 import type { Ask, Decision } from "@troupe/protocol";
 import { spelledOut } from "@troupe/view";
 
@@ -16,6 +17,12 @@ type Approval = Extract<Ask, { reason: "approval" }>;
 export type Question = Extract<Ask, { reason: "question" }>;
 
 const DENY: Decision = { type: "deny" };
+
+const REVIEW_OPTIONS = [
+  { optionId: "accept", kind: "allow_once" },
+  { optionId: "sendBack", kind: "reject_once" },
+  { optionId: "discard", kind: "reject_once" },
+] as const;
 
 function choicesFor({ prefixes }: Approval): { option: PermissionOption; decision: Decision }[] {
   const choice = (kind: PermissionOption["kind"], name: string, decision: Decision) => ({
@@ -70,13 +77,33 @@ export class Editor {
   /** Gives nothing if the person cancelled the turn instead. */
   async approve(toolCall: ToolCallUpdate, approval: Approval, withdrawn: AbortSignal): Promise<Decision | undefined> {
     const choices = choicesFor(approval);
+    const chosen = await this.#choose(
+      toolCall,
+      choices.map(({ option }) => option),
+      withdrawn,
+    );
+    if (chosen === undefined) return undefined;
+    return choices.find(({ option }) => option.optionId === chosen)?.decision ?? DENY;
+  }
+
+  /** Gives nothing unless the person chose one of the three. An editor's key for refusing takes the first refusal. */
+  async review(toolCall: ToolCallUpdate, words: typeof tasks.en, withdrawn: AbortSignal) {
+    const options = REVIEW_OPTIONS.map((option) => ({ ...option, name: words.review[option.optionId] }));
+    const chosen = await this.#choose(toolCall, options, withdrawn);
+    return options.find(({ optionId }) => optionId === chosen)?.optionId;
+  }
+
+  async #choose(
+    toolCall: ToolCallUpdate,
+    options: PermissionOption[],
+    withdrawn: AbortSignal,
+  ): Promise<string | undefined> {
     const { outcome } = await this.#client.request(
       session.requestPermission,
-      { sessionId: this.sessionId, toolCall, options: choices.map(({ option }) => option) },
+      { sessionId: this.sessionId, toolCall, options },
       { cancellationSignal: withdrawn },
     );
-    if (outcome.outcome === "cancelled") return undefined;
-    return choices.find(({ option }) => option.optionId === outcome.optionId)?.decision ?? DENY;
+    return outcome.outcome === "cancelled" ? undefined : outcome.optionId;
   }
 
   async answer(toolCallId: string, { question, suggestions }: Question, withdrawn: AbortSignal): Promise<Decision> {

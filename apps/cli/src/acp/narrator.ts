@@ -9,6 +9,7 @@ import {
   type JournalEvent,
   type LiveEvent,
   lastChars,
+  openReviewOf,
   parentIdOf,
   type TaskState,
   type TreeState,
@@ -16,11 +17,19 @@ import {
   taskOf,
   textOf,
 } from "@troupe/protocol";
-import { endsUserCommand, MAX_LIVE_OUTPUT_CHARS, reasonOf, userCommandCall, userCommandOutcome } from "@troupe/view";
+import {
+  endsUserCommand,
+  MAX_LIVE_OUTPUT_CHARS,
+  reasonOf,
+  subjectOf,
+  userCommandCall,
+  userCommandOutcome,
+  verdictOf,
+} from "@troupe/view";
 import { plain } from "../view/text.ts";
 import type { Editor } from "./editor.ts";
 import type { Setting } from "./setting.ts";
-import { announced, asked, labelOf, prose, settled, toolCallIdOf, verbatim } from "./tool-calls.ts";
+import { announced, asked, labelOf, prose, reviewCall, settled, toolCallIdOf, verbatim } from "./tool-calls.ts";
 
 /** Its result is shown as the task's last message, so the call appears only if it fails. */
 const COMPLETION = "attempt_completion";
@@ -110,9 +119,12 @@ export class Narrator {
   }
 
   #stored(event: JournalEvent): void {
+    const before = this.tree.tasks.get(event.taskId);
+    const reviewId = before && openReviewOf(before)?.reviewId;
     applyEvent(this.tree, event);
     const task = this.tree.tasks.get(event.taskId);
     if (!task) return;
+    this.#ofReview(task, reviewId, event);
     if (task.id === this.tree.rootId) this.#ofRoot(task, event);
     if (event.type === "reply.received") this.#reply(task, event);
     if (event.type === "request.failed" && event.retryInMs !== undefined) {
@@ -162,6 +174,22 @@ export class Narrator {
       this.#updateCall({ toolCallId: toolCallIdOf(parentId, delegation.call.id), content: [prose(text)] });
   }
 
+  /** `openId` is the review that was open before the event. */
+  #ofReview(task: TaskState, openId: string | undefined, event: JournalEvent): void {
+    const { words } = this.#setting;
+    if (openId && openId !== openReviewOf(task)?.reviewId) {
+      const verdict = event.type === "review.decided" ? verdictOf(event.decision) : "withdrawn";
+      const status = verdict === "accepted" ? "completed" : "failed";
+      this.#updateCall({
+        toolCallId: toolCallIdOf(task.id, openId),
+        title: labelOf(task.id) + words.review[verdict],
+        status,
+      });
+    }
+    if (event.type === "review.asked")
+      this.#editor.update({ sessionUpdate: "tool_call", ...reviewCall(task, event, words) });
+  }
+
   #ofDelivery(task: TaskState, event: JournalEvent): void {
     const reason = event.type === "actor.moved" && event.machine === "delivery" && reasonOf(event);
     if (reason) this.#showInParent(task, this.#setting.words.doing[reason]);
@@ -184,7 +212,7 @@ export class Narrator {
     if (event.type === "call.started") this.#updateCall({ toolCallId, status: "in_progress" });
     if (event.type === "call.delegated") {
       const { title } = announced(taskOf(this.tree, event.childId), call);
-      this.#updateCall({ toolCallId, title, status: "in_progress", content: [prose(String(call.args.message))] });
+      this.#updateCall({ toolCallId, title, status: "in_progress", content: [prose(subjectOf(call))] });
     }
     if (event.type !== "call.settled") return;
     this.#outputs.delete(toolCallId);

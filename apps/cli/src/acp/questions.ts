@@ -1,11 +1,13 @@
-import { awaitsPerson, type TreeState } from "@troupe/protocol";
-import { waitsOf } from "@troupe/view";
+import { awaitsPerson, type Decision, openReviewOf, type TreeState, UsageError } from "@troupe/protocol";
+import { sendBack, waitsOf } from "@troupe/view";
 import type { Question } from "./editor.ts";
 import { labelOf } from "./tool-calls.ts";
 
 export interface OpenQuestion extends Question {
   taskId: string;
   callId: string;
+  /** It asks for the reason to send work back with. */
+  isReview?: boolean;
 }
 
 export const questionsIn = (tree: TreeState): OpenQuestion[] =>
@@ -13,13 +15,14 @@ export const questionsIn = (tree: TreeState): OpenQuestion[] =>
     ask.reason === "question" ? { ...ask, taskId, callId: call.id } : [],
   );
 
-/** Whether nothing at or below the task can go on until a question is answered. */
-export function waitsForAnswers(tree: TreeState, taskId = tree.rootId): boolean {
-  const open = tree.tasks.get(taskId)?.reply?.calls.filter(({ outcome }) => !outcome) ?? [];
-  const own = open.find(awaitsPerson);
-  if (own) return own.ask.reason === "question";
+/** Whether nothing at or below the task can go on until one of these questions is answered. */
+export function waitsForAnswers(tree: TreeState, questions: OpenQuestion[], taskId = tree.rootId): boolean {
+  const task = tree.tasks.get(taskId);
+  const open = task?.reply?.calls.filter(({ outcome }) => !outcome) ?? [];
+  const own = open.find(awaitsPerson)?.call.id ?? (task && openReviewOf(task)?.reviewId);
+  if (own) return questions.some((question) => question.taskId === taskId && question.callId === own);
   const childIds = open.flatMap(({ childId }) => childId ?? []);
-  return childIds.length > 0 && childIds.every((childId) => waitsForAnswers(tree, childId));
+  return childIds.length > 0 && childIds.every((childId) => waitsForAnswers(tree, questions, childId));
 }
 
 export const questionText = ({ taskId, question, suggestions }: OpenQuestion): string =>
@@ -29,4 +32,10 @@ export const questionText = ({ taskId, question, suggestions }: OpenQuestion): s
 export function answerTo({ suggestions }: OpenQuestion, typed: string): string {
   const picks = /^\d+$/.test(typed) && !suggestions.some(({ text }) => text === typed);
   return (picks && suggestions[Number(typed) - 1]?.text) || typed;
+}
+
+export function decisionOn(question: OpenQuestion, typed: string): Decision {
+  const decision = question.isReview ? sendBack(typed) : { type: "answer" as const, text: answerTo(question, typed) };
+  if (!decision) throw new UsageError(question.question);
+  return decision;
 }

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import type { ToolCall, ToolCallContent, ToolCallUpdate, ToolKind } from "@agentclientprotocol/sdk";
 import { tasks } from "@troupe/i18n/tasks";
-import { type Ask, type Call, depthOf, type Outcome, type TaskState } from "@troupe/protocol";
+import { type Ask, type Call, depthOf, type Outcome, type ReviewRequest, type TaskState } from "@troupe/protocol";
 import {
   type FileDiff,
   fenced,
@@ -81,15 +81,40 @@ function changesIn({ workspace }: TaskState, files: FileDiff[]) {
   };
 }
 
+/** To an editor, a file that is deleted looks like one that is emptied, and a new empty one has no diff. */
+const unseenActions = (files: FileDiff[], words = tasks.en): string[] =>
+  files
+    .filter(({ action, hunks }) => action === "delete" || hunks.length === 0)
+    .map(({ action, path }) => `${words.fileActions[action]} ${path}`);
+
+/** A review is shown as if it were a call. It is of no kind that an editor would allow by itself. */
+export function reviewCall(
+  task: TaskState,
+  review: ReviewRequest,
+  words: typeof tasks.en,
+  files: FileDiff[] = [],
+): ToolCall {
+  const { reviewId, result, check } = review;
+  const changes = changesIn(task, files);
+  const checked = check
+    ? [prose(words.review.passed), verbatim(plain(`$ ${check.command}\n${check.output}`))]
+    : [prose(words.review.unchecked)];
+  return {
+    toolCallId: toolCallIdOf(task.id, reviewId),
+    title: labelOf(task.id) + clip(oneLine(`${words.review.offered}: ${review.files.join(", ")}`), MAX_TITLE_CHARS),
+    kind: "other",
+    status: "pending",
+    ...changes,
+    content: [prose(result), ...checked, ...unseenActions(files, words).map(verbatim), ...changes.content],
+  };
+}
+
 /** What a person must decide on is shown whole. */
 export function asked(task: TaskState, call: Call, ask: Ask): ToolCall {
   if (ask.reason === "question") return { ...announced(task, call), content: [prose(ask.question)] };
   const { subject, details, files } = proposalOf(call, ask);
   const changes = changesIn(task, files);
-  // To an editor, a file that is deleted looks like one that is emptied.
-  const deletions = files.filter(({ action }) => action === "delete");
-  const texts =
-    files.length > 0 ? deletions.map(({ path }) => `${tasks.en.fileActions.delete} ${path}`) : [subject, ...details];
+  const texts = files.length > 0 ? unseenActions(files) : [subject, ...details];
   return {
     ...announced(task, call),
     ...changes,

@@ -2,10 +2,15 @@ import { type Budget, type JournalEvent, type Summary, type TroupeEvent, textOf 
 import type { RunOptions } from "@troupe/runtime";
 import type { Cli } from "../cli.ts";
 import { closingLine } from "../view/figures.ts";
-import { nextSteps, stepLines, waysToSettle } from "../view/next-steps.ts";
+import { nextSteps, type Step, stepLines, waysToSettle } from "../view/next-steps.ts";
 import { Screen } from "../view/screen.ts";
 import { oneLine, plain } from "../view/text.ts";
 import { Transcript } from "../view/transcript.ts";
+
+function stepsAfter(event: TroupeEvent): Step[] {
+  if (event.type === "call.asked") return waysToSettle({ ...event, reason: event.ask.reason });
+  return event.type === "review.asked" ? waysToSettle({ ...event, callId: event.reviewId, reason: "review" }) : [];
+}
 
 /** Progress on stderr as it happens; then the result on stdout, and how to go on. */
 export class TextReporter {
@@ -29,10 +34,8 @@ export class TextReporter {
     if (event.type === "run.started") this.#budget = event.budget;
     if (event.type === "reply.received") this.#lastWords = textOf(event.blocks);
     this.#transcript.add(event);
-    if (event.type === "call.asked" && this.#options?.onAsk === "wait") {
-      const steps = waysToSettle({ ...event, reason: event.ask.reason });
-      for (const line of stepLines(steps, this.#cli.stderr.paint, "  ")) this.#screen.print(line);
-    }
+    const steps = this.#options?.onAsk === "wait" ? stepsAfter(event) : [];
+    for (const line of stepLines(steps, this.#cli.stderr.paint, "  ")) this.#screen.print(line);
     this.#screen.refresh();
   }
 

@@ -1,6 +1,5 @@
 import { findCommand, skillsFor } from "@troupe/project";
 import { type Decision, firstChars, UsageError } from "@troupe/protocol";
-import { type Wait, waitsOf } from "@troupe/view";
 import { oneLine } from "../view/text.ts";
 import { Asking } from "./asking.ts";
 import type { Controller } from "./controller.ts";
@@ -13,6 +12,7 @@ import type { Look } from "./screen/look.ts";
 import type { View } from "./screen/terminal.ts";
 import { isSlash, nextMode, SLASH } from "./slash.ts";
 import { statusOf } from "./status.ts";
+import { type Topic, topicsOf } from "./topics.ts";
 import { activityRows, startingRows } from "./transcript/activity.ts";
 
 /** Longer than the pause before a held key starts to repeat, which is 660 ms on X11. */
@@ -130,7 +130,7 @@ export class App implements View {
   #misdirection(): string | undefined {
     const { says, subtaskId, session } = this.#ui;
     const { asking, subtaskId: meant } = this.#addressee;
-    if (asking) return asking === this.#asking ? undefined : says.notSent.call(asking.wait.taskId);
+    if (asking) return asking === this.#asking ? undefined : says.notSent.call(asking.topic.taskId);
     const rootId = session.root?.id ?? "";
     return meant === subtaskId ? undefined : says.notSent.task(meant ?? rootId, subtaskId ?? rootId);
   }
@@ -150,6 +150,7 @@ export class App implements View {
     const asking = this.#asking;
     // A second press, or a key that is held, neither decides what came next nor sends what was just kept back.
     if (isRepeat && (text ? this.#addressee.wasKept : asking)) return;
+    if (asking?.loading && !asking.behindMessage && !isSlash(name)) return;
     const misdirection = text && !isSlash(name) && this.#misdirection();
     if (misdirection) {
       this.#addressee = { subtaskId: ui.subtaskId, wasKept: true };
@@ -173,35 +174,37 @@ export class App implements View {
 
   async #decide(asking: Asking, decision: Decision): Promise<void> {
     const ui = this.#ui;
-    const { taskId, call } = asking.wait;
-    await ui.session.decide(taskId, call.id, decision);
+    const { taskId, callId } = asking.topic;
+    await ui.session.decide(taskId, callId, decision);
     if (taskId !== ui.printer?.taskId) ui.print(asking.receipt(decision));
   }
 
   #panel(look: Look, room: number): Panel {
     const { recording, running } = this.#ui.session;
-    const waits = recording && running ? waitsOf(recording.head) : [];
-    const asking = this.#ask(waits);
+    const topics = recording && running ? topicsOf(recording.head) : [];
+    const asking = this.#ask(topics);
     const panel = this.#prompt.panel(look.says.placeholder[this.#placeholder()], look, room);
     if (!asking) return panel;
-    const head = asking.rows(this.#prompt.text.trim(), waits.length - 1, room - panel.field.rows.length, look);
+    const head = asking.rows(this.#prompt.text.trim(), topics.length - 1, room - panel.field.rows.length, look);
     return { ...panel, head, urgent: true };
   }
 
-  /** Stays with one wait until it is settled, so that nothing changes under the person's hand. */
-  #ask(waits: Wait[]): Asking | undefined {
-    if (waits.some(({ ask }) => ask === this.#asking?.wait.ask)) return this.#asking;
-    const { printer } = this.#ui;
-    const wait = waits.find(({ taskId }) => taskId === printer?.taskId) ?? waits[0];
-    this.#asking = wait && new Asking(wait, this.#prompt.text !== "");
-    if (this.#asking) this.#ui.print(this.#asking.block);
-    if (wait && wait.taskId === printer?.taskId) printer.asked.add(wait.call.id);
-    return this.#asking;
+  /** Stays with one topic until it is settled, so that nothing changes under the person's hand. */
+  #ask(topics: Topic[]): Asking | undefined {
+    if (topics.some(({ request }) => request === this.#asking?.topic.request)) return this.#asking;
+    const ui = this.#ui;
+    const { printer } = ui;
+    const topic = topics.find(({ taskId }) => taskId === printer?.taskId) ?? topics[0];
+    const asking = topic && new Asking(topic, this.#prompt.text !== "");
+    this.#asking = asking;
+    if (asking) this.attempt(() => asking.show(ui.session.runtime, (block) => ui.print(block)));
+    if (topic && topic.taskId === printer?.taskId) printer.asked.add(topic.callId);
+    return asking;
   }
 
   #placeholder(): keyof Look["says"]["placeholder"] {
     const { session, subtaskId } = this.#ui;
-    if (this.#asking) return this.#asking.wait.ask.reason;
+    if (this.#asking) return this.#asking.topic.kind;
     if (subtaskId) return "subtask";
     if (session.busy) return "busy";
     if (session.stopped) return "stopped";

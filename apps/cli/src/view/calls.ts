@@ -1,5 +1,5 @@
 import { tasks } from "@troupe/i18n/tasks";
-import type { Ask, Call, Outcome, Todo } from "@troupe/protocol";
+import type { Ask, Call, Outcome, ReviewRequest, Todo } from "@troupe/protocol";
 import { diffBody, type FileDiff, isCommand, linesOfFile, proposalOf, subjectOf, verbOf } from "@troupe/view";
 import type { Paint, Style } from "../output.ts";
 import { clip, oneLine, plain, wrap } from "./text.ts";
@@ -136,5 +136,27 @@ export function askedLines(call: Call, ask: Ask, canvas: Canvas): string[] {
     ...details.map((line) => `  ${paint("yellow", line)}`),
     ...(ask.why ? paragraph(plain(ask.why), "yellow", canvas) : []),
     ...files.flatMap((file) => fileLines(file, canvas)),
+  ];
+}
+
+/** The result, the check and the files of a review. Without `diffs`, the files are only named. */
+export function reviewLines({ result, check, files }: ReviewRequest, canvas: Canvas, diffs?: FileDiff[]): string[] {
+  const { paint } = canvas;
+  const words = wordsOf(canvas).review;
+  const checked = check
+    ? [
+        `  ${paint("green", `✓ ${words.passed}:`)} ${oneLine(check.command)}`,
+        ...tailLines(linesOf(check.output), canvas),
+      ]
+    : [indented(words.unchecked, "dim", canvas)];
+  return [
+    `${paint("yellow", "?")} ${paint("bold", words.offered)}`,
+    ...paragraph(plain(result).trim(), "reset", canvas),
+    ...checked,
+    ...(diffs?.flatMap((file) => fileLines(file, canvas)) ??
+      diffLines(
+        files.map((path) => `· ${oneLine(path)}`),
+        canvas,
+      )),
   ];
 }

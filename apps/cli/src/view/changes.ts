@@ -1,5 +1,5 @@
 import type { Diff } from "@troupe/runtime";
-import { spelledOut } from "@troupe/view";
+import { readablePatch } from "@troupe/view";
 import type { Paint, Style } from "../output.ts";
 import { count, oneLine, table } from "./text.ts";
 
@@ -19,28 +19,12 @@ export const totals = (files: Files, paint: Paint): string =>
 export const fileLines = (files: Files, paint: Paint): string[] =>
   table(files.map((file) => [paint("dim", file.status), oneLine(file.path), lineCounts([file], paint)]));
 
-/** git writes each byte of a name that is not ASCII in octal. */
-const withReadableNames = (patch: string): string =>
-  patch.replace(/^(?:diff --git|--- "a\/|\+\+\+ "b\/).*/gm, (line) =>
-    line.replace(/\\\\|(?:\\[23][0-7]{2})+/g, (run) => {
-      const bytes = run.match(/\d+/g)?.map((octal) => Number.parseInt(octal, 8));
-      return bytes ? Buffer.from(bytes).toString() : run;
-    }),
-  );
-
-/** A patch for the eye. Whoever reviews it sees every character that is there, but for a line's carriage return. */
-export function patchLines(patch: string, paint: Paint): string[] {
-  return spelledOut(withReadableNames(patch).replaceAll("\r\n", "\n"))
-    .split(/^(?=diff --git )/m)
-    .flatMap((file) => {
-      const lines = file
-        .replace(/^GIT binary patch\n.*/ms, "binary\n")
-        .replace(/\n$/, "")
-        .split("\n");
-      const body = lines.findIndex((line) => line.startsWith("@@"));
-      return lines.map((line, at) => {
-        const style = body < 0 || at < body ? "bold" : LINE_STYLES[line.charAt(0)];
-        return style ? paint(style, line) : line;
-      });
+export const patchLines = (patch: string, paint: Paint): string[] =>
+  readablePatch(patch).flatMap((file) => {
+    const lines = file.replace(/\n$/, "").split("\n");
+    const body = lines.findIndex((line) => line.startsWith("@@"));
+    return lines.map((line, at) => {
+      const style = body < 0 || at < body ? "bold" : LINE_STYLES[line.charAt(0)];
+      return style ? paint(style, line) : line;
     });
-}
+  });

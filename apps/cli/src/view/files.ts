@@ -1,6 +1,6 @@
 import { depthOf, type EventOf, parentIdOf, type TroupeEvent } from "@troupe/protocol";
-import { endsUserCommand, userCommandOutcome } from "@troupe/view";
-import { linesOf, settledLines, tailLines } from "./calls.ts";
+import { endsUserCommand, reasonIn, repeatsReason, userCommandOutcome, verdictOf } from "@troupe/view";
+import { linesOf, reviewLines, settledLines, tailLines } from "./calls.ts";
 import type { Lane } from "./lane.ts";
 import { commandLine } from "./text.ts";
 
@@ -9,7 +9,18 @@ export function addToFiles(event: TroupeEvent, lane: Lane): void {
   if (endsUserCommand(event)) showCommand(event, lane);
   if (event.type === "move.planned") lane.move = event.move;
   else if (event.type === "move.ended" && event.applied) showMove(event, lane);
-  else if (event.type === "merge.returned") showReturn(event, lane);
+  else if (event.type === "merge.returned" && !repeatsReason(lane.transcript, event)) showReturn(event, lane);
+  else if (event.type === "review.asked") lane.print(reviewLines(event, lane.canvas));
+  else if (event.type === "review.decided") showVerdict(event, lane);
+}
+
+/** Work that is discarded ends its task, which says so. */
+function showVerdict({ decision }: EventOf<"review.decided">, lane: Lane): void {
+  const { paint } = lane.canvas;
+  const verdict = verdictOf(decision);
+  if (verdict === "accepted") lane.note(paint("green", "✓"), "accepted");
+  else lane.returned = true;
+  if (verdict === "sentBack") lane.note(paint("yellow", "↩"), `sent back: ${reasonIn(decision)}`, "yellow");
 }
 
 function showCommand(next: TroupeEvent, lane: Lane): void {

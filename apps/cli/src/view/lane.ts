@@ -16,6 +16,8 @@ export class Lane {
   doing: string | undefined;
   /** The latest change that Troupe itself set out to make to a folder for it. */
   move: FolderUpdate | undefined;
+  /** Its work is not merged when it completes, but kept for its parent to decide on. */
+  isHeld = false;
   /** The user's last command failed, and its output has been shown. */
   commandFailed = false;
   /** Its completion has gone back to it, and that has been shown. */

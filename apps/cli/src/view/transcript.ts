@@ -18,7 +18,7 @@ const TASK_WAITS = {
   person: "waiting for you",
   stopping: "stopping",
 };
-const DELIVERY_WAITS = { slot: "waiting for its turn to merge", merging: "merging" };
+const DELIVERY_WAITS = { review: "waiting for your review", slot: "waiting for its turn to merge", merging: "merging" };
 const WAITS = [TASK_WAITS, DELIVERY_WAITS].flatMap((waits) => Object.values(waits));
 
 /** Turns a tree's events, live or from the journal, into lines for people. */
@@ -44,6 +44,7 @@ export class Transcript {
     for (const event of history) {
       const lane = this.#laneOf(event.taskId);
       if (event.type === "move.planned") lane.move = event.move;
+      if (event.type === "delivery.planned") lane.isHeld = event.hold === true;
       // A command that an earlier run began is over.
       if (event.type !== "command.started") addToTranscript(lane.transcript, event);
     }
@@ -102,6 +103,9 @@ export class Transcript {
         lane.print(todoLines(event.todos, lane.canvas));
         break;
       }
+      case "delivery.planned":
+        lane.isHeld = event.hold === true;
+        break;
       case "task.switched":
         lane.note(paint("cyan", "●"), `now ${[event.mode, event.model?.model].filter(Boolean).join(" · ")}`, "dim");
         break;
@@ -126,7 +130,9 @@ export class Transcript {
         lane.endSpeech();
         lane.doing = undefined;
         if (!isChild && this.#inView === undefined) break;
-        if (event.status === "completed") lane.note(paint("green", "✓"), `completed: ${aside(event.result ?? "")}`);
+        if (event.status === "completed") {
+          lane.note(paint("green", "✓"), `${lane.isHeld ? "held" : "completed"}: ${aside(event.result ?? "")}`);
+        } else if (event.status === "cancelled") lane.note(paint("dim", "■"), aside(event.error ?? "discarded"), "dim");
         else lane.note(paint("red", "✗"), aside([event.status, event.error].filter(Boolean).join(": ")), "red");
         break;
       case "warning":

@@ -4,13 +4,19 @@ import { cost, statusLabel } from "./figures.ts";
 import { fittedTable, oneLine } from "./text.ts";
 
 function rowsOf(task: Summary, branch: string, stem: string, paint: Paint): string[][] {
-  const { id, status, mode, usage, title, children } = task;
+  const { id, status, held, mode, usage, title, children } = task;
   const below = children.flatMap((child, index) => {
     const [ownBranch, ownStem] = index === children.length - 1 ? ["└ ", "  "] : ["├ ", "│ "];
     return rowsOf(child, stem + ownBranch, stem + ownStem, paint);
   });
   return [
-    [paint("dim", branch) + id, statusLabel(status, paint), oneLine(mode), cost(usage), oneLine(title)],
+    [
+      paint("dim", branch) + id,
+      held ? paint("yellow", "■ held") : statusLabel(status, paint),
+      oneLine(mode),
+      cost(usage),
+      oneLine(title),
+    ],
     ...below,
   ];
 }

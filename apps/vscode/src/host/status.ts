@@ -1,22 +1,33 @@
 import { foldTree, rootIdOf, type TroupeEvent, taskOf } from "@troupe/protocol";
 import type { Runtime } from "@troupe/runtime";
-import { waitsOf } from "@troupe/view";
+import { reviewsOf, waitsOf } from "@troupe/view";
 import { concatMap, filter, map, type Observable, scan, startWith } from "rxjs";
 import type { Status } from "../wire.ts";
 
 type Waiting = Status["waiting"];
 
-const TURNING_POINTS: TroupeEvent["type"][] = ["run.started", "run.ended", "call.asked", "call.decided", "task.ended"];
+const TURNING_POINTS: TroupeEvent["type"][] = [
+  "run.started",
+  "run.ended",
+  "call.asked",
+  "call.decided",
+  "review.asked",
+  "review.decided",
+  "message.queued",
+  "task.ended",
+];
 
 async function waitingIn(runtime: Runtime, rootId: string): Promise<Waiting> {
   const tree = foldTree(rootId, await runtime.history(rootId));
-  return waitsOf(tree)
+  const reviews = reviewsOf(tree).map(({ taskId, review }) => ({ taskId, callId: review.reviewId, isEdit: false }));
+  const calls = waitsOf(tree)
     .filter(({ taskId }) => !taskOf(tree, taskId).ending)
     .map(({ taskId, call, ask }) => ({
       taskId,
       callId: call.id,
       isEdit: ask.reason === "approval" && Boolean(ask.diff),
     }));
+  return [...calls, ...reviews];
 }
 
 /** What runs and what waits. It is read from the journal, as a resumed tree does not ask its questions again. */

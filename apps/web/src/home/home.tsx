@@ -15,8 +15,10 @@ function NewTask() {
   const [allow, setAllow] = useState<ApprovalGroup[]>();
   const [mode, setMode] = useState<string>();
   const [model, setModel] = useState<ModelChosen>({});
+  const [review, setReview] = useState<boolean>();
+  const reviews = review ?? project?.defaults.review ?? false;
   async function start(prompt: string, images: Image[]) {
-    const { id } = await api.send<{ id: string }>("tasks", { prompt, images, mode, allow, ...model });
+    const { id } = await api.send<{ id: string }>("tasks", { prompt, images, mode, allow, review, ...model });
     navigate(`tasks/${id}`);
   }
   return (
@@ -37,6 +39,16 @@ function NewTask() {
         </select>
         <ModelPicker value={model} usual={project?.defaults} onChange={setModel} />
         <Allow value={allow ?? project?.defaults.allow ?? []} onChange={setAllow} />
+        <span className="toggles">
+          <button
+            type="button"
+            title={t.reviewing.startHint}
+            aria-pressed={reviews}
+            onClick={() => setReview(!reviews)}
+          >
+            {t.reviewing.start}
+          </button>
+        </span>
       </Composer>
       {project && !project.defaults.provider && !model.provider && !model.profile && (
         <Banner>{t.home.noProvider}</Banner>

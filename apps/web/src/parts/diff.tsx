@@ -1,5 +1,5 @@
 import { diffBody, spelledOut } from "@troupe/view";
-import { memo, useState } from "react";
+import { Fragment, memo, type ReactNode, useState } from "react";
 import { useApp } from "../context.ts";
 
 const KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk", " ": "context" };
@@ -18,19 +18,29 @@ export function sizeOf(diff: string): { added: number; removed: number } {
   return { added: count("+"), removed: count("-") };
 }
 
+/** What goes before and below the line with this index. */
+export type Annotate = (index: number) => { gutter?: ReactNode; below?: ReactNode };
+
 /** A diff's lines, of which the first `most` show until a person asks for the rest. */
-export function DiffLines({ lines, most }: { lines: string[]; most: number }) {
+export function DiffLines({ lines, most, annotate }: { lines: string[]; most: number; annotate?: Annotate }) {
   const { t } = useApp();
   const [whole, setWhole] = useState(false);
   const shown = whole ? lines : lines.slice(0, most);
   return (
-    <div className="diff">
+    <div className={annotate ? "diff numbered" : "diff"}>
       <div>
-        {shown.map((line, index) => (
-          <div key={index} className={KINDS[line.charAt(0)] ?? "notice-line"}>
-            {line}
-          </div>
-        ))}
+        {shown.map((line, index) => {
+          const { gutter, below } = annotate?.(index) ?? {};
+          return (
+            <Fragment key={index}>
+              <div className={KINDS[line.charAt(0)] ?? "notice-line"}>
+                {gutter}
+                {line}
+              </div>
+              {below}
+            </Fragment>
+          );
+        })}
       </div>
       {shown.length < lines.length && (
         <button type="button" className="more" onClick={() => setWhole(true)}>

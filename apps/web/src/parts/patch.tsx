@@ -1,43 +1,53 @@
 import type { PatchView } from "@troupe/server";
+import { type FileDiff, linesOfFile, parsePatch } from "@troupe/view";
+import { useMemo } from "react";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
-import { Diff, DiffSize, sizeOf } from "./diff.tsx";
+import { type Annotate, DiffLines, DiffSize } from "./diff.tsx";
 import { Fold } from "./fold.tsx";
 import { Banner, Empty, Loaded } from "./states.tsx";
 
 const OPEN_FILES = 12;
+const FILE_LINES = 500;
 
-function FileDiff({ diff, open }: { diff: string; open: boolean }) {
+function FileView({ file, open, annotate }: { file: FileDiff; open: boolean; annotate?: Annotate }) {
   const { t } = useApp();
-  const [header = ""] = diff.split("\n", 1);
-  const name = / "?b\/(.*?)"?$/.exec(header)?.[1] ?? header;
-  const hunks = diff.indexOf("\n@@");
-  const body = hunks < 0 ? "" : diff.slice(hunks + 1);
+  const lines = linesOfFile(file);
+  const count = (sign: string) => lines.filter((line) => line.startsWith(sign)).length;
   const summary = (
     <>
-      <span className="subject code">{name}</span>
-      <span className="remark">{body ? <DiffSize {...sizeOf(body)} /> : t.changes.noLines}</span>
+      {file.action !== "change" && <b>{t.fileActions[file.action]}</b>}
+      <span className="subject code">{file.path}</span>
+      <span className="remark">
+        {file.hunks.length > 0 ? <DiffSize added={count("+")} removed={count("-")} /> : t.changes.noLines}
+      </span>
     </>
   );
   return (
     <Fold className="call" summary={summary} open={open}>
-      {body && <Diff diff={body} />}
+      {lines.length > 0 && <DiffLines lines={lines} most={FILE_LINES} annotate={annotate} />}
     </Fold>
   );
 }
 
 /** The git patch at a route, file by file. */
-export function Patch({ route }: { route: string }) {
+export function Patch({ route, annotate }: { route: string; annotate?(file: FileDiff): Annotate }) {
   const { t, api } = useApp();
+  const resource = useResource<PatchView>(api, route);
+  const files = useMemo(() => parsePatch(resource.data?.patch ?? ""), [resource.data]);
   return (
-    <Loaded from={useResource<PatchView>(api, route)}>
-      {({ patch, cut }) => (
+    <Loaded from={resource}>
+      {({ cut }) => (
         <div className="patch">
-          {patch === "" && <Empty title={t.changes.none} />}
-          {patch !== "" &&
-            patch
-              .split(/^(?=diff --git )/m)
-              .map((diff, index) => <FileDiff key={diff.slice(0, 400)} diff={diff} open={index < OPEN_FILES} />)}
+          {files.length === 0 && <Empty title={t.changes.none} />}
+          {files.map((file, index) => (
+            <FileView
+              key={`${file.action} ${file.path}`}
+              file={file}
+              open={index < OPEN_FILES}
+              annotate={annotate?.(file)}
+            />
+          ))}
           {cut && <Banner>{t.changes.cut}</Banner>}
         </div>
       )}

@@ -11,6 +11,7 @@ const LOOKS: Record<AnyStatus, [IconName, tone: string]> = {
   failed: ["failed", "failed"],
   blocked: ["blocked", "person"],
   over_budget: ["stopped", "person"],
+  held: ["stopped", "person"],
   paused: ["stopped", "person"],
   interrupted: ["stopped", "queue"],
   cancelled: ["stopped", "queue"],

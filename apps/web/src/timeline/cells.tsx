@@ -27,7 +27,7 @@ function State({ scene, task }: { scene: Scene; task: Summary }) {
     const detail = task.error ?? task.waiting[0]?.detail ?? firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
     return (
       <span className="doing" title={detail}>
-        <Status status={task.status} />
+        <Status status={task.held ? "held" : task.status} />
         <span className="subject">{detail}</span>
       </span>
     );

@@ -1,5 +1,5 @@
 import { type Call, firstChars, type Outcome, type Todo } from "@troupe/protocol";
-import { type CallEntry, isCommand, subjectOf, verbOf } from "@troupe/view";
+import { type CallEntry, isCommand, isShownElsewhere, subjectOf, verbOf } from "@troupe/view";
 import type { ReactNode } from "react";
 import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
@@ -73,7 +73,7 @@ function Result({ entry: { call, outcome, output } }: { entry: CallEntry }) {
 export function CallView({ entry, running }: { entry: CallEntry; running: boolean }) {
   const { t } = useApp();
   const { call, outcome, output, childId } = entry;
-  if (call.name === "attempt_completion" && outcome?.status === "ok") return null;
+  if (isShownElsewhere(entry)) return null;
   const [icon, tone] = outcome ? LOOKS[outcome.status] : ([running ? "running" : "pending", "model"] as const);
   if (childId) {
     return (

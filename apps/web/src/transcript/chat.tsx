@@ -1,8 +1,11 @@
+import { openReviewOf } from "@troupe/protocol";
 import { useState } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Banner } from "../parts/states.tsx";
+import { ReviewCard } from "../review/card.tsx";
+import { CompareHeld, CompareReviews } from "../review/siblings.tsx";
 import { Rewind } from "../task/rewind.tsx";
 import type { Scene } from "../task/scene.ts";
 import { AskCard } from "./ask.tsx";
@@ -14,7 +17,7 @@ import { Reply } from "./reply.tsx";
 const PAGE = 40;
 
 function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<string> }) {
-  const { t } = useApp();
+  const { t, readOnly } = useApp();
   const [most, setMost] = useState(PAGE);
   const { recording, task, seq, root, atHead } = scene;
   const { entries, drafts } = recording.transcriptAt(task.id, seq);
@@ -22,6 +25,9 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
   const running = root.status === "running";
   const shown = entries.slice(first).map((entry, offset) => {
     const key = first + offset;
+    if (entry.type === "review.asked" && atHead && entry.reviewId === openReviewOf(task)?.reviewId) {
+      return <ReviewCard key={key} scene={scene} taskId={task.id} review={entry} />;
+    }
     if (entry.type !== "call" || !entry.ask || entry.decision || entry.started || entry.outcome) {
       return <EntryView key={key} entry={entry} running={running} />;
     }
@@ -38,6 +44,8 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
         {first > 0 && <Button onClick={() => setMost(most + 5 * PAGE)}>{t.chat.earlier(first)}</Button>}
         {shown}
         {arriving}
+        {atHead && !readOnly && <CompareReviews scene={scene} parent={task} />}
+        {atHead && !readOnly && <CompareHeld scene={scene} parent={task} />}
         {atHead && [...warnings].map((warning) => <Banner key={warning}>{warning}</Banner>)}
         {root.error && !task.ending && <Banner failed>{root.error}</Banner>}
       </div>

@@ -1,5 +1,5 @@
 import { firstChars, lastChars } from "@troupe/protocol";
-import { type Draft, duration, type Entry } from "@troupe/view";
+import { type Draft, duration, type Entry, reasonIn, verdictOf } from "@troupe/view";
 import { parse } from "partial-json";
 import { memo } from "react";
 import { Images } from "../compose/images.tsx";
@@ -7,6 +7,7 @@ import { useApp } from "../context.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Status } from "../parts/status.tsx";
+import { ReviewRecord } from "../review/card.tsx";
 import { CallLine, CallView } from "./call.tsx";
 
 const ARRIVING_CHARS = 1200;
@@ -54,6 +55,19 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
       return <Aside name={t.chat.condensed} text={entry.text} />;
     case "merge.returned":
       return <Aside name={t.chat.notMerged} text={entry.text} open />;
+    case "review.asked":
+      return (
+        <Fold className="aside" name={t.review.offered} subject={firstChars(entry.files.join(", "), 200)}>
+          <ReviewRecord review={entry} />
+        </Fold>
+      );
+    case "review.decided":
+      return (
+        <div className="message">
+          <b>{t.review[verdictOf(entry.decision)]}</b>
+          <p className="verbatim">{reasonIn(entry.decision)}</p>
+        </div>
+      );
     case "task.ended":
       return (
         <div className="ending">

@@ -63,8 +63,11 @@ export interface GcItem {
 
 /** What a task did to files, and how to undo it. */
 export interface History {
-  /** All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change. */
-  diff(taskId: string, options?: { at?: number }): Promise<Diff>;
+  /**
+   * All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change.
+   * With `relative`, the patch's paths start at the workspace, and not at the top of its repository.
+   */
+  diff(taskId: string, options?: { at?: number; relative?: boolean }): Promise<Diff>;
   checkpoints(taskId: string): Promise<CheckpointInfo[]>;
   /** Leaves the workspace with the work that the task had done at a checkpoint, and keeps everyone else's. */
   restore(taskId: string, options?: RestoreOptions): Promise<Restored>;

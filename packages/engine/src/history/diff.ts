@@ -7,10 +7,14 @@ import { checkpointOf, startOf } from "./points.ts";
 import { previewTask } from "./preview.ts";
 import { combineSpans, markersIn, netChanges, ownSpans } from "./spans.ts";
 
-const Options = z.strictObject({ at: z.int().nonnegative().optional() });
+const Options = z.strictObject({ at: z.int().nonnegative().optional(), relative: z.boolean().optional() });
 
-export async function diff(services: SharedServices, taskId: string, options: { at?: number } = {}): Promise<Diff> {
-  const { at } = parsed(Options, options);
+export async function diff(
+  services: SharedServices,
+  taskId: string,
+  options: z.input<typeof Options> = {},
+): Promise<Diff> {
+  const { at, relative } = parsed(Options, options);
   const { idle, task } = await previewTask(services, taskId);
   const net =
     at === undefined
@@ -19,9 +23,10 @@ export async function diff(services: SharedServices, taskId: string, options: { 
   if (!net) return { taskId, files: [], patch: new Uint8Array(), markers: [] };
 
   const { store } = idle.folders;
+  const prefix = relative ? "" : await patchPrefix(task.workspace, services.env);
   const [files, patch, marked] = await Promise.all([
     store.changes(net.before, net.after),
-    patchPrefix(task.workspace, services.env).then((prefix) => store.patch(net.before, net.after, prefix)),
+    store.patch(net.before, net.after, prefix),
     markersIn(idle, net.after),
   ]);
   const withMarkers = new Set(marked.flatMap(({ paths }) => paths));

@@ -93,7 +93,26 @@ export const en = {
     recordedForBatch:
       "Your decision is recorded, and takes effect when the batch goes on. To start it, press “Retry the rest” on the batch's page.",
     none: "Nothing waits for you",
-    noneHint: "Approvals and questions from every task of this tree arrive here.",
+    noneHint: "Approvals, questions and reviews from every task of this tree arrive here.",
+  },
+  reviewing: {
+    start: "Review",
+    startHint: "Each subtask's work waits for you before it is merged",
+    reason: "What should change?",
+    comment: (place: string) => `Comment on ${place}`,
+    hint: "Click a line's number to comment on it.",
+    comments: (n: number) => `Sending back includes ${count(n, "comment")}.`,
+  },
+  compare: {
+    title: "Side by side",
+    open: (ids: string) => `Compare ${ids}`,
+    shown: "Compared",
+    pick: "Pick this one",
+    acceptsAndDiscards: (id: string, others: string) => `Accepts ${id} and discards ${others}.`,
+    held: (parent: string) => `Work that ${parent} holds, and has not decided on`,
+    tellsParent: (parent: string, id: string, others: string) =>
+      `Tells ${parent} to accept ${id} and discard ${others}.`,
+    told: (parent: string) => `${parent} has been told.`,
   },
   request: {
     title: (n: number, all: number) => `Request ${n} of ${all}`,

@@ -34,7 +34,7 @@ async function projectView({ defaults: flags, ...backend }: Backend): Promise<Pr
       usable: keySet || !keyRequired,
     })),
     profiles: Object.keys(settings.profiles ?? {}),
-    defaults: { mode, provider, model, allow },
+    defaults: { mode, provider, model, allow, review: flags.review },
     warnings,
   };
 }

@@ -6,7 +6,7 @@ import { Choices, forNewTask, forOldTask } from "../choices.ts";
 import { type Backend, bodyOf, parsed } from "../context.ts";
 import { exportTask } from "../export.ts";
 
-const Start = Choices.extend({ prompt: z.string() });
+const Start = Choices.extend({ prompt: z.string(), review: z.boolean().optional() });
 const Resume = Choices.extend({ message: z.string().optional() });
 /** `allow` is for the run that the command begins, if nobody runs its tree. */
 const Sent = Command.and(z.object({ allow: Choices.shape.allow }));

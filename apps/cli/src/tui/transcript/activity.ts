@@ -1,4 +1,4 @@
-import { awaitsPerson, firstChars, lastChars, type TaskState, taskOf } from "@troupe/protocol";
+import { awaitsPerson, firstChars, isHeld, lastChars, openReviewOf, type TaskState, taskOf } from "@troupe/protocol";
 import { type CallEntry, compact, doingOf, duration, type Recording, subjectOf, verbOf } from "@troupe/view";
 import { callLine, linesOf } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
@@ -27,9 +27,10 @@ function doingText(recording: Recording, task: TaskState, { words }: Look): stri
 /** A task's mark, and what it is doing or how it ended. */
 export function standing(recording: Recording, task: TaskState, running: boolean, look: Look): [string, string] {
   if (running && !task.ending) {
-    const waits = task.reply?.calls.some(awaitsPerson);
+    const waits = task.reply?.calls.some(awaitsPerson) || openReviewOf(task);
     return [waits ? look.paint("yellow", "?") : spinner(look), doingText(recording, task, look)];
   }
+  if (isHeld(task)) return [look.paint("yellow", "■"), look.words.status.held];
   const status = task.ending?.status ?? "interrupted";
   const [mark, style] = STATUSES[status];
   return [look.paint(style, mark), look.words.status[status]];
@@ -75,7 +76,7 @@ function runningRows({ call, output = "" }: CallEntry, look: Look): string[] {
 function headline(recording: Recording, { task, arriving }: Printer, hints: string[], look: Look): string[] {
   const { paint, says, words } = look;
   const { reason, since } = doingOf(recording, task, recording.head.seq);
-  if (["message", "approval", "question"].includes(reason)) return [];
+  if (["message", "approval", "question", "review"].includes(reason)) return [];
   let doing = reason === "tool" ? words.doing.working : doingText(recording, task, look);
   if (arriving?.type === "reasoning.delta") doing = says.thinking;
   if (arriving?.type === "arguments.delta") {

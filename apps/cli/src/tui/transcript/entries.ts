@@ -1,5 +1,5 @@
 import { firstChars, type Summary } from "@troupe/protocol";
-import { type CallEntry, duration, type Entry } from "@troupe/view";
+import { type CallEntry, duration, type Entry, isShownElsewhere, reasonIn, verdictOf } from "@troupe/view";
 import { callLine, settledLines } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
 import { oneLine } from "../../view/text.ts";
@@ -33,7 +33,7 @@ const message =
 
 /** `asked` tells whether the call was shown whole, for a decision. */
 function callBlock({ call, outcome, decision, childId }: CallEntry, asked: boolean): Block | undefined {
-  if (!outcome || (call.name === "attempt_completion" && outcome.status === "ok")) return undefined;
+  if (!outcome) return undefined;
   if (decision?.type === "answer") {
     const question = note("?", String(call.args.question), "yellow");
     return (look) => [...(asked ? [] : question(look)), ...message(decision.text)(look)];
@@ -61,7 +61,7 @@ export function blockOf(entry: Entry, asked: boolean): Block | undefined {
     case "reasoning":
       return reasoning(entry.text);
     case "call":
-      return callBlock(entry, asked);
+      return isShownElsewhere(entry) ? undefined : callBlock(entry, asked);
     case "message.queued":
       return message(entry.text, entry.images?.length);
     case "task.switched": {
@@ -78,6 +78,11 @@ export function blockOf(entry: Entry, asked: boolean): Block | undefined {
       return (look) => note("→", look.says.condensed, "dim")(look);
     case "merge.returned":
       return note("!", entry.text, "yellow");
+    case "review.decided":
+      return (look) => {
+        const parts = [look.words.review[verdictOf(entry.decision)], reasonIn(entry.decision)];
+        return note("→", parts.filter(Boolean).join(": "), "dim")(look);
+      };
     case "task.ended":
       return entry.result ? prose(entry.result) : undefined;
   }
