@@ -4,9 +4,9 @@ import type { Runtime } from "@troupe/runtime";
 import type { Cli } from "./cli.ts";
 import { commandLine, oneLine } from "./view/text.ts";
 
-/** Root tasks, newest first; with a workspace, only those that work there. */
-export async function listTasks(runtime: Runtime, workspace?: string): Promise<Summary[]> {
-  const tasks = await runtime.list();
+/** Root tasks, newest first; with a workspace, only those that work there. `all` adds the parts of larger jobs. */
+export async function listTasks(runtime: Runtime, workspace?: string, { all = false } = {}): Promise<Summary[]> {
+  const tasks = (await runtime.list()).filter(({ partOf }) => all || partOf === undefined);
   if (workspace === undefined) return tasks;
   const names = [workspace, realpathSync(workspace)];
   return tasks.filter((task) => names.includes(task.workspace));

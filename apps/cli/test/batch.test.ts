@@ -52,6 +52,7 @@ it("says what blocked rows need, how to merge, and where a conflicting row's pat
   expect((await s.troupe(...GLOB.slice(0, -1))).stdout).toContain("Blocked rows need --yes");
   expect((await s.troupe(...GLOB)).stdout).toContain("Merge the rows: troupe batch apply port");
   writeFileSync(join(s.workspace, "src/c.js"), "mine\n");
+  expect((await s.troupe("list")).stdout).toBe("");
   const { stdout } = await s.troupe("batch", "apply", "port", "--only", "src/c.js");
   const [, patch] = /row "src\/c.js" conflicts in src\/c.js\n.*did not resolve.*\n {2}Its patch: (.*)/.exec(stdout);
   expect(readFileSync(patch, "utf8")).toContain("-c\n+ts\n");

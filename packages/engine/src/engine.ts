@@ -6,6 +6,7 @@ import {
   type Clock,
   Command,
   foldTree,
+  mayBeOutdated,
   rootIdOf,
   type Summary,
   summarise,
@@ -144,7 +145,10 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     importTree: (rootId, events) => importTree({ journal, env }, rootId, events),
 
     async list() {
-      const trees = await Promise.all((await journal.list()).map(({ rootId, summary }) => summary ?? show(rootId)));
+      const trees: Summary[] = [];
+      for (const { rootId, summary } of await journal.list()) {
+        trees.push(summary && !mayBeOutdated(summary) ? summary : await show(rootId));
+      }
       // An imported tree is older than its place in the journal.
       return trees.sort((a, b) => b.createdAt - a.createdAt);
     },

@@ -60,6 +60,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     todos: z.array(Todo),
     /** A root with a `base` works in its own copy of that snapshot, and its work is held. */
     base: snapshot.optional(),
+    /** The larger job that a root belongs to, and is shown with. */
+    partOf: z.string().nullable().optional(),
   }),
   /** Replaces what it names. */
   event("task.switched", {

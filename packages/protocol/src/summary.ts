@@ -35,6 +35,8 @@ const TaskFacts = z.object({
   held: z.boolean().default(false),
   /** The task that it was forked from. */
   forkOf: z.string().optional(),
+  /** The larger job that it belongs to, such as `batch nightly`. */
+  partOf: z.string().optional(),
   createdAt: z.number(),
   updatedAt: z.number(),
 });

@@ -2,6 +2,7 @@
 // release began goes on with new events, so each event is known by its own shape.
 import * as z from "zod";
 import { JournalEvent } from "./events.ts";
+import type { Summary } from "./summary.ts";
 import type { Tag } from "./tags.ts";
 
 /** Format 1 had no tags. These are the states that would have had any, with their names now. */
@@ -29,10 +30,20 @@ function tagged(tags: Tag[], ...states: string[]) {
   return Object.fromEntries(states.map((state) => [state, { tags }]));
 }
 
+/** Format 1 had no `partOf`. Its only roots in a copy were the rows of batches, with ids of this form. */
+const ROW_OF_FORMAT_1 = /^([^.]+)-\d+-[a-z\d]{5}$/;
+
+/** Whether a stored summary may lack what its events, once upgraded, would give it. */
+export const mayBeOutdated = ({ id, partOf }: Summary): boolean => partOf === undefined && ROW_OF_FORMAT_1.test(id);
+
 function upgrade(stored: unknown): unknown {
   const event = Object(stored);
   if (event.type === "actor.moved" && !event.tags) return { ...event, tags: [], ...STATES_OF_FORMAT_1[event.state] };
   if (event.type === "call.delegated" && event.key === undefined) return { ...event, key: event.callId };
+  if (event.type === "task.created" && event.base && event.partOf === undefined) {
+    const batchId = ROW_OF_FORMAT_1.exec(event.taskId)?.[1];
+    return { ...event, partOf: batchId && `batch ${batchId}` };
+  }
   return stored;
 }
 

@@ -142,4 +142,5 @@ it("cancels single rows while the others go on, and retries one", async () => {
   isStuck = false;
   expect(await s.run("retry", { only: ["p"] })).toMatchObject({ status: "completed" });
   expect(await statuses()).toEqual(["completed", "pending", "completed"]);
+  expect(await s.runtime.list()).toMatchObject([{ partOf: "batch b" }, { partOf: "batch b" }]);
 });

@@ -113,6 +113,7 @@ function batchTests(version, store) {
       { id: "pending", status: "pending" },
     ]);
     expect(before.usage.costUsd).toBe(12);
+    expect(new Set((await s.runtime.list()).map(({ partOf }) => partOf))).toEqual(new Set(["batch b"]));
 
     const run = await batches.retry("b", { yes: true, apply: true });
     if (store === "redis") s.startWorker();

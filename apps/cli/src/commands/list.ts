@@ -8,10 +8,11 @@ import { oneLine, withHeader } from "../view/text.ts";
 export function define(command: Command, cli: Cli): void {
   command
     .addOption(workspaceOption("only the tasks of this folder"))
+    .option("--all", "also the tasks of batches' rows")
     .addOption(formatOption())
-    .action(async ({ workspace, outputFormat }: FormatFlags & { workspace?: string }) => {
+    .action(async ({ workspace, all, outputFormat }: FormatFlags & { workspace?: string; all?: boolean }) => {
       const { stdout, stderr } = cli;
-      const tasks = await listTasks(await cli.runtime(), workspace);
+      const tasks = await listTasks(await cli.runtime(), workspace, { all });
       if (outputFormat !== "text") return printJson(stdout, outputFormat, tasks);
       if (tasks.length === 0) return stderr.line('No tasks yet. Start one with "troupe run", or try "troupe demo".');
       const rows = tasks.map(({ id, status, updatedAt, usage, title }) => [

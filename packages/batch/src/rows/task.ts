@@ -4,6 +4,7 @@ import { isPlanned } from "@troupe/engine";
 import { given } from "@troupe/machines";
 import type { Project } from "@troupe/project";
 import { firstChars, foldTree, type Summary, summarise, type TreeState } from "@troupe/protocol";
+import { ownerOf } from "../backend.ts";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
 import { commandOf, scriptOf } from "../template.ts";
@@ -51,6 +52,7 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   const check = verify && { ...scriptOf(verify), shown: commandOf(verify), attempts: config.attempts };
   const setup: RootSetup = {
     services: { ...row.services, rateGate: batchGate(claim.ledger, config.requestsPerMinute) },
+    partOf: ownerOf(claim.ledger.id),
     check,
     copy: { project, workspace, base, onto, homes },
     async beforeRequest(usage) {

@@ -158,7 +158,7 @@ function copyOfConversation({ task, state }: Origin, { id: taskId, hasMessage }:
     .map((event, index) => ({
       ...event,
       ...{ seq: index + 1, at, taskId },
-      ...(event.type === "task.created" && { base: undefined }),
+      ...(event.type === "task.created" && { base: undefined, partOf: undefined }),
       ...(event.type === "reply.received" && { tokens: NO_TOKENS, costUsd: 0 }),
     }));
 }

@@ -54,6 +54,8 @@ export interface SharedServices {
 export interface RootSetup {
   /** In place of the engine's own. */
   services?: Partial<SharedServices>;
+  /** Names that job. */
+  partOf?: string;
   /** The root works in its own copy of a snapshot, and its work is held when it completes. */
   copy?: {
     base: string;

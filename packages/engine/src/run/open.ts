@@ -96,7 +96,7 @@ export async function openNew(
   const lease = await services.journal.create(taskId);
   return holding(lease, () =>
     begin({ ...resolved, lease, state: foldTree(taskId, []) }, [
-      { type: "task.created", taskId, mode, model, workspace, todos: [], base },
+      { type: "task.created", taskId, mode, model, workspace, todos: [], base, partOf: setup.partOf ?? null },
       ...planned,
       { type: "message.queued", taskId, text, images },
     ]),

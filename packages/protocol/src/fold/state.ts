@@ -101,6 +101,7 @@ export interface TaskState {
   /** Its creation and every event of its conversation, for going back. */
   past: JournalEvent[];
   forkOf?: string;
+  partOf?: string;
 
   /** Its own, without its children's. */
   usage: Usage;

@@ -26,6 +26,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     unmerged: unmergedOf(task) !== undefined,
     held: isHeld(task),
     forkOf: task.forkOf,
+    partOf: task.partOf,
     createdAt: task.createdAt,
     updatedAt: children.reduce((latest, child) => Math.max(latest, child.updatedAt), task.updatedAt),
     children,

@@ -102,6 +102,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     returns: 0,
     checks: { returned: 0 },
     past: [event],
+    partOf: event.partOf ?? undefined,
     ...(base !== undefined && { isolation: { base, firstBase: base, head: base, hasCopy: false } }),
   });
 }
