@@ -81,7 +81,7 @@ function blocksOf(entry: Entry): string[] {
       return [VERDICTS[verdictOf(entry.decision)], ...(reason ? [block(reason)] : [])];
     }
     case "task.ended":
-      return [`**Task ${entry.status}**`, block(entry.result ?? entry.error ?? "", "markdown")];
+      return [`**Task ${entry.status}**`, block(entry.error ?? entry.result ?? "", "markdown")];
   }
 }
 

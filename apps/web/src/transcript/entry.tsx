@@ -72,7 +72,7 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
       return (
         <div className="ending">
           <Status status={entry.status} />
-          <Markdown text={entry.result ?? entry.error ?? ""} />
+          <Markdown text={entry.error ?? entry.result ?? ""} />
         </div>
       );
   }
