@@ -51,7 +51,12 @@ export const rowAsShown = (row: StoredRow, { status }: BatchSummary): StoredRow 
 
 export async function patchOf(backend: BatchBackend, row: StoredRow): Promise<Uint8Array> {
   if (!row.changes || row.head === undefined) return new Uint8Array();
-  return (await backend.fetchSnapshots(row)).patch(row.ownBase ?? row.base, row.head, row.prefix);
+  const store = await backend.fetchSnapshots(row);
+  const from = row.ownBase ?? row.base;
+  // A patch is made to be committed, and ignored files must not be.
+  const paths = (await store.ignoredChanges(from, row.head)).map(({ path }) => path);
+  const head = paths.length > 0 ? await store.pick(row.head, { owner: row.taskId, from, paths }) : row.head;
+  return store.patch(from, head, row.prefix);
 }
 
 export function report(backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> {

@@ -122,15 +122,15 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("call.settled", { callId, outcome: Outcome }),
 
   // Files. Troupe's own changes to a folder follow the same order as a call's: intent, effect, result.
-  /** What the task's folder holds after the change that `call.started` began. */
-  event("checkpoint.saved", { snapshot }),
+  /** What the task's folder holds after the change that `call.started` began. `left` changed too, but not by it. */
+  event("checkpoint.saved", { snapshot, left: z.array(z.string()).optional() }),
   event("copy.made", {}),
   /** All that the copy holds when its task offers its work. */
   event("copy.saved", { head: snapshot }),
   /** The copy is no longer needed. `head` is all that it held. */
   event("copy.dropped", { head: snapshot }),
   /** What git has done in the task's copy or on its worker. `ownBase` is there if it differs from the task's base. */
-  event("repository.saved", { repository: SavedRepository, ownBase: snapshot.optional() }),
+  event("repository.saved", { repository: SavedRepository.optional(), ownBase: snapshot.optional() }),
   event("move.planned", { move: FolderUpdate }),
   event("move.ended", { applied: z.boolean() }),
 

@@ -63,13 +63,13 @@ it.each([
   expect(s.read("a.txt")).toBe("two\0");
 });
 
-it("merges what a file tool wrote even if git ignores it, and not what a command built", async () => {
+it("merges what a file tool wrote and what a command built, even if git ignores them", async () => {
   const s = await race({
     one: write("out/kept.txt", "K"),
     two: shell("mkdir out; touch out/built.txt"),
     files: { ".gitignore": "out/\n" },
   });
-  expect([s.read("out/kept.txt"), s.has("out/built.txt")]).toEqual(["K", false]);
+  expect([s.read("out/kept.txt"), s.has("out/built.txt")]).toEqual(["K", true]);
 });
 
 it("verifies the merged result before it lands, and sends a failure back to the child", async () => {

@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { foldTree, ownBaseOf } from "@troupe/protocol";
 import { finish, seeded } from "@troupe/testkit";
 import { openStore } from "@troupe/workspace";
@@ -10,7 +10,7 @@ const FILES = ["f0.txt", "f1.txt"];
 const TEXT = Array.from({ length: 12 }, (_, n) => `line ${n}\n`).join("");
 
 const edit = fc.record({
-  file: fc.constantFrom(...FILES, "new.txt", "ignored/new.txt"),
+  file: fc.constantFrom(...FILES, "new.txt", "ignored/shared.txt", "written", "made", "moved"),
   line: fc.constantFrom(1, 2, 11),
   /** The user types a line of their own at the same moment. */
   userToo: fc.constantFrom(false, false, true),
@@ -25,7 +25,7 @@ const plan = (depth) =>
     discard: fc.constantFrom(
       "",
       "git checkout -- . && git clean -fd",
-      "git reset --hard && git clean -fdx",
+      "git reset --hard && git clean -fdx -e shared.txt",
       `${GIT} stash -u && git stash drop`,
     ),
     temper: fc.constantFrom("resolves", "resolves", "resolves", "ignores conflicts", "fails"),
@@ -37,9 +37,13 @@ const tasksOf = (task, id) => [[id, task], ...task.children.flatMap((child, n) =
 function replyFor({ file, line, afterwards }, mark) {
   if (FILES.includes(file))
     return shell(`awk '{ print } NR == ${line} { print "${mark}" }' ${file} > .t && mv .t ${file}; ${afterwards}`);
-  return file === "new.txt"
-    ? shell(`echo '${mark}' >> ${file}; ${afterwards}`)
-    : write(`ignored/${mark}.txt`, `${mark}\n`);
+  const ignored = `ignored/${mark}.txt`;
+  if (file === "written") return write(ignored, `${mark}\n`);
+  const change = {
+    made: `echo '${mark}' > ${ignored}`,
+    moved: `echo '${mark}' > .t; mv .t ${ignored}`,
+  };
+  return shell(`mkdir -p ignored; ${change[file] ?? `echo '${mark}' >> ${file}`}; ${afterwards}`);
 }
 
 const KEEP_BOTH_SIDES = `for f in *.txt; do grep -vE '^(<{7}|={7}|>{7}|[|]{7})' $f > .t; mv .t $f; done; echo $RANDOM`;
@@ -74,6 +78,8 @@ async function play(root) {
   };
   const s = await scene(script, { files });
   s.write("f0.txt", `uncommitted-edit\n${TEXT}`);
+  s.write("ignored/shared.txt", "ignored-draft\n");
+  made.push({ id: "t", mark: "ignored-draft" });
   s.write("draft.txt", "uncommitted-draft\n");
   made.push({ id: "t", mark: "uncommitted-edit" }, { id: "t", mark: "uncommitted-draft" });
   expect((await s.run({ prompt: "TASK t" })).status).toBe("completed");
@@ -98,6 +104,9 @@ it("loses no change silently, whatever a random tree of tasks edits or does with
       expect(told.outcome.text).toContain("were not merged");
       kept.push({ id, patch: String(await store.patch(ownBaseOf(isolation), isolation.head)) });
     }
+    // An ignored file that gave way to the parent's is kept under a name that the parent is told.
+    const named = history.flatMap(({ outcome }) => outcome?.text.match(/(?<=^- )\/.*\/kept\/.*$/gm) ?? []);
+    kept.push({ id: "t", patch: named.map((path) => readFileSync(path, "utf8")).join("") });
     for (const { id, mark } of made) {
       const isKept = kept.some((work) => `${id}.`.startsWith(`${work.id}.`) && work.patch.includes(mark));
       expect(delivered.includes(mark) || isKept, mark).toBe(true);

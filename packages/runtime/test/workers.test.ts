@@ -349,6 +349,17 @@ describeWithRedis("a tree on workers", () => {
     expect(s.has("pkg/keys/tracked.pem")).toBe(false);
   });
 
+  it("brings home the ignored files that a command made, and neither sends nor replaces the user's", async () => {
+    const script = perTurn(shell("echo worker | tee .env > out.gen; touch x.gen"), shell("cat .env; rm x.gen"));
+    const s = await remote(script, { files: { ".gitignore": ".env\n*.gen\n" } });
+    s.write(".env", "SECRET\n");
+    await s.worker();
+    await s.run();
+    expect([s.read(".env"), s.read("out.gen"), s.has("x.gen")]).toEqual(["SECRET\n", "worker\n", false]);
+    expect(s.results(1)[0]).toBe("Exit code 0.\nworker");
+    expect(s.warnings().join()).toContain("/kept/");
+  });
+
   it("masks a worker's own token, also in pieces, and writes that mask into no file", async () => {
     const inPieces = 'printf %.10s "$DEPLOY_TOKEN"; sleep 0.1; echo "$DEPLOY_TOKEN" | cut -c11-';
     const s = await remote(perTurn(shell(inPieces), write("new.env", "[DEPLOY_TOKEN]")));

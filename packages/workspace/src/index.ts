@@ -10,6 +10,7 @@ export { removeFolder } from "./remove.ts";
 export { ripgrep } from "./ripgrep.ts";
 export { rulesForSubfolder } from "./rules.ts";
 export { type ProcessGroup, superviseGroup } from "./shell/group.ts";
+export { onDeath } from "./shell/guard.ts";
 export { MARK_VARIABLE, newMark } from "./shell/mark.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { runCommand, waitForExit } from "./shell/run.ts";

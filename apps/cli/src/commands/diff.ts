@@ -7,7 +7,7 @@ import { wholeNumber } from "../parsers.ts";
 import { chooseTask, runtimeFor } from "../tasks.ts";
 import { fileLines, patchLines, totals } from "../view/changes.ts";
 import { unmergedBelow } from "../view/next-steps.ts";
-import { commandLine } from "../view/text.ts";
+import { commandLine, oneLine } from "../view/text.ts";
 
 type Flags = TaskFlags & { at?: number; stat?: boolean; redis?: string };
 
@@ -36,6 +36,9 @@ export function define(command: Command, cli: Cli): void {
       if (outputFormat === "text") printDiff(cli, diff, stat);
       else printJson(cli.stdout, outputFormat, asJson(diff, stat));
 
+      if (outputFormat === "text" && diff.ignored.length > 0) {
+        cli.stderr.lines(["Delivered, but ignored by git:", ...diff.ignored.map((path) => `  ${oneLine(path)}`)]);
+      }
       if (diff.markers.length > 0) cli.warn(`The patch has conflict markers in ${diff.markers.join(", ")}.`);
       if (at !== undefined) return;
       for (const child of unmergedBelow(await runtime.show(taskId))) {

@@ -19,13 +19,21 @@ export const restoreCommand = (taskId: string, { to, seq, conversation, force }:
     ...(force ? ["--force"] : []),
   );
 
-function report({ stdout, stderr }: Cli, { taskId, files, conflicts, undo }: Restored, options: RestoreOptions): void {
+function report(
+  { stdout, stderr }: Cli,
+  { taskId, files, conflicts, left, undo }: Restored,
+  options: RestoreOptions,
+): void {
   const restored = [...(files.length > 0 ? [count(files.length, "file")] : [])];
   if (options.conversation) restored.push("the conversation");
   stdout.lines(fileLines(files, stdout.paint));
   if (restored.length > 0) stdout.line(`Restored ${restored.join(" and ")}.`);
   else if (conflicts.length === 0) stdout.line("There was nothing to restore.");
 
+  if (left) {
+    const why = "Left as they are, because they are not known to be this task's work:";
+    stderr.lines([stderr.paint("yellow", why), ...left.map((path) => `  ${oneLine(path)}`)]);
+  }
   const steps: Step[] = [];
   if (conflicts.length > 0) {
     const why = "Left as they are, because the same lines have been changed since:";

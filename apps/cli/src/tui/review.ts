@@ -25,12 +25,13 @@ export async function diff(ui: Controller): Promise<void> {
   });
 }
 
-function report(ui: Controller, { files, conflicts, undo }: Restored): void {
+function report(ui: Controller, { files, conflicts, left, undo }: Restored): void {
   const { says, paint } = ui.terminal.theme;
   ui.print((look) => [
     `${paint("green", "✓")} ${says.undone(files.length)}`,
     ...hang("  ", fileLines(files, look)),
     ...(conflicts.length > 0 ? [paint("yellow", `  ${says.notUndone(oneLine(conflicts.join(", ")))}`)] : []),
+    ...(left ? [paint("yellow", `  ${says.notOwn(oneLine(left.join(", ")))}`)] : []),
     ...(undo ? [paint("dim", `  ${says.redo} ${restoreCommand(undo.taskId, undo)}`)] : []),
   ]);
 }

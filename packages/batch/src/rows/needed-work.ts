@@ -32,7 +32,14 @@ export async function buildOnNeeds({ claim, services, project, publish, fetch }:
   for (const needed of [snapshot, ...sets.flatMap(({ base, head }) => [base, head])]) await fetch?.(needed);
 
   const store = openStore({ home: services.home, workspace: project.root, env: services.env });
-  const target = { store, owner: ownerOf(ledger.id), folder: project.root, include: [], snapshot };
+  const target = {
+    store,
+    owner: ownerOf(ledger.id),
+    folder: project.root,
+    include: [],
+    snapshot,
+    ignored: { mayDelete: () => false },
+  };
   const { to: base, conflicts } = await mergeInto(target, sets, "leaveOut");
   const index = conflicts.findIndex((found) => found.length > 0);
   if (index >= 0) {

@@ -1,4 +1,4 @@
-import { copyFolder } from "@troupe/engine";
+import { copyFolder, keepUnsaved } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { exhaustMap, interval } from "rxjs";
 import type { Ledger } from "../ledger.ts";
@@ -80,8 +80,10 @@ async function work(
   const { store } = await saveWork(row, run);
   const outcome = await judge(row, run);
   await end(outcome);
-  // The store has all of it. Only rows that were running are interrupted, so these few keep what git ignores too.
-  if (outcome.status !== "interrupted") {
+  // A row that will go on keeps its copy, with all that no snapshot holds.
+  if (outcome.status !== "interrupted" && outcome.status !== "blocked") {
+    const kept = await keepUnsaved({ store, home }, taskId, claim.row.head ?? claim.row.base);
+    if (kept) warn(kept);
     await store.removeCopy(copyFolder(home, taskId)).catch((error) => warn(messageOf(error)));
   }
 }

@@ -101,7 +101,7 @@ async function share(context: BatchContext, workspace: string, files: string): P
   if (!backend.publish) return files;
   const { ignore } = await given(context.loadWorkspaceProject)(workspace);
   const store = openStore({ home: services.home, workspace, env: services.env });
-  const snapshot = await store.withoutHidden(files, { owner: ownerOf(ledger.id), workspace, ignore });
+  const snapshot = await store.withoutHidden(files, { owner: ownerOf(ledger.id), workspace, ignore, written: [] });
   await backend.publish(ledger, workspace, snapshot);
   return snapshot;
 }

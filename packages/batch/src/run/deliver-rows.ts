@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   blockedIn,
+  keepClashing,
   type MergeTarget,
   mergeInto,
   switchNotice,
@@ -36,7 +37,12 @@ async function mergeWholeRows(target: MergeTarget, all: readonly RowChanges[]) {
   const dropped = new Set<string>();
   for (let sets = all; ; ) {
     const { from, to, ...each } = await mergeInto(target, sets, "leaveOut");
-    const merges = sets.map((set, n) => ({ set, step: given(each.steps[n]), found: given(each.conflicts[n]) }));
+    const merges = sets.map((set, n) => ({
+      set,
+      step: given(each.steps[n]),
+      found: given(each.conflicts[n]),
+      kept: given(each.kept[n]),
+    }));
     const conflicts = new Map<string, string[]>();
     for (const { set, found } of merges)
       if (found.length > 0)
@@ -98,6 +104,7 @@ export async function deliverRows(
           owner: ownerOf(ledger.id),
           folder: workspace,
           include: [...changed, ...overtaken.flat()],
+          ignored: undo ? undefined : { mayDelete: () => false },
         };
         last = await mergeWholeRows(target, sets);
         const { from, to, merged } = last;
@@ -124,6 +131,11 @@ export async function deliverRows(
         // Rejects if another process has taken the batch over meanwhile.
         await lock.append([], { sync: false });
         const { merged } = given(last);
+        for (const { set, kept } of merged.filter((one) => one.kept.length > 0)) {
+          const { taskId } = given(await ledger.row(set.rowId));
+          const notice = await keepClashing({ store, home }, taskId, set.head, kept);
+          if (notice) warn(notice);
+        }
         const at = services.clock.now();
         const rowIds = merged.map(({ set }) => set.rowId);
         const landings = merged.map(({ step }, index) => ({ ...step, at, index }));

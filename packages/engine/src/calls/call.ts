@@ -64,7 +64,9 @@ export async function runCall(run: RunContext, task: TaskState, context: CallCon
   const show = (text: string) => feed.delta({ type: "output.delta", taskId: task.id, callId: context.call.id, text });
   const work = (signal: AbortSignal) =>
     outcomeOf(host.run(cleared, signal).pipe(tap((event) => event.type === "output" && show(event.text))));
-  return stops.during(task.id, work, abandoned);
+  const running = () => stops.during(task.id, work, abandoned);
+  // A file tool says what it writes, so after a crash its files speak for themselves.
+  return task.unsaved && !task.isolation && !cleared.writes?.length ? run.folders.heartbeat.during(running) : running();
 }
 
 export const recoverCall = async (

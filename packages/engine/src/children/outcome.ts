@@ -10,6 +10,7 @@ import {
 } from "@troupe/protocol";
 import { GitError, withPathsIn } from "@troupe/workspace";
 import { listOf } from "../delivery/notices.ts";
+import { listKept } from "../folders/kept.ts";
 import type { RunContext } from "../run/context.ts";
 import { diffForModel } from "./diff.ts";
 import { gitNotes } from "./git-notes.ts";
@@ -36,6 +37,7 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
   };
   const [changed, kept] = await Promise.all([filesIn(delivered), filesIn(unmerged)]);
 
+  const ignored = listKept(run.folders.home, id);
   const completed = ending.status === "completed";
   const notes = [
     ...(changed.length > 0 ? [`It changed these files of yours:\n${listOf(changed)}`] : []),
@@ -44,6 +46,9 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
       : kept.length > 0
         ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`]
         : []),
+    ...(ignored.length > 0
+      ? [`These ignored files were too large, or yours had changed too. Its versions are kept as:\n${listOf(ignored)}`]
+      : []),
     ...(await gitNotes(run, child)),
     ...(completed || ending.status === "cancelled" ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
   ].join("\n\n");

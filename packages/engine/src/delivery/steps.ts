@@ -5,6 +5,7 @@ import { folderOwner, hasFailedCheck, isRefused, ownBaseOf, parentIdOf, type Tas
 import { map } from "rxjs";
 import { heldChildren } from "../children/review-task.ts";
 import { folderToChange } from "../folders/copies.ts";
+import { keepClashing } from "../folders/kept.ts";
 import { saveRepository } from "../folders/repositories.ts";
 import { updateFolder } from "../folders/updates.ts";
 import { runUserCommand, setUpAfter } from "../folders/user-commands.ts";
@@ -84,8 +85,16 @@ export async function merge(run: RunContext, task: TaskState, { overtaken }: Del
   const { root: folder } = await folderToChange(run, targetOf(task));
   const include = [...state.written, ...overtaken.flat()];
   const onto = ontoOf(run, task);
-  const target = { store: folders.store, owner: state.rootId, folder, include, snapshot: onto };
-  const { from, to, conflicts } = await mergeInto(target, [{ base, head, copy: folders.of(task.id).root }], "mark");
+  const byFileTools = new Set(task.checkpoints.flatMap(({ included }) => included));
+  const ignored = { written: state.written, mayDelete: (path: string) => byFileTools.has(path) };
+  const target = { store: folders.store, owner: state.rootId, folder, include, ignored, snapshot: onto };
+  const { from, to, conflicts, kept } = await mergeInto(
+    target,
+    [{ base, head, copy: folders.of(task.id).root }],
+    "mark",
+  );
+  const notice = await keepClashing(folders, task.id, head, kept.flat());
+  if (notice) run.feed.warn(task.id, notice);
   const found = conflicts.flat();
   if (found.length === 0) return { from, to, verify: Boolean(project.settings.verify) && !onto };
   return { from, to, conflict: await conflictNotice(run, task.id, found, { parent: from, child: head }) };

@@ -1,6 +1,7 @@
-import type { PlannedWrite, TaskState } from "@troupe/protocol";
+import { folderOwner, type PlannedWrite, type TaskState } from "@troupe/protocol";
 import { SnapshotRefusedError } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
+import { changedAfterCrash, movedIntoView } from "./authorship.ts";
 import { takeRepository } from "./repositories.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
@@ -12,6 +13,7 @@ export async function snapshotBefore(run: RunContext, taskId: string, writes: re
   const wasRefused = folders.refused.has(root);
   // Finding out again is slow. But a copy was fit when it was made, and has to be so again before it can merge.
   if (wasRefused && originals.length === 0) return undefined;
+  folders.changeBegan.set(taskId, Date.now());
   const taken = await folders.trySnapshot(taskId, { include: writes.map(({ path }) => path) });
   if (typeof taken === "string") return taken;
   folders.refused.add(root);
@@ -20,17 +22,22 @@ export async function snapshotBefore(run: RunContext, taskId: string, writes: re
 }
 
 /** The events that say what a change has led to. */
-export async function takeCheckpoint(scope: Scope, { id: taskId, unsaved }: TaskState) {
+export async function takeCheckpoint(scope: Scope, task: TaskState, { afterCrash = false } = {}) {
+  const { id: taskId, unsaved } = task;
   if (!unsaved) return [];
   const { folders } = scope;
   const { before } = unsaved;
   const snapshot = folders.exists(taskId) ? await folders.snapshot(taskId, { alongside: [before] }) : before;
   const repository = await takeRepository(scope, taskId, snapshot);
-  return [...(repository ? [repository] : []), { type: "checkpoint.saved", taskId, snapshot } as const];
+  // Nobody else works in a copy.
+  const isShared = snapshot !== before && !folderOwner(scope.state, taskId).isolation;
+  const left = isShared ? await (afterCrash ? changedAfterCrash : movedIntoView)(scope, task, before, snapshot) : [];
+  const saved = { type: "checkpoint.saved", taskId, snapshot, ...(left.length > 0 && { left }) } as const;
+  return [...(repository ? [repository] : []), saved];
 }
 
-export async function saveCheckpoint(scope: Scope, task: TaskState): Promise<void> {
-  for (const event of await takeCheckpoint(scope, task)) scope.log.record(event);
+export async function saveCheckpoint(scope: Scope, task: TaskState, options?: { afterCrash: boolean }): Promise<void> {
+  for (const event of await takeCheckpoint(scope, task, options)) scope.log.record(event);
 }
 
 /** A call that leaves its folder unfit for a snapshot, as by a huge download, loses its checkpoint but not the task. */

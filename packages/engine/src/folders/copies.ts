@@ -1,5 +1,6 @@
 import { type Folder, folderOwner, messageOf, parentIdOf, type TaskState, type TreeState } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
+import { keepUnsaved } from "./kept.ts";
 import { withProgress } from "./progress.ts";
 import { saveRepository } from "./repositories.ts";
 
@@ -64,6 +65,8 @@ export function nearestOwnerAbove(run: RunContext, taskId: string): TaskState | 
 export async function dropCopy({ folders, log, feed }: RunContext, task: TaskState, head: string): Promise<void> {
   if (!folders.exists(task.id)) return;
   const { root } = folders.of(task.id);
+  const kept = await keepUnsaved(folders, task.id, head);
+  if (kept) feed.warn(task.id, kept);
   log.record({ type: "copy.dropped", taskId: task.id, head });
   // Work that has not been merged is from now on nowhere else.
   await log.commit({ sync: head !== task.isolation?.base || task.repository !== undefined });

@@ -9,6 +9,7 @@ import {
   SnapshotRefusedError,
   type SnapshotStore,
 } from "@troupe/workspace";
+import { createHeartbeat, type Heartbeat } from "./heartbeat.ts";
 import { ReadWriteLock } from "./read-write-lock.ts";
 
 /** Where a tree's copies are, and its command output and scratch folders. */
@@ -39,17 +40,21 @@ export class Folders {
   readonly dependencyLock = new ReadWriteLock();
   /** The owners of the copies that have their ignored files, and in which this run has run `setup`. */
   readonly ready = new Set<string>();
+  readonly heartbeat: Heartbeat;
+  /** By task: when its latest change began, in real time, as files have it. */
+  readonly changeBegan = new Map<string, number>();
   readonly #state: TreeState;
   readonly #workspace: string;
-  readonly #home: string;
+  readonly home: string;
   readonly #otherHomes: readonly string[];
   #dropSpares: (() => Promise<void>) | undefined;
 
   constructor(state: TreeState, { home, workspace, userPath, env, homes = [] }: FolderOptions) {
     this.store = openStore({ home, workspace, userPath, env });
+    this.heartbeat = createHeartbeat(join(treeFolder(home, state.rootId), "heartbeat"));
     this.#state = state;
     this.#workspace = workspace;
-    this.#home = home;
+    this.home = home;
     this.#otherHomes = homes.filter((other) => other !== home);
   }
 
@@ -60,7 +65,7 @@ export class Folders {
     const parentId = parentIdOf(id);
     const above = parentId === undefined ? { root: this.#workspace, originals: [workspace] } : this.of(parentId);
     const elsewhere = this.#otherHomes.map((home) => copyFolder(home, id));
-    return { root: copyFolder(this.#home, id), originals: [above.root, ...above.originals, ...elsewhere] };
+    return { root: copyFolder(this.home, id), originals: [above.root, ...above.originals, ...elsewhere] };
   }
 
   exists(taskId: string): boolean {

@@ -4,19 +4,19 @@ import type { RunContext } from "../run/context.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
 
-/** The event to record, if git has changed anything in the task's copy. `head` is the newest snapshot of that copy. */
+/** The event to record, if the copy's repository or the base of its work has changed. `head` is its newest snapshot. */
 export async function takeRepository({ folders, state }: Omit<Scope, "log">, taskId: string, head: string) {
   const { id, isolation, repository: known } = folderOwner(state, taskId);
   if (!isolation || !folders.exists(id)) return undefined;
   const { root } = folders.of(id);
   const owner = state.rootId;
   const saved = await folders.store.saveRepository(root, { owner });
-  if (!saved) return undefined;
 
   const { base, firstBase, loggedAtBase: since = 0 } = isolation;
-  const found = await folders.store.findOwnBase(root, { owner, base, head, firstBase, since });
+  const undiscarded = saved ? await folders.store.findOwnBase(root, { owner, base, head, firstBase, since }) : base;
+  const found = await folders.store.withOriginals(undiscarded, { owner, copy: root, head, earlier: isolation.ownBase });
   const ownBase = found === base ? undefined : found;
-  const repository = saved.snapshot === known?.snapshot ? known : saved;
+  const repository = !saved || saved.snapshot === known?.snapshot ? known : saved;
   if (repository === known && ownBase === isolation.ownBase) return undefined;
   return { type: "repository.saved", taskId: id, repository, ownBase } as const;
 }

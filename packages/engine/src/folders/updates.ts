@@ -2,7 +2,7 @@ import { type FolderUpdate, parentIdOf, type TaskState } from "@troupe/protocol"
 import type { Applied } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 import { saveCheckpoint } from "./checkpoints.ts";
-import { discardVerifyOutput } from "./journalled-command.ts";
+import { discardOutput } from "./journalled-command.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
 
@@ -36,9 +36,9 @@ export const blockedIn = (result: Applied): string[] | undefined => (result.appl
 export async function recoverFolders(scope: Scope): Promise<void> {
   for (const task of scope.state.tasks.values()) {
     if (task.update) await finishUpdate(scope, task);
-    if (task.unsaved) await saveCheckpoint(scope, task);
+    if (task.unsaved) await saveCheckpoint(scope, task, { afterCrash: true });
     if (!task.verifying) continue;
-    await discardVerifyOutput(scope, task);
+    await discardOutput(scope, task);
     scope.log.record({ type: "command.ended", taskId: task.id, name: task.verifying, exit: "aborted", output: "" });
   }
 }

@@ -3,7 +3,9 @@ import type { FileChange } from "@troupe/workspace";
 export interface Diff {
   taskId: string;
   files: FileChange[];
-  /** For `git apply`. It is in the encoding of the files, whichever that is. */
+  /** Those of `files` that git ignores. They are delivered, but belong in no commit. */
+  ignored: string[];
+  /** For `git apply`. Of the ignored files, it has only those that a file tool wrote. It is in the encoding of the files, whichever that is. */
   patch: Uint8Array;
   /** The files in which the patch has the markers of a conflict that the task has not resolved. */
   markers: string[];
@@ -37,6 +39,8 @@ export interface Restored {
   files: FileChange[];
   /** The files that were left as they are, because someone else has since changed the same lines. */
   conflicts: string[];
+  /** The files that changed during the task's calls but were left, as someone else's work or as their only copy. */
+  left?: string[];
   /** The arguments of the restore that undoes this one. Absent if nothing changed. */
   undo?: { taskId: string } & Omit<RestoreOptions, "force">;
 }

@@ -3,6 +3,7 @@ import { patchPrefix } from "../folders/patch-prefix.ts";
 import type { SharedServices } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
 import type { CheckpointInfo, Diff } from "./api.ts";
+import { ownPartOf } from "./claims.ts";
 import { checkpointOf, startOf } from "./points.ts";
 import { previewTask } from "./preview.ts";
 import { combineSpans, markersIn, netChanges, ownSpans } from "./spans.ts";
@@ -20,17 +21,26 @@ export async function diff(
     at === undefined
       ? await netChanges(idle, task)
       : await combineSpans(idle, await ownSpans(idle, [checkpointOf(task, at) ?? []].flat()));
-  if (!net) return { taskId, files: [], patch: new Uint8Array(), markers: [] };
+  if (!net) return { taskId, files: [], ignored: [], patch: new Uint8Array(), markers: [] };
 
   const { store } = idle.folders;
   const prefix = relative ? "" : await patchPrefix(task.workspace, services.env);
+  const ignored = (await store.ignoredChanges(net.before, net.after)).map(({ path }) => path);
+  const generated = ignored.filter((path) => !idle.state.written.has(path));
+  const shown = await store.pick(net.after, { owner: idle.state.rootId, from: net.before, paths: generated });
   const [files, patch, marked] = await Promise.all([
     store.changes(net.before, net.after),
-    store.patch(net.before, net.after, prefix),
+    store.patch(net.before, shown, prefix),
     markersIn(idle, net.after),
   ]);
   const withMarkers = new Set(marked.flatMap(({ paths }) => paths));
-  return { taskId, files, patch, markers: files.map(({ path }) => path).filter((path) => withMarkers.has(path)) };
+  return {
+    taskId,
+    files,
+    ignored,
+    patch,
+    markers: files.map(({ path }) => path).filter((path) => withMarkers.has(path)),
+  };
 }
 
 export async function checkpoints(services: SharedServices, taskId: string): Promise<CheckpointInfo[]> {
@@ -38,7 +48,8 @@ export async function checkpoints(services: SharedServices, taskId: string): Pro
   const list: CheckpointInfo[] = [
     { number: 0, seq: startOf(task), at: task.createdAt, taskId, label: "before the task", files: [] },
   ];
-  for (const { seq, at, taskId, label, before, after } of task.checkpoints) {
+  for (const checkpoint of task.checkpoints) {
+    const { seq, at, taskId, label, before, after } = await ownPartOf(idle, checkpoint);
     list.push({ number: list.length, seq, at, taskId, label, files: await idle.folders.store.changes(before, after) });
   }
   return list;

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { folderOwner, type PastEvent, type TaskState } from "@troupe/protocol";
 import { removeFolder } from "@troupe/workspace";
 import { copyFolder } from "../folders/folders.ts";
+import { keepUnsaved } from "../folders/kept.ts";
 import type { GcItem } from "./api.ts";
 import type { IdleTree } from "./idle-tree.ts";
 import { namesIn } from "./remove.ts";
@@ -18,7 +19,7 @@ export async function clearCopies(idle: IdleTree, home: string, dryRun: boolean)
   const items: GcItem[] = [];
   for (const name of await listCopies(home, idle.state.rootId)) {
     const task = tasks.find(({ id }) => copyFolder(home, id) === name);
-    const verdict = await releaseCopy(idle, task);
+    const verdict = await releaseCopy(idle, task, dryRun);
     // What the store noted of it goes with the next collection.
     if (verdict.outcome === "removed" && !dryRun) await removeFolder(name);
     items.push({ kind: "copy", name, ...verdict });
@@ -27,7 +28,11 @@ export async function clearCopies(idle: IdleTree, home: string, dryRun: boolean)
 }
 
 /** If the copy may go, the journal knows so first, so that a half-removed copy is never taken for a whole one. */
-async function releaseCopy(idle: IdleTree, task: TaskState | undefined): Promise<Pick<GcItem, "outcome" | "reason">> {
+async function releaseCopy(
+  idle: IdleTree,
+  task: TaskState | undefined,
+  dryRun: boolean,
+): Promise<Pick<GcItem, "outcome" | "reason">> {
   const { state, folders, log } = idle;
   const kept = (reason: string) => ({ outcome: "kept" as const, reason });
   if (task?.id === state.rootId) return kept("it belongs to a batch");
@@ -39,8 +44,11 @@ async function releaseCopy(idle: IdleTree, task: TaskState | undefined): Promise
   const { base } = task.isolation;
   const head = await folders.trySnapshot(task.id, { alongside: [base] });
   if (typeof head !== "string") return kept(head.message);
-  if (head !== base && !task.ending) return kept(`${task.id} has unmerged work there, and can be resumed`);
+  const unsaved = await folders.store.unsavedIgnored(folders.of(task.id).root, { head });
+  if ((head !== base || unsaved.length > 0) && !task.ending)
+    return kept(`${task.id} has unmerged work there, and can be resumed`);
 
+  if (!dryRun) await keepUnsaved(folders, task.id, head);
   // Tidying up is no activity of the task's, and no running time.
   const dropped: PastEvent = { type: "copy.dropped", taskId: task.id, head, at: state.lastEventAt };
   log.record(dropped);

@@ -4,6 +4,7 @@ import { messageOf, RootId, type Summary, summarise, type TreeRecord, UsageError
 import { collectStores } from "@troupe/workspace";
 import * as z from "zod";
 import { treeFolder } from "../folders/folders.ts";
+import { listKept } from "../folders/kept.ts";
 import type { SharedServices } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
 import type { GcItem, GcOptions } from "./api.ts";
@@ -65,6 +66,8 @@ async function tidyTree(services: SharedServices, tree: TreeRecord, options: GcO
   if (copies.some(({ outcome }) => outcome === "kept")) return [...copies, kept("it has work in a copy")];
   const unmerged = unmergedIn(summary);
   if (unmerged.length > 0 && !force) return [...copies, kept(`the work of ${unmerged.join(", ")} was not merged`)];
+  const [ignored] = listKept(home, name);
+  if (ignored && !force) return [...copies, kept(`it keeps ignored files that were not delivered, such as ${ignored}`)];
 
   if (!dryRun) await removeTree(services, name, summary.workspace);
   return [...copies, { kind: "task", name, outcome: "removed", reason: isNamed ? "as asked" : "it is old" }];
@@ -86,7 +89,8 @@ async function clearStrays(services: SharedServices, { dryRun }: GcOptions): Pro
     if (!noted.includes(id)) {
       if (!isStray || clock.now() - (await stat(name)).mtimeMs < STRAY_MS) return [];
       const reason = "it belongs to no task, but its copies may hold work";
-      if ((await listCopies(home, id)).length > 0) return [{ kind: "folder", name, outcome: "kept", reason }];
+      if ([...(await listCopies(home, id)), ...listKept(home, id)].length > 0)
+        return [{ kind: "folder", name, outcome: "kept", reason }];
     }
     if (!dryRun) await clearRemains(services, id);
     return isStray ? [{ kind: "folder", name, outcome: "removed", reason: "it belongs to no task" }] : [];

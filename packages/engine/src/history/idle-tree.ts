@@ -8,6 +8,8 @@ import { knownTask } from "../run/open.ts";
 /** A tree as its journal has it, with no actors running. */
 export interface IdleTree extends Pick<RunContext, "folders" | "log" | "state"> {
   events: JournalEvent[];
+  /** By checkpoint: the paths in it that other trees changed, once `loadClaims` has looked. */
+  claimed: Map<string, string[]>;
 }
 
 type Writer = Pick<Lease, "append">;
@@ -23,7 +25,13 @@ export function createIdleTree(
   const log = new TreeLog(state, writer, clock, new Masker([]));
   log.recorded$.subscribe((event) => events.push(event));
   const { workspace } = knownTask(state, rootId);
-  return { state, events, log, folders: new Folders(state, { home, workspace, env: services.env }) };
+  return {
+    state,
+    events,
+    log,
+    claimed: new Map(),
+    folders: new Folders(state, { home, workspace, env: services.env }),
+  };
 }
 
 /** Needs no lease, because what is recorded in it is never stored. */

@@ -4,6 +4,7 @@ import { saveCheckpoint } from "../folders/checkpoints.ts";
 import { takeRepository } from "../folders/repositories.ts";
 import type { SharedServices } from "../run/context.ts";
 import { knownTask } from "../run/open.ts";
+import { loadClaims } from "./claims.ts";
 import { type IdleTree, readTree } from "./idle-tree.ts";
 
 /** A copy may hold more than its last checkpoint, such as what a command in the background wrote. */
@@ -22,25 +23,27 @@ export async function previewTask(
   services: SharedServices,
   taskId: string,
 ): Promise<{ idle: IdleTree; task: TaskState }> {
+  const isRunning = (await services.journal.find(rootIdOf(taskId)))?.held;
   const idle = await readTree(services, rootIdOf(taskId));
   const task = knownTask(idle.state, taskId);
   const { root } = idle.folders.of(taskId);
   const wasThere = existsSync(root);
-  const caughtUp = catchUp(idle, task);
+  const caughtUp = catchUp(idle, task, { afterCrash: !isRunning });
   await Promise.allSettled([caughtUp]);
   // A running child's copy goes when it has merged, and then the journal knows better.
   if (wasThere && !existsSync(root)) return previewTask(services, taskId);
   await caughtUp;
+  await loadClaims(services, idle);
   return { idle, task };
 }
 
-async function catchUp(idle: IdleTree, task: TaskState): Promise<void> {
+async function catchUp(idle: IdleTree, task: TaskState, options: { afterCrash: boolean }): Promise<void> {
   const { state, log, folders } = idle;
   const owner = folderOwner(state, task.id);
   const isThere = existsSync(folders.of(task.id).root);
   for (const other of state.tasks.values()) {
     if (other.update) log.record({ type: "move.ended", taskId: other.id, applied: true });
-    if (isThere && folderOwner(state, other.id) === owner) await saveCheckpoint(idle, other);
+    if (isThere && folderOwner(state, other.id) === owner) await saveCheckpoint(idle, other, options);
   }
   await readCopyHead(idle, task);
   await log.commit();

@@ -15,6 +15,7 @@ import type { SharedServices } from "../run/context.ts";
 import { knownTask } from "../run/open.ts";
 import { parsed } from "../run/options.ts";
 import type { Restored, RestoreOptions } from "./api.ts";
+import { deletionsInDoubt, loadClaims, namesLeft } from "./claims.ts";
 import { rewind } from "./conversation.ts";
 import { endKilledRun, type IdleTree, withIdleTree } from "./idle-tree.ts";
 import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
@@ -36,6 +37,7 @@ export async function restore(services: SharedServices, taskId: string, input: R
     endKilledRun(idle);
     await recoverFolders(idle);
     await idle.log.commit();
+    await loadClaims(services, idle);
 
     const { to = 0, conversation } = options;
     const seq = options.seq === undefined ? seqOfCheckpoint(idle, task, to) : checkedSeq(idle, task, options.seq);
@@ -47,13 +49,20 @@ export async function restore(services: SharedServices, taskId: string, input: R
       ? { seq: state.seq, conversation }
       : { to: taskOf(state, state.rootId).checkpoints.length };
     const label = `restore ${taskId} to ${options.seq === undefined ? to : `event ${options.seq}`}`;
-    const done = await change(idle, task, await spansBetween(idle, task, then), { ...options, label });
+    const undone = task.delivered.slice(then.delivered.length);
+    const doubtful = options.force ? await deletionsInDoubt(idle, undone) : [];
+    const done = await change(idle, task, [...doubtful, ...(await spansBetween(idle, task, then))], {
+      ...options,
+      label,
+    });
     if (conversation) rewind(idle, task, seq);
     await idle.log.commit({ sync: true });
 
     const files = done ? await folders.store.changes(done.from, done.to) : [];
     const undo = conversation || files.length > 0 ? { taskId: state.rootId, ...back } : undefined;
-    return { taskId, files, conflicts: done?.conflicts ?? [], undo };
+    const restored = new Set(files.map(({ path }) => path));
+    const left = (await namesLeft(idle, undone)).filter((path) => !restored.has(path));
+    return { taskId, files, conflicts: done?.conflicts ?? [], ...(left.length > 0 && { left }), undo };
   });
 }
 

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { type Checkpoint, type JournalEvent, type Span, type TaskState, taskOf, unmergedOf } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
+import { ownPartOf } from "./claims.ts";
 
 type Scope = Pick<RunContext, "state" | "folders">;
 
@@ -8,11 +9,19 @@ type Scope = Pick<RunContext, "state" | "folders">;
  * Joins the checkpoints that follow on from each other, as `spansOf` does. A file that a span only stopped ignoring
  * is put into its `before`, so that it does not look new.
  */
-export async function ownSpans({ state, folders }: Scope, checkpoints: readonly Checkpoint[]): Promise<Span[]> {
+export async function ownSpans(scope: Scope, checkpoints: readonly Checkpoint[]): Promise<Span[]> {
+  const { state, folders } = scope;
   const { rootId: owner } = state;
   const { workspace: folder } = taskOf(state, owner);
   const spans: Span[] = [];
-  for (const { run, before, after } of runsOf(checkpoints)) {
+  const own: Checkpoint[] = [];
+  for (const checkpoint of checkpoints) {
+    // Before Troupe changes a folder itself, it looks at every path concerned. So what it adds is really new.
+    const { startedAt, before, after } = checkpoint;
+    if (startedAt === undefined) own.push({ ...checkpoint, included: await folders.store.changedPaths(before, after) });
+    else own.push(await ownPartOf(scope, checkpoint));
+  }
+  for (const { run, before, after } of runsOf(own)) {
     if (before === after) continue;
     const later = run.flatMap((step) => [{ snapshot: step.before, include: step.included }, { snapshot: step.after }]);
     const whole = existsSync(folder) ? await folders.store.withIgnored(before, { owner, folder, later }) : before;

@@ -29,10 +29,15 @@ export function simulatedFolders(state, folders, process, dice) {
     strandedRefs: async () => [],
     saveRepository: async () => undefined,
     currentBranch: async () => undefined,
+    newFiles: async () => [],
+    withOriginals: async (base) => base,
+    disownIgnored: async () => {},
+    unsavedIgnored: async () => [],
+    ignoredChanges: async () => [],
     removeCopy: slowly((path) => folders.delete(path)),
     merge: slowly(({ base, parent, child }) => ({
       snapshot: snapshotOf(marksOf(`${parent},${child}`)),
-      conflicts: base !== parent && dice.chance(0.3) ? [{ path: "f", markers: true }] : [],
+      conflicts: base !== parent && dice.chance(0.3) ? [{ path: "f", markers: true, related: [] }] : [],
     })),
     filesWithMarkers: slowly(() => (dice.chance(0.4) ? ["f"] : [])),
     apply: slowly((path, { from, to }) => {
@@ -47,5 +52,6 @@ export function simulatedFolders(state, folders, process, dice) {
     changedPaths: slowly(() => [dice.pick(["f", "package-lock.json"])]),
   };
   const simulated = new Folders(state, { home: "/home", workspace: WORKSPACE, env: {} });
-  return Object.assign(simulated, { store, isThere: (path) => folders.has(path) });
+  const heartbeat = { during: (work) => work(), lastMs: () => Number.POSITIVE_INFINITY };
+  return Object.assign(simulated, { store, heartbeat, isThere: (path) => folders.has(path) });
 }

@@ -31,15 +31,20 @@ export function startChange(tree: TreeState, task: TaskState, state: CallState, 
   if (snapshot === undefined) return;
   const included = writes?.map(({ path }) => path) ?? [];
   const subject = writes ? included.join(", ") : String(state.call.args.command ?? "");
-  task.unsaved = { before: snapshot, label: firstChars(`${state.call.name} ${subject}`.trim(), LABEL_CHARS), included };
+  task.unsaved = {
+    before: snapshot,
+    label: firstChars(`${state.call.name} ${subject}`.trim(), LABEL_CHARS),
+    included,
+    startedAt: event.at,
+  };
 }
 
 export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<"checkpoint.saved">): void {
-  const { seq, at, snapshot: after } = event;
+  const { seq, at, snapshot: after, left } = event;
   const { unsaved, id: taskId } = task;
   task.unsaved = undefined;
   if (!unsaved || unsaved.before === after) return;
-  addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after });
+  addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after, ...(left && { left }) });
 }
 
 export function delegate(tree: TreeState, parent: TaskState, event: EventOf<"call.delegated">): void {

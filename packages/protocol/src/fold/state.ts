@@ -41,6 +41,10 @@ export interface Checkpoint {
   label: string;
   /** Paths that both snapshots were asked to hold even if git ignores them. */
   included: string[];
+  /** When its call began. A change that Troupe made itself has none: all of that is known to be the task's. */
+  startedAt?: number;
+  /** Paths that differ between the two snapshots, but not by the call's doing. */
+  left?: string[];
 }
 
 /** A task that works in a copy. */
@@ -48,7 +52,7 @@ export interface Isolation {
   /** The files that it was last given, at its start or by a merge. */
   base: string;
   firstBase: string;
-  /** `base` less the uncommitted work there that its git commands have discarded, if they have. */
+  /** `base` less the uncommitted work that its git commands discarded, and with the ignored files that it changed. */
   ownBase?: string;
   /** How many git commands it had run when it was given `base`. */
   loggedAtBase?: number;
@@ -116,7 +120,7 @@ export interface TaskState {
   /** The restores that named it. They change the user's folder, so they are among the root's checkpoints. */
   restores: Checkpoint[];
   /** A change has begun, and what it led to is not yet saved. */
-  unsaved?: Pick<Checkpoint, "before" | "label" | "included">;
+  unsaved?: Pick<Checkpoint, "before" | "label" | "included" | "startedAt">;
   isolation?: Isolation;
   /** Its commits, branches and stash. */
   repository?: SavedRepository;

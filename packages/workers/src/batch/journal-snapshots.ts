@@ -17,7 +17,7 @@ function snapshotsNamedBy(event: JournalEvent): (string | undefined)[] {
     case "copy.dropped":
       return [event.head];
     case "repository.saved":
-      return [event.repository.snapshot, event.ownBase];
+      return [event.repository?.snapshot, event.ownBase];
     case "move.planned": {
       const { move } = event;
       return [move.from, move.to, "head" in move ? move.head : undefined, "base" in move ? move.base : undefined];

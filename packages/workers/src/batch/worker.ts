@@ -12,7 +12,7 @@ import {
   setUpCopy,
 } from "@troupe/batch";
 import type { Engine } from "@troupe/engine";
-import { copyFolder, createEngine, treeFolder } from "@troupe/engine";
+import { copyFolder, createEngine, listKept, treeFolder } from "@troupe/engine";
 import type { Env, Project } from "@troupe/project";
 import { KeyedLock } from "@troupe/protocol";
 import { hashOf, openStore, type SnapshotStore } from "@troupe/workspace";
@@ -111,7 +111,8 @@ function environmentOnWorker(
       } finally {
         // If the row comes back, it may have been elsewhere meanwhile.
         await store.removeCopy(copyFolder(home, taskId));
-        await Promise.all([rm(treeFolder(home, taskId), { recursive: true, force: true }), store.drop(taskId)]);
+        if (listKept(home, taskId).length === 0) await rm(treeFolder(home, taskId), { recursive: true, force: true });
+        await store.drop(taskId);
       }
     });
   };

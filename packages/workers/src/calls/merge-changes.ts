@@ -1,14 +1,14 @@
 import { join } from "node:path";
-import { type MergeTarget, mergeInto } from "@troupe/engine";
+import { type MergeTarget, mergeInto, namesOf } from "@troupe/engine";
 import { deliver, given } from "@troupe/machines";
-
-const MAX_NAMED = 20;
 
 export interface ChangeTarget extends Omit<MergeTarget, "include"> {
   /** Where a version that lost a conflict is put. */
   scratch: string;
   /** The caller's files win a conflict, since a person may have typed them. They are one side or the other. */
   onConflict: "keepTarget" | "keepChanges";
+  /** Is given the ignored files in which the folder's own version stays. */
+  onKept?(paths: string[]): Promise<void>;
   /** Gives the paths in the way, if there are any. */
   apply(step: { from: string; to: string }): Promise<string[] | undefined>;
 }
@@ -20,6 +20,7 @@ export async function mergeChanges(target: ChangeTarget, base: string, head: str
   const { problem } = await deliver({
     async merge({ overtaken }) {
       const merged = await mergeInto({ ...target, include: overtaken.flat() }, [{ base, head }], onConflict);
+      await target.onKept?.(merged.kept.flat());
       const paths = merged.conflicts.flat().flatMap(({ path, related }) => [path, ...related]);
       const loser = onConflict === "keepTarget" ? head : merged.from;
       notice = paths.length > 0 ? await setAside(target, loser, paths) : undefined;
@@ -39,13 +40,7 @@ async function setAside({ store, scratch }: ChangeTarget, snapshot: string, path
   const to = join(scratch, `conflict-${snapshot.slice(0, 8)}`);
   await store.exportFiles(snapshot, { paths, to });
   return (
-    `Changes made on the worker clash with changes made in the workspace meanwhile: ${listOf(paths)}. ` +
+    `Changes made on the worker clash with changes made in the workspace meanwhile: ${namesOf(paths)}. ` +
     `The workspace keeps its own version. The worker's, unless it deleted the file, is under ${to}.`
   );
-}
-
-function listOf(paths: readonly string[]): string {
-  const names = [...new Set(paths)];
-  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
-  return names.slice(0, MAX_NAMED).join(", ") + more;
 }

@@ -33,3 +33,9 @@ export async function readFileOf(db: Database, snapshot: string, path: string): 
   const file = fileAt(db, snapshot, toRaw(path));
   return file ? readBlob(db, file.id) : null;
 }
+
+export async function newFiles(db: Database, a: string, b: string): Promise<string[]> {
+  const files = differences(db, a, b);
+  const replaced = new Set(files.map(({ before }) => before?.id));
+  return files.filter(({ before, after }) => !before && !replaced.has(after?.id)).map(({ path }) => fromRaw(path));
+}

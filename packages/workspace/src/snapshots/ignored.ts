@@ -1,11 +1,16 @@
-import { realpath, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { readFile, realpath, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { inheritedRules } from "./copy/excludes.ts";
 import type { Database } from "./database.ts";
 import { writeFiles } from "./files.ts";
-import { asRecords, lookAt, type RawPath, records } from "./paths.ts";
-import { ALWAYS_IGNORED, listFolder } from "./take/listing.ts";
+import { line } from "./git.ts";
+import { MODE } from "./modes.ts";
+import { asRecords, fromRaw, lookAt, type RawPath, records, unlessMissing } from "./paths.ts";
+import { findRepository, unlessBroken } from "./repository.ts";
+import { ALWAYS_IGNORED, listFolder, listTracked } from "./take/listing.ts";
 import { includedPaths } from "./take/snapshot.ts";
-import { additions, type Difference, filesOf, graft } from "./trees.ts";
+import { additions, type Difference, differences, filesOf, graft } from "./trees.ts";
 
 export interface WithIgnoredOptions {
   owner: string;
@@ -36,16 +41,66 @@ export async function withIgnored(db: Database, snapshot: string, options: WithI
   return db.keep(options.owner, graft(db, snapshot, hidden));
 }
 
-function ignoredBy(db: Database, snapshot: string, files: Difference[]): Promise<Set<RawPath>> {
-  return db.withScratch(async (scratch) => {
-    const rules = join(scratch, "rules");
-    const ruleFiles = [...filesOf(db, snapshot)].filter(([path]) => /(^|\/)\.gitignore$/.test(path));
+export interface IgnoredChange {
+  path: string;
+  deleted: boolean;
+  /** The other end of a move: where a deleted file's content has gone, or where a new one's comes from. */
+  moved?: string;
+}
+
+/** The changes between two snapshots to files that git ignores and the workspace does not track. */
+export async function ignoredChanges(
+  db: Database,
+  workspace: string,
+  [a, b]: [string, string],
+  among: (change: IgnoredChange) => boolean = () => true,
+): Promise<IgnoredChange[]> {
+  const files = differences(db, a, b);
+  const gone = new Map(files.flatMap(({ path, before, after }) => (after ? [] : [[before?.id, fromRaw(path)]])));
+  const come = new Map(files.flatMap(({ path, after }) => (after ? [[after.id, fromRaw(path)]] : [])));
+  const describe = ({ path, before, after }: Difference): IgnoredChange => ({
+    path: fromRaw(path),
+    deleted: !after,
+    moved: after ? gone.get(after.id) : come.get(before?.id ?? ""),
+  });
+  const asked = files.filter((file) => among(describe(file)));
+  const [deleted, present] = [asked.filter(({ after }) => !after), asked.filter(({ after }) => after)];
+  const ignored = [...(await ignoredIn(db, workspace, a, deleted)), ...(await ignoredIn(db, workspace, b, present))];
+  return ignored.map(describe);
+}
+
+/** Those of the files that the rules in the snapshot and around the workspace ignore, and that it does not track. */
+export async function ignoredIn(db: Database, workspace: string, snapshot: string, files: Difference[]) {
+  if (files.length === 0) return [];
+  const isThere = existsSync(workspace);
+  const matched = await ignoredBy(db, snapshot, files, isThere ? await rulesAround(db, workspace) : []);
+  const ignored = files.filter(({ path }) => matched.has(path));
+  // With no repository to ask, a file that was there before may be a tracked one.
+  if (ignored.length === 0 || !isThere) return ignored.filter(({ before }) => !before);
+  const tracked = new Set(await listTracked(db, workspace));
+  return ignored.filter(({ path }) => !tracked.has(path));
+}
+
+async function rulesAround(db: Database, workspace: string): Promise<string[]> {
+  const repository = await findRepository(db, workspace);
+  const exclude = await unlessBroken(repository?.git(["rev-parse", "--git-path", "info/exclude"]));
+  return repository && exclude ? inheritedRules(repository, resolve(workspace, line(exclude))) : [];
+}
+
+function ignoredBy(db: Database, snapshot: string, files: Difference[], around: string[] = []): Promise<Set<RawPath>> {
+  return db.withScratch(async (rules) => {
+    const ruleFiles = [...filesOf(db, snapshot)].filter(
+      ([path, { mode }]) => /(^|\/)\.gitignore$/.test(path) && mode !== MODE.symlink,
+    );
     await writeFiles(db, rules, ruleFiles);
-    await writeFile(join(scratch, "exclude"), ALWAYS_IGNORED.join("\n"));
-    const config = { GIT_CONFIG_KEY_0: "core.excludesFile", GIT_CONFIG_VALUE_0: join(scratch, "exclude") };
+    const top = join(rules, ".gitignore");
+    const own = new TextDecoder().decode(await unlessMissing(readFile(top)));
+    await rm(top, { force: true, recursive: true });
+    await writeFile(top, [...ALWAYS_IGNORED, ...around, own].join("\n"));
     const output = await db.git(["check-ignore", "--no-index", "-z", "--stdin"], {
       cwd: rules,
-      env: { GIT_WORK_TREE: rules, GIT_CONFIG_COUNT: "1", ...config },
+      env: { GIT_WORK_TREE: rules },
+      userConfig: true,
       // The `./` keeps a leading colon from being read as pathspec magic.
       input: asRecords(files.map(({ path }) => `./${path}`)),
       allow: [1],

@@ -5,6 +5,7 @@ export { envForCopy } from "./copy/relocate.ts";
 export { reuseCopies } from "./copy/spares.ts";
 export type { FileChange } from "./file-change.ts";
 export { GitError } from "./git.ts";
+export type { IgnoredChange } from "./ignored.ts";
 export type { Conflict, Merged } from "./merge.ts";
 export { topAbove } from "./repository.ts";
 export { openStore, type SnapshotStore } from "./store.ts";

@@ -5,12 +5,19 @@ import type { SavedRepository } from "@troupe/protocol";
 import type { Environment } from "../shell/start.ts";
 import { type Applied, apply } from "./apply.ts";
 import { currentBranch } from "./branch.ts";
-import { changedPaths, changes, patch, readFileOf } from "./changes.ts";
+import { changedPaths, changes, newFiles, patch, readFileOf } from "./changes.ts";
 import { collect } from "./collect.ts";
 import { adaptCopy } from "./copy/adapt.ts";
 import { type CopyOptions, createCopy, removeCopy } from "./copy/copy.ts";
 import { findOwnBase, type OwnBaseOptions } from "./copy/discards.ts";
 import { type Filled, type FillOptions, fillCopy } from "./copy/fill.ts";
+import {
+  type DisownOptions,
+  disownIgnored,
+  type OriginalsOptions,
+  unsavedIgnored,
+  withOriginals,
+} from "./copy/own-ignored.ts";
 import { restoreRepository, saveRepository } from "./copy/saved-repository.ts";
 import { strandedRefs } from "./copy/stranded.ts";
 import { readTranslation } from "./copy/translate.ts";
@@ -18,7 +25,7 @@ import { Database } from "./database.ts";
 import type { FileChange } from "./file-change.ts";
 import { type ExportOptions, exportFiles } from "./files.ts";
 import { type WithoutHiddenOptions, withoutHidden } from "./hidden.ts";
-import { type WithIgnoredOptions, withIgnored } from "./ignored.ts";
+import { type IgnoredChange, ignoredChanges, type WithIgnoredOptions, withIgnored } from "./ignored.ts";
 import { filesWithMarkers, type Merged, type MergeOptions, merge } from "./merge.ts";
 import { type AdoptOptions, adopt } from "./move.ts";
 import { withMergedPermissions } from "./permissions.ts";
@@ -52,6 +59,15 @@ export interface SnapshotStore {
   /** Gives a copy its parent's dependencies and other ignored files. One call at a time for each copy. */
   fillCopy(options: FillOptions): Promise<Filled>;
 
+  /** A copy's base with the ignored files that its task has changed or moved, as the copy got them. */
+  withOriginals(base: string, options: OriginalsOptions): Promise<string>;
+  /** Notes that the ignored files which `setup` or `verify` has just written in a copy are not its task's. */
+  disownIgnored(copy: string, options: DisownOptions): Promise<void>;
+  /** The ignored files that a copy's task has written and that `head` lacks. With `moveTo`, they go there. */
+  unsavedIgnored(copy: string, options: { head: string; moveTo?: string }): Promise<string[]>;
+  /** The changes to files that git ignores and does not track, which belong in no commit. */
+  ignoredChanges(a: string, b: string, among?: (change: IgnoredChange) => boolean): Promise<IgnoredChange[]>;
+
   /** A three-way merge that touches no folder. */
   merge(options: MergeOptions): Promise<Merged>;
   /** The snapshot with some of its files as another has them. */
@@ -64,6 +80,8 @@ export interface SnapshotStore {
   changes(a: string, b: string): Promise<FileChange[]>;
   /** The paths of `changes` alone, which cost next to nothing. */
   changedPaths(a: string, b: string): Promise<string[]>;
+  /** The files that `b` adds, less those that it only moves. */
+  newFiles(a: string, b: string): Promise<string[]>;
   /** For `git apply`. `prefix` goes before each path. */
   patch(a: string, b: string, prefix?: string): Promise<Buffer>;
   /** A file's bytes or a symlink's target; null if the snapshot has neither at that path. */
@@ -161,12 +179,22 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
       const snapshot = withMergedPermissions(db, merged.snapshot, options);
       return { ...merged, snapshot: await keepSynced(db, options.owner, snapshot) };
     }),
+    withOriginals: using(async (db, base, options) => {
+      const extended = await withOriginals(db, base, options);
+      return extended === base ? base : keepSynced(db, options.owner, extended);
+    }),
+    disownIgnored: using(disownIgnored),
+    unsavedIgnored: using(unsavedIgnored),
+    ignoredChanges: using(async (db, a, b, among) =>
+      ignoredChanges(db, await realpath(workspace).catch(() => workspace), [a, b], among),
+    ),
     pick: synced(pick),
     fillCopy: using(fillCopy),
     filesWithMarkers: using(filesWithMarkers),
     apply: using(apply),
     changes: using(changes),
     changedPaths: using(changedPaths),
+    newFiles: using(newFiles),
     patch: using(patch),
     read: using(readFileOf),
     exportFiles: using(exportFiles),

@@ -4,6 +4,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import {
   crash,
+  keepClashing,
   type RunContext,
   receiveRepository,
   type SharedServices,
@@ -65,6 +66,10 @@ function callerFilesOf(run: RunContext): CallerFiles {
     owner: state.rootId,
     include: () => [...state.written],
     hidden: { workspace: project.root, ignore: project.ignore },
+    async keepClashing(taskId, head, paths) {
+      const notice = await keepClashing(folders, taskId, head, paths);
+      if (notice) run.feed.warn(taskId, notice);
+    },
     repositoryOf: (root) =>
       [...state.tasks.values()].find(({ id, repository }) => repository?.fromWorker && folders.of(id).root === root)
         ?.repository?.snapshot,

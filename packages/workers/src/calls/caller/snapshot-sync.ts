@@ -20,6 +20,8 @@ export interface CallerFiles {
   include(): readonly string[];
   /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
   hidden: { workspace: string; ignore: string };
+  /** Keeps a worker's version of the ignored files in which the folder's own stays, and says so. */
+  keepClashing(taskId: string, head: string, paths: string[]): Promise<void>;
   /** The repository that a worker last had for this folder. */
   repositoryOf(root: string): string | undefined;
   receiveRepository(taskId: string, repository: SavedRepository): Promise<void>;
@@ -55,7 +57,7 @@ export class SnapshotSync {
     const latest = this.#latest.get(root);
     const options = { owner, include: [...include(), ...written], alongside: latest ? [latest] : [] };
     const whole = await store.snapshot(root, options);
-    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest });
+    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest, written: options.include });
     return { snapshot, run: this.#run, version, repository: this.#home.repositoryOf(root) };
   }
 
@@ -100,8 +102,15 @@ export class SnapshotSync {
     if (base === undefined || head === undefined || head === base) return undefined;
     for (const snapshot of [base, head]) await this.#exchange.pull(store, snapshot, { owner });
     this.#latest.set(root, head);
+    // Every ignored file on a worker is the task's own, so it may delete them.
+    const ignored = { written: new Set(this.#home.include()), mayDelete: () => true };
+    const onKept = (paths: string[]) => this.#home.keepClashing(taskId, head, paths);
     return this.#home.receive(to, (apply) =>
-      mergeChanges({ store, owner, folder: root, scratch, onConflict: "keepTarget", apply }, base, head),
+      mergeChanges(
+        { store, owner, folder: root, scratch, onConflict: "keepTarget", ignored, onKept, apply },
+        base,
+        head,
+      ),
     );
   }
 }

@@ -1,6 +1,6 @@
 import { rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { blockedIn, setupNotice } from "@troupe/engine";
+import { blockedIn, namesOf, setupNotice } from "@troupe/engine";
 import { type CommandResult, failureOf, KeyedLock } from "@troupe/protocol";
 import { isLockfile, type SnapshotStore } from "@troupe/workspace";
 import type { SnapshotExchange } from "../../exchange.ts";
@@ -46,20 +46,32 @@ export class Checkout {
     return this.#lock.run(async () => {
       if (job.files) {
         await this.#update(job, job.files, context);
-        await this.#setUp(job.setup, context);
+        await this.#setUp(job.setup, this.#stateFor(job).snapshot, context);
       }
       return this.#stateFor(job).snapshot;
     });
   }
 
   /** Sends what has changed here to Redis. `include` are files to take even if git ignores them. */
-  report(job: Job, include: readonly string[]): Promise<Pick<JobResult, "base" | "head" | "repository">> {
+  report(
+    job: Job,
+    include: readonly string[],
+    warn: JobContext["warn"],
+  ): Promise<Pick<JobResult, "base" | "head" | "repository">> {
     return this.#lock.run(async () => {
       const state = this.#stateFor(job);
       const base = state.snapshot;
       const head = await this.store.snapshot(this.root, { owner: job.assignment, include, alongside: [base] });
       if (head !== base) await this.#exchange.push(this.store, head, { owner: ownerOf(job.tree), known: [base] });
       state.snapshot = head;
+      const tooLarge = await this.store.unsavedIgnored(this.root, { head });
+      if (tooLarge.length > 0) {
+        warn(
+          `These ignored files are too large to deliver, and stay on the worker in ${this.root}: ${namesOf(tooLarge)}.`,
+        );
+        // They are named once, and never taken for the work of the folder's next task.
+        await this.store.disownIgnored(this.root, { head, sinceMs: 0 });
+      }
       const repository = await this.store.saveRepository(this.root, { owner: job.assignment });
       if (repository && repository.snapshot !== state.repository) {
         const known = [state.repository ?? base];
@@ -110,7 +122,7 @@ export class Checkout {
     if (notice) warn(notice);
   }
 
-  /** Removes the previous task's changes. What git ignores stays, such as dependencies. */
+  /** Removes the previous task's changes. Dependencies, caches and what `setup` made stay. */
   async #reset(owner: string, { from, to }: { from: string; to: string }, context: JobContext): Promise<void> {
     const found = await this.store.snapshot(this.root, { owner, alongside: [from, to] });
     await this.#catchUp(owner, { from: found, to }, context);
@@ -125,10 +137,11 @@ export class Checkout {
   }
 
   /** A failed setup leaves a folder that may still serve, so it is a warning. */
-  async #setUp(command: string | undefined, { signal, warn, output, run }: JobContext): Promise<void> {
+  async #setUp(command: string | undefined, head: string, { signal, warn, output, run }: JobContext): Promise<void> {
     if (command === undefined || command === this.#setUpWith) return;
     output(`Setting up the worker's folder: ${command}\n`);
     const failure = failureOf(await run(command));
+    await this.store.disownIgnored(this.root, { head });
     signal.throwIfAborted();
     this.#setUpWith = command;
     if (failure) warn(`On the worker: ${setupNotice(command, failure)}`);

@@ -64,7 +64,7 @@ export class CheckoutSession {
     // Listed before the snapshot: a command that ends between the two must not look as if its changes had been sent.
     const background = await this.#background();
     const written = isChange ? (step.call.writes ?? []).map(({ path }) => path) : [];
-    const changes = await checkout.report(job, written).catch((error) => ({
+    const changes = await checkout.report(job, written, warn).catch((error) => ({
       failure: `Its changes are still on the worker, and not in the workspace. ${messageOf(error)}`,
     }));
     return { ...report, background, ...changes };

@@ -11,6 +11,7 @@ import { statOf, unlessMissing } from "../paths.ts";
 import { saveIndex, trustedUntil } from "../take/index-cache.ts";
 import { layoutOf } from "../take/layout.ts";
 import { filesOf } from "../trees.ts";
+import { removeGiven } from "./given.ts";
 import { originFile, readOrigin, removeOrigin, writeOrigin } from "./origin.ts";
 import { keepSpares } from "./spares.ts";
 import { addRepository } from "./template.ts";
@@ -69,6 +70,7 @@ async function forget(db: Database, folder: string): Promise<void> {
   db.memory.listings.delete(folder);
   db.memory.readings.delete(folder);
   await rm(db.indexOf(folder), { force: true });
+  removeGiven(db, folder);
   await removeOrigin(db, folder);
 }
 

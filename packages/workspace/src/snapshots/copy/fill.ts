@@ -1,4 +1,5 @@
 // A copy starts with a snapshot's files alone. It is filled with its parent's ignored ones when it first needs them.
+
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { dirname, join, relative, resolve } from "node:path";
@@ -11,6 +12,7 @@ import { readBlob, writeObject } from "../objects.ts";
 import { foldersAbove, fromRaw, lookAt, statOf, toRaw } from "../paths.ts";
 import { EMPTY, edited, filesOf } from "../trees.ts";
 import { listsDependencies } from "./dependencies.ts";
+import { noteGiven } from "./given.ts";
 import { mirror, moveIn } from "./mirror.ts";
 import { readOrigin, writeOrigin } from "./origin.ts";
 import { activeVirtualEnv, EXTRAS, virtualEnvPath, writePythonHook } from "./python.ts";
@@ -79,6 +81,7 @@ export async function fillCopy(db: Database, options: FillOptions): Promise<Fill
       latestMs: origin.createdAt - CLOCK_TICK_MS,
       onFile: report,
     });
+    noteGiven(db, { parent, copy, path, files, staging });
     moveIn(staging, join(copy, path));
     noteMirror(copy, { source, path, scanned, mirror: made });
     brought.add(path);

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { resolve } from "node:path";
 import { pathWithin } from "../../paths.ts";
-import { readOrigin } from "../copy/origin.ts";
+import { originFile, readOrigin } from "../copy/origin.ts";
+import { ownIgnoredPaths } from "../copy/own-ignored.ts";
 import { readTranslation, treeInWorkspace } from "../copy/translate.ts";
 import type { Database } from "../database.ts";
 import { GitError } from "../git.ts";
@@ -89,6 +90,8 @@ async function wantedPaths(
     for (const path of filesOf(db, first).keys()) wanted.add(path);
     for (const { path } of others.flatMap((other) => additions(db, first, other))) wanted.add(path);
   }
+  if (existsSync(originFile(db, folder)))
+    for (const path of await ownIgnoredPaths(db, folder, wanted)) wanted.add(path);
   checkCount(folder, wanted.size, limits);
   return wanted;
 }
