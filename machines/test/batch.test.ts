@@ -5,12 +5,13 @@ import { done, walk } from "./paths.ts";
 it("reaches all of the batch, which applies nothing once it is interrupted", () => {
   const ends = ["completed", "failed", "paused", "over_budget", "interrupted"];
   const paths = walk(batchMachine, {
-    inputs: [{ apply: true }, { detach: true }],
+    inputs: [{ apply: true }, { ship: true }, { ship: true, apply: true }, { detach: true }],
     actions: { holdRows() {}, interruptRows() {} },
     gist: ({ stop, end }) => [stop, end],
     events: () => [
       ...["prepare", "dispatch", "rows"].map((step) => done(step)),
       ...[true, false].map((sentBack) => done("apply", { errors: [], sentBack })),
+      done("ship", []),
       ...ends.map((end) => done("report", end)),
       ...["paused", "interrupted"].map((kind) => ({ type: "stop", kind })),
       ...["rows", "report"].map((step) => ({ type: `xstate.error.actor.${step}`, error: "broken" })),

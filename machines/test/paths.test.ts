@@ -113,6 +113,7 @@ it("reaches all of the delivery, which applies only what it has merged and, if a
     {},
     { problem: "stash" },
     { next: "hold", check: true },
+    { next: "ship" },
     { next: "merge" },
     { next: "merge", review: true },
   ];
@@ -126,6 +127,7 @@ it("reaches all of the delivery, which applies only what it has merged and, if a
       ...["accepted", "sentBack", "discarded", "withdrawn"].map((type) => ({ type })),
       ...[
         done("askForReview"),
+        done("ship"),
         done("setUpCopy"),
         done("setUpTarget"),
         done("sendBack", true),

@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { byMark, call, finish, perTurn, until, use } from "@troupe/testkit";
+import { byMark, call, finish, git, perTurn, startOrigin, until, use } from "@troupe/testkit";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { JSON_OUTPUT, stage } from "./harness.ts";
@@ -87,4 +88,30 @@ it(`ends with an undisturbed run's files after each of ${KILLS} kills`, { timeou
   let kills = 0;
   for (const moment of [[workIsHeld, 0], ...moments]) if (kills < KILLS && (await killAndResume(moment))) kills++;
   expect(kills).toBe(KILLS);
+});
+
+it("ships once, though it is killed after the commit, after the push and after the pull request", async () => {
+  const s = await stage(perTurn(use("write_to_file", { path: "new.txt", content: "new\n" }), finish("Add a file")));
+  const origin = startOrigin();
+  origin.addTo(s.workspace);
+  const pidFile = join(origin.bin, "pid");
+  /** A script that kills Troupe the first time that it runs, and then ends with this code. */
+  const killer = (path, code) =>
+    writeFileSync(path, `#!/bin/sh\nrm '${path}'; kill -9 $(cat '${pidFile}'); exit ${code}\n`, { mode: 0o755 });
+  killer(join(origin.path, "hooks", "pre-receive"), 1);
+  killer(join(origin.path, "hooks", "post-receive"), 0);
+  killer(join(origin.bin, "after-create"), 0);
+
+  const codes = [];
+  for (const args of [
+    ["run", "ROOT", "--id", "t", "--yes", "--branch", "fix", "--pr"],
+    ...Array(3).fill(["resume", "t"]),
+  ]) {
+    const run = s.start(args, { env: origin.env });
+    writeFileSync(pidFile, String(run.child.pid));
+    codes.push((await run.exited).code);
+  }
+  expect(codes).toEqual([null, null, null, 0]);
+  expect(git(origin.path, "log", "--format=%s", "main..fix")).toBe("Add a file\n");
+  expect([origin.pullRequests().length, s.model.requests.length, s.has("new.txt")]).toEqual([1, 2, false]);
 });

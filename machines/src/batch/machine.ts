@@ -6,6 +6,7 @@ import { observe, type Supervisor } from "../observe.ts";
 
 export interface BatchInput {
   apply: boolean;
+  ship?: boolean;
   detach: boolean;
 }
 
@@ -37,6 +38,8 @@ const batchEffects = {
     dispatch: promised<void, BatchContext>(),
     /** Resolves when no row runs and none may start. */
     rows: promised<void, BatchContext>(),
+    /** Puts the successful rows on their branches, and gives what went wrong. */
+    ship: promised<string[], BatchContext>(),
     /** Delivers the successful rows to each workspace, or takes rows out again. */
     apply: promised<Applied, BatchContext>(),
     report: promised<BatchEnd, BatchContext>(),
@@ -64,6 +67,7 @@ export const batchMachine = setup({
     detaches: ({ context }) => context.detach && context.stop !== "interrupted",
     interrupted: ({ context }) => context.stop === "interrupted",
     toldToStop: ({ context }) => context.stop !== undefined,
+    ships: ({ context }) => context.ship === true && context.stop !== "interrupted",
     applies: ({ context }) => context.apply && context.stop !== "interrupted",
     sentRowsBack: (_, { sentBack }: Applied) => sentBack,
     allSucceeded: ({ context }) => context.end === "completed",
@@ -102,13 +106,29 @@ export const batchMachine = setup({
         id: "rows",
         src: "rows",
         input: self,
-        onDone: [{ guard: "applies", target: "applying" }, { target: "reporting" }],
+        onDone: [
+          { guard: "ships", target: "shipping" },
+          { guard: "applies", target: "applying" },
+          { target: "reporting" },
+        ],
       },
       initial: "working",
       states: {
         working: { always: { guard: "toldToStop", target: "draining" } },
         draining: { tags: "draining", entry: "holdRows", always: { guard: "interrupted", target: "interrupting" } },
         interrupting: { tags: "stopping", entry: "interruptRows" },
+      },
+    },
+    shipping: {
+      tags: "shipping",
+      invoke: {
+        id: "ship",
+        src: "ship",
+        input: self,
+        onDone: [
+          { guard: "applies", target: "applying", actions: assign({ errors: ({ event }) => event.output }) },
+          { target: "reporting", actions: assign({ errors: ({ event }) => event.output }) },
+        ],
       },
     },
     applying: {
@@ -118,7 +138,10 @@ export const batchMachine = setup({
         input: self,
         onDone: [
           { guard: { type: "sentRowsBack", params: ({ event }) => event.output }, target: "dispatching" },
-          { target: "reporting", actions: assign({ errors: ({ event }) => event.output.errors }) },
+          {
+            target: "reporting",
+            actions: assign({ errors: ({ context, event }) => [...context.errors, ...event.output.errors] }),
+          },
         ],
       },
     },

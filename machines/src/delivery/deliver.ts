@@ -20,6 +20,7 @@ export async function deliver(
     ...{ check: nothing, catchUp: nothing, setUpCopy: nothing, verify: nothing, setUpTarget: nothing },
     askForReview: nothing,
     verdict: () => NEVER,
+    ship: nothing,
     stops: () => NEVER,
     slot: () => of(SLOT_GRANTED),
     snapshot: async () => ({ next: "merge" }),

@@ -22,7 +22,7 @@ export interface Work {
   /** A person has to accept it, and has not yet. */
   review?: boolean;
   /** `none` if it is where it belongs already: it was done in that folder, or changed nothing. */
-  next?: "merge" | "hold" | "none";
+  next?: "merge" | "hold" | "ship" | "none";
 }
 
 /** The work merged with its target, in the store only. Applying it takes the target from one snapshot to the other. */
@@ -74,6 +74,8 @@ export const deliveryEffects = {
     verify: promised<string | undefined, DeliveryContext>(),
     apply: promised<Blocked, DeliveryContext>(),
     setUpTarget: promised<void, DeliveryContext>(),
+    /** Puts the work on a branch, in place of a merge. */
+    ship: promised<void, DeliveryContext>(),
     /** Tells the author of the problem. False if nobody can mend it, or the author has had enough tries. */
     sendBack: promised<boolean, DeliveryContext>(),
   },
@@ -130,6 +132,7 @@ export const deliveryMachine = setup({
     needsCheck: ({ context }) => context.work.check === true && context.overtaken.length === 0,
     needsReview: ({ context }) => context.work.review === true,
     needsMerge: ({ context }) => context.work.next === "merge",
+    isToBeShipped: ({ context }) => context.work.next === "ship",
     isToBeHeld: ({ context }) => context.work.next === "hold",
     needsCopy: (_, { output }: { output: Merge }) => output.conflict !== undefined || output.verify === true,
     wasOvertaken: (_, { output }: { output: Blocked }) => output !== undefined,
@@ -173,6 +176,7 @@ export const deliveryMachine = setup({
     ready: {
       always: [
         { guard: "isToBeHeld", target: "held" },
+        { guard: "isToBeShipped", target: "shipping" },
         { guard: "needsReview", target: "askingForReview" },
         { guard: "needsMerge", target: "landing" },
         { target: "delivered" },
@@ -193,6 +197,7 @@ export const deliveryMachine = setup({
         withdrawn: "suspended",
       },
     },
+    shipping: { tags: "shipping", invoke: { id: "ship", src: "ship", input: self, onDone: "delivered" } },
     landing: {
       // The target's merge slot is held for as long as this state lasts.
       invoke: { id: "slot", src: "slot", input: self },

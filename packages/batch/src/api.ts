@@ -17,6 +17,10 @@ export interface BatchRunOptions extends Omit<RunOptions, "interactive"> {
   out?: string;
   /** Merge the successful rows into their workspace. */
   apply?: boolean;
+  /** Push the rows' branches to `origin`, never by force. */
+  push?: boolean;
+  /** Push them, and open a pull request for each that has none. */
+  pr?: boolean;
   /** With Redis: end the run as soon as the workers have the rows. */
   detach?: boolean;
 }
@@ -34,6 +38,8 @@ export interface BatchOptions extends BatchRunOptions {
   verify?: string;
   /** What each row's result must fit. Of a zod type, only what JSON Schema can say is checked. */
   schema?: ResultSchema;
+  /** The branch for each successful row, also a template. Rows then work on `HEAD`, without uncommitted changes. */
+  branch?: string;
   /** Each row runs with each of these, `repeat` times. */
   models?: string[];
   repeat?: number;
@@ -46,7 +52,7 @@ export interface RowChoice {
 }
 
 /** The other options are for the tasks of rows that conflict, and go over those that the batch had. */
-export interface ApplyOptions extends RowChoice, Omit<BatchRunOptions, "apply" | "detach"> {}
+export interface ApplyOptions extends RowChoice, Omit<BatchRunOptions, "apply" | "push" | "pr" | "detach"> {}
 
 export type BatchEvent =
   | ({ type: "batch.moved" } & BatchMove)

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import type { Engine } from "@troupe/engine";
-import { newId } from "@troupe/engine";
+import { newId, refuseMissingBranch, snapshotHead } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
 import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
@@ -31,6 +31,7 @@ import type { BatchContext } from "./run/context.ts";
 import { coordinate } from "./run/coordinate.ts";
 import { finishApply } from "./run/deliver-rows.ts";
 import { keepOrigin, type Origin, originOf, refuseOtherWorkspace } from "./run/origin.ts";
+import { checkRowBranches, isShipping } from "./run/ship.ts";
 
 const NOT_ENDED = { stop: undefined, error: undefined, ranToEnd: undefined };
 
@@ -49,19 +50,22 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
   async function basesFor(
     id: string,
     { specs = [], loadWorkspaceProject }: Pick<BatchContext, "specs" | "loadWorkspaceProject">,
-    bases: BatchRecord["bases"] = {},
+    { branch }: BatchConfig,
+    earlier: BatchRecord | undefined,
   ) {
-    const taken = { ...bases };
+    const [taken, starts] = [{ ...earlier?.bases }, { ...earlier?.starts }];
     const owner = ownerOf(id);
     for (const workspace of new Set(specs.map((spec) => spec.workspace))) {
       if (taken[workspace]) continue;
       const store = openStore({ home, workspace, env: services.env });
-      const whole = await store.snapshot(workspace, { owner });
+      const head = branch === undefined ? undefined : await snapshotHead(services, workspace, owner);
+      if (head) starts[workspace] = head.start;
+      const whole = head?.base ?? (await store.snapshot(workspace, { owner }));
       // Left out of the base itself, so that no row's patch or merge takes a hidden file for deleted.
       const ignore = backend.remote ? (await loadWorkspaceProject?.(workspace))?.ignore : undefined;
       taken[workspace] = ignore ? await store.withoutHidden(whole, { owner, workspace, ignore }) : whole;
     }
-    return taken;
+    return { bases: taken, starts };
   }
 
   async function branchesOf(workspaces: string[]) {
@@ -78,6 +82,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     if (more.detach && config.apply) {
       throw new UsageError(`--apply cannot go with --detach. Later, run: troupe batch retry ${id} --apply`);
     }
+    refuseMissingBranch(config);
     const ledger = ledgerOf(id);
     const lock = await lockBatch(backend, id);
     try {
@@ -86,12 +91,15 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       if (choose && (await backend.isBusy(id))) throw runningError(id);
       if (earlier?.landing && more.loadWorkspaceProject) await finishApply({ ledger, services }, earlier.landing);
       const chosen = await choose?.(ledger);
-      const bases = await basesFor(id, more, earlier?.bases);
+      if (isShipping({ ...more, config })) {
+        await checkRowBranches(services, more.specs ?? (await ledger.outlines()).values(), config);
+      }
+      const { bases, starts } = await basesFor(id, more, config, earlier);
       await mkdir(config.out, { recursive: true, mode: 0o700 }).catch((error) => {
         throw new UsageError(`Cannot use ${config.out} for the results: ${messageOf(error)}`);
       });
       const createdAt = earlier?.createdAt ?? clock.now();
-      await ledger.note({ createdAt, config, bases, partial: more.specs && true, ...NOT_ENDED });
+      await ledger.note({ createdAt, config, bases, starts, partial: more.specs && true, ...NOT_ENDED });
       if (asksToApply) await ledger.note({ branches: await branchesOf(Object.keys(bases)) });
       if (origin) await keepOrigin(ledger, origin);
       for (const list of ["ended", "cancelled"] as const) await backend.store.replace(id, list, []);
@@ -111,6 +119,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       glob = [],
       prompt,
       verify,
+      branch,
       schema,
       models,
       repeat,
@@ -131,6 +140,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       {
         ...defaultConfig(home, id, file ?? glob.join(" ")),
         trials: hasTrials(options),
+        branch,
         run: { sandbox, denyCommands },
       },
       rest,

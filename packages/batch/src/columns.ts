@@ -12,10 +12,13 @@ const MAX_NAMED = 20;
  * Gives a warning that names the columns which nothing uses, if there are any. Refuses one that is nearly a known
  * column, because its row would run without the check, folder or model that was meant.
  */
-export function checkColumns(table: Table, options: Pick<PlanOptions, "prompt" | "verify">): string | undefined {
-  const { prompt = "{{prompt}}", verify = "" } = options;
+export function checkColumns(
+  table: Table,
+  options: Pick<PlanOptions, "prompt" | "verify" | "branch">,
+): string | undefined {
+  const { prompt = "{{prompt}}", verify = "", branch = "" } = options;
   const known = columnsIn(prompt).includes("prompt") ? ["prompt", ...SETTINGS] : SETTINGS;
-  const templates = new Set([prompt, verify, ...table.rows.map(({ cells }) => cells.get("verify") ?? "")]);
+  const templates = new Set([prompt, verify, branch, ...table.rows.map(({ cells }) => cells.get("verify") ?? "")]);
   const used = new Set([...known, ...[...templates].flatMap(columnsIn)]);
 
   const unused = new Map<string, string[]>();

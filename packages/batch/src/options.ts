@@ -6,6 +6,7 @@ import { RootId, UsageError } from "@troupe/protocol";
 import * as z from "zod";
 import type { ApplyOptions, BatchOptions, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchConfig } from "./record.ts";
+import { columnsIn } from "./template.ts";
 
 const count = z.int().positive();
 const text = z.string().regex(/\S/, "it is empty");
@@ -18,6 +19,8 @@ const Retry = RunOptionsSchema.omit({ interactive: true, images: true })
     batchMaxCostUsd: z.number().positive(),
     out: text,
     apply: z.boolean(),
+    push: z.boolean(),
+    pr: z.boolean(),
     detach: z.boolean(),
   })
   .partial();
@@ -28,13 +31,14 @@ const Start = Retry.extend({
   glob: z.array(text).min(1),
   prompt: text,
   verify: text,
+  branch: text,
   schema: ResultSchema,
   models: z.array(text).min(1),
   repeat: count,
 }).partial();
 
 const Choice = z.strictObject({ only: z.array(text).min(1), except: z.array(text) }).partial();
-const Apply = Retry.omit({ apply: true, detach: true }).extend(Choice.shape);
+const Apply = Retry.omit({ apply: true, push: true, pr: true, detach: true }).extend(Choice.shape);
 
 const Page = z.strictObject({ offset: z.int().nonnegative().default(0), limit: z.int().nonnegative().default(100) });
 
@@ -52,6 +56,12 @@ export function parseBatch(input: BatchOptions): BatchOptions {
     throw new UsageError("Give either a table's file, or --glob with its pattern in quotes.");
   }
   refuseApplyingTrials({ apply: options.apply, trials: hasTrials(options) });
+  if (options.branch !== undefined && options.detach) {
+    throw new UsageError("--branch cannot go with --detach, because the branches are made on this machine.");
+  }
+  if (options.branch !== undefined && hasTrials(options) && !columnsIn(options.branch).includes("id")) {
+    throw new UsageError("Several tries at the same row need a branch each. Put {{id}} into --branch.");
+  }
   if (new Set(models).size < models.length) throw new UsageError("A model is named twice. Use --repeat for that.");
   return options;
 }
@@ -74,8 +84,9 @@ const given = <Options extends object>(options: Options): Partial<Options> =>
   Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Partial<Options>;
 
 export function overrideConfig(below: BatchConfig, options: BatchRunOptions): BatchConfig {
-  const { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, out, apply, detach, workspace, ...run } = options;
-  const own = { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, apply, out: out && resolve(out) };
+  const { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, out, apply, push, pr, detach, workspace, ...run } =
+    options;
+  const own = { concurrency, attempts, requestsPerMinute, batchMaxCostUsd, apply, push, pr, out: out && resolve(out) };
   const denyCommands = [...new Set([...(runOptionsOf(below).denyCommands ?? []), ...(run.denyCommands ?? [])])];
   return { ...below, ...given(own), run: { ...below.run, ...given(run), denyCommands } };
 }

@@ -1,6 +1,7 @@
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { firstChars, messageOf, UsageError } from "@troupe/protocol";
+import { isBranchName } from "@troupe/workspace";
 import * as z from "zod";
 import { CycleError, inNeedsOrder } from "./needs.ts";
 import type { Check, RowSpec } from "./row.ts";
@@ -18,6 +19,7 @@ export interface PlanOptions {
   workspace: string;
   prompt?: string;
   verify?: string;
+  branch?: string;
   /** Each row runs with each of these, `repeat` times. */
   models?: readonly string[];
   repeat?: number;
@@ -63,7 +65,7 @@ export async function planRows(table: Table, options: PlanOptions): Promise<RowS
         if (twin) throw new CellError("id", `${twin} has the id ${JSON.stringify(spec.id)} too.`);
         places.set(spec.id, row.place);
         await options.check(spec);
-        specs.push(spec);
+        specs.push(options.branch === undefined ? spec : { ...spec, branch: branchOf(options.branch, spec.id, row) });
       }
     } catch (error) {
       if (!(error instanceof CellError)) throw error;
@@ -160,6 +162,19 @@ function promptOf(template: string, cell: (column: string) => string): string {
   const prompt = fill(template, cell).trim();
   if (prompt.length > MAX_PROMPT_CHARS) throw new CellError(column, "The prompt has over a million characters.");
   return prompt;
+}
+
+/** `{{id}}` is the row's id, also if the table has no such column or the row is one try of several. */
+function branchOf(template: string, id: string, { cells }: TableRow): string {
+  const cell = (column: string) => (column === "id" ? id : cells.get(column)?.trim());
+  const columns = columnsIn(template);
+  const empty = columns.find((column) => !cell(column));
+  if (empty !== undefined) throw new CellError(empty, "--branch needs it, and the row has no such cell.");
+  const name = fill(template, (column) => cell(column) ?? "");
+  if (isBranchName(name)) return name;
+  const problem = `${JSON.stringify(firstChars(name, 100))} is not a valid name for a branch.`;
+  if (!isBranchName(fill(template, () => "x"))) throw new UsageError(problem);
+  throw new CellError(columns.find((column) => !isBranchName(cell(column) ?? "")) ?? columns[0] ?? "id", problem);
 }
 
 function checkOf(command: string, cell: (column: string) => string): Check {

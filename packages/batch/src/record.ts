@@ -1,4 +1,4 @@
-import { Tag } from "@troupe/protocol";
+import { BranchStart, Tag } from "@troupe/protocol";
 import * as z from "zod";
 import { Landing } from "./row.ts";
 
@@ -27,6 +27,10 @@ const BatchConfig = z.object({
   host: z.string(),
   out: z.string(),
   apply: z.boolean(),
+  /** The template for the rows' branches, if they are shipped. */
+  branch: z.string().optional(),
+  push: z.boolean().optional(),
+  pr: z.boolean().optional(),
   /** Its rows are several tries at the same work, which cannot all be merged. */
   trials: z.boolean().optional(),
   concurrency: z.int(),
@@ -61,6 +65,8 @@ export const BatchRecord = z.object({
   bases: z.record(z.string(), z.string()),
   /** By workspace: the branch that it was on when the user last asked for the rows to be applied. */
   branches: z.record(z.string(), z.string()).optional(),
+  /** By workspace: the `HEAD` that its snapshot is of, if it was taken for branches. */
+  starts: z.record(z.string(), BranchStart).optional(),
   /** The table is being stored, so some of its rows may be missing or out of date. */
   partial: z.literal(true).optional(),
   move: BatchMove.optional(),

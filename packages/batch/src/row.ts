@@ -1,4 +1,4 @@
-import { addUsage, JsonSchema, NO_USAGE, Status, Usage } from "@troupe/protocol";
+import { addUsage, JsonSchema, NO_USAGE, Shipped, Status, Usage } from "@troupe/protocol";
 import * as z from "zod";
 
 /** A `verify` command with its placeholders, and the cells that they name. */
@@ -13,6 +13,8 @@ export const RowSpec = z.object({
   mode: z.string().optional(),
   model: z.string().optional(),
   verify: Check.optional(),
+  /** The branch that its work is for. */
+  branch: z.string().optional(),
   schema: JsonSchema.optional(),
   /** The ids of the rows that have to succeed first, and whose work it starts from. */
   needs: z.array(z.string()).optional(),
@@ -40,6 +42,8 @@ export const Row = RowSpec.extend({
   /** What `apply` made of it. */
   merge: z.enum(["applied", "conflict", "unchanged"]).nullable(),
   conflicts: z.array(z.string()),
+  /** Where its work is, once that is on a branch. */
+  shipped: Shipped.optional(),
 });
 export type Row = z.infer<typeof Row>;
 
@@ -140,6 +144,7 @@ export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: St
   ...{ taskId, base, result: null, output: null, attempts: 0, usage: NO_USAGE, durationMs: 0 },
   ...{ changes: null, merge: null, conflicts: [] },
   ...{ version: 0, listed: true, homes: [], ended: false, outage: false },
+  shipped: earlier?.shipped,
   landings: earlier && landingsOf(earlier),
   earlier: earlier ? spendingOf(earlier).filter(({ usage }) => usage.requests > 0 || usage.costUsd) : [],
 });

@@ -17,6 +17,8 @@ export interface BatchSummary extends Figures {
   timeLeftMs: number | null;
   /** Its rows are several tries at the same work, of which only one can be applied. */
   trials: boolean;
+  /** The template for its rows' branches, if they are shipped. */
+  branch?: string;
   /** For rows that name a model. */
   models: (Figures & { model: string })[];
   createdAt: number;
@@ -40,6 +42,7 @@ export function summariseBatch(
     error: record.error ?? (left > 0 ? record.stop?.error : undefined) ?? null,
     source: record.config.source,
     out: record.config.out,
+    branch: record.config.branch,
     trials: record.config.trials ?? false,
     ...{ counts, usage, meanMs, spentUsd: spentUsd(tally) },
     // A running row is, on average, half done.
@@ -56,6 +59,8 @@ export function statusOf(
 ): BatchSummary["status"] {
   if (error) return "failed";
   if (counts.waiting > 0 || partial) return stop?.status ?? (ranToEnd && counts.failed > 0 ? "failed" : "interrupted");
+  // Branches are made last, so a run that was killed may have left some out.
+  if (config.branch !== undefined && !ranToEnd) return "interrupted";
   if (counts.failed > 0 || (config.apply && counts.conflict > 0)) return "failed";
   return config.apply && counts.applied + counts.unchanged < counts.total ? "interrupted" : "completed";
 }

@@ -8,6 +8,8 @@ import type {
   ModelChoice,
   PastEvent,
   Provider,
+  Shipped,
+  ShipTarget,
   Summary,
   TroupeEvent,
 } from "@troupe/protocol";
@@ -85,12 +87,14 @@ export interface ResultOptions<Output = unknown> {
   verify?: string;
 }
 
+/** With a `branch`, the task works in a copy of `HEAD`, and its work is shipped whenever it completes. */
 export interface StartOptions<Output = unknown>
   extends RunOptions,
     ResultOptions<Output>,
     Interruptible,
     RedisOption,
-    McpOptions {
+    McpOptions,
+    Partial<ShipTarget> {
   prompt: string;
   images?: Image[];
   id?: string;
@@ -101,13 +105,14 @@ export interface ResumeOptions<Output = unknown>
     ResultOptions<Output>,
     Interruptible,
     RedisOption,
-    McpOptions {
+    McpOptions,
+    Partial<ShipTarget> {
   /** Answers the task's open question if it has one, and otherwise joins its next turn. */
   message?: string;
   images?: Image[];
 }
 
-export interface ForkOptions extends ResumeOptions {
+export interface ForkOptions extends Omit<ResumeOptions, keyof ShipTarget> {
   /** A checkpoint's number. */
   at?: number;
   /** In place of `at`: the moment just after this event of the journal. */
@@ -118,6 +123,16 @@ export interface ForkOptions extends ResumeOptions {
   message?: string;
   /** As for `restore`. Without it such files stay as they are, and the run warns of them. */
   force?: boolean;
+}
+
+export interface ShipOptions extends ShipTarget {
+  /** Stops a push, or a call of `gh`. */
+  signal?: AbortSignal;
+}
+
+export interface ShipResult extends Shipped {
+  /** Files that the task changed and that are in no commit, because git ignores them. */
+  ignored: string[];
 }
 
 /** A tree that this process is running. */
@@ -139,6 +154,8 @@ export interface Tasks extends History {
   resume<Output = unknown>(taskId: string, options?: ResumeOptions<Output>): Promise<Run<Output>>;
   /** Starts a new root task from an earlier point of any task, in the same folder. The original stays as it is. */
   fork(taskId: string, options: ForkOptions): Promise<Run>;
+  /** Puts what `diff` shows on a branch, or what is new of it. Rejects with a `ShipConflictError` if that does not fit. */
+  ship(taskId: string, options: ShipOptions): Promise<ShipResult>;
   /** Reaches the task whichever process runs it, now or after its next resume. */
   send(command: Command): Promise<void>;
   /** Root tasks, newest first. */

@@ -23,6 +23,7 @@ import { openFork } from "./history/fork.ts";
 import { gc } from "./history/gc.ts";
 import { importTree } from "./history/import.ts";
 import { restore } from "./history/restore.ts";
+import { shipTask } from "./history/ship.ts";
 import type { RootSetup, RunContext, SharedServices } from "./run/context.ts";
 import { effects } from "./run/effects.ts";
 import { knownTask, openAgain, openNew } from "./run/open.ts";
@@ -138,6 +139,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     diff: (...args) => diff(services, ...args),
     checkpoints: (taskId) => checkpoints(services, taskId),
     restore: (...args) => restore(services, ...args),
+    ship: (...args) => shipTask(services, ...args),
     gc: (...args) => gc(services, ...args),
     show,
     isRunning,

@@ -1,8 +1,19 @@
-export type { EngineOptions, ForkOptions, ResumeOptions, Run, RunOptions, StartOptions, Tasks } from "./api.ts";
+export type {
+  EngineOptions,
+  ForkOptions,
+  ResumeOptions,
+  Run,
+  RunOptions,
+  ShipOptions,
+  ShipResult,
+  StartOptions,
+  Tasks,
+} from "./api.ts";
 export { isPlanned } from "./children/spawn.ts";
 export { switchNotice } from "./delivery/branch.ts";
 export { type MergeTarget, mergeInto } from "./delivery/merge-into.ts";
 export { checkedSchema, ResultSchema } from "./delivery/schema.ts";
+export { copiesOf, ignoredNotice } from "./delivery/ship.ts";
 export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
 export { type InstallTarget, runSetup, setupNotice, tooLargeNotice, updateDependencies } from "./folders/install.ts";
@@ -14,6 +25,7 @@ export type { CheckpointInfo, Diff, GcItem, GcOptions, Restored, RestoreOptions 
 export { GcInput } from "./history/gc.ts";
 export { withIdleTree } from "./history/idle-tree.ts";
 export { removeTree } from "./history/remove.ts";
+export { openRepositoryOf, refuseMissingBranch, snapshotHead } from "./run/branch.ts";
 export { crash, modeOf, type RootSetup, type RunContext, type SharedServices } from "./run/context.ts";
 export { GivenMcpServer } from "./run/given-servers.ts";
 export { Models } from "./run/models.ts";

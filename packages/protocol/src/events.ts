@@ -6,6 +6,7 @@ import { FolderUpdate } from "./folder-update.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { SavedRepository } from "./repository.ts";
 import { RecordedOptions } from "./run-options.ts";
+import { BranchStart, Shipped, ShipTarget } from "./shipping.ts";
 import { EndStatus, Status } from "./summary.ts";
 import { Tag } from "./tags.ts";
 import { Budget, Tokens } from "./usage.ts";
@@ -145,6 +146,11 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("review.decided", { reviewId: z.string(), decision: Decision }),
   /** The task's completion went back to it, with this text. */
   event("merge.returned", { text: z.string() }),
+  /** Whenever the task completes, its work is shipped there. */
+  event("ship.planned", { ...ShipTarget.shape, start: BranchStart }),
+  /** Shipping does only what is still missing, so it may run again. */
+  event("ship.started", ShipTarget.shape),
+  event("ship.ended", { shipped: Shipped.optional(), error: z.string().optional() }),
 
   /** For display; resuming never reads it. `state` is a dotted path, such as `requesting.streaming`. */
   event("actor.moved", {

@@ -18,7 +18,20 @@ export const Shipped = z.object({
   branch: z.string(),
   /** The branch's tip. Null if there was nothing to commit, and so no branch was made. */
   commit: z.string().nullable(),
+  /** That commit was pushed to `origin`. */
+  pushed: z.boolean().optional(),
   /** Its pull request. */
   url: z.string().nullable(),
 });
 export type Shipped = z.infer<typeof Shipped>;
+
+/** The work does not fit the branch, which is as it was. */
+export class ShipConflictError extends Error {
+  override name = "ShipConflictError";
+  readonly paths: string[];
+
+  constructor(why: string, paths: string[]) {
+    super(`${why}: ${paths.join(", ")}`);
+    this.paths = paths;
+  }
+}

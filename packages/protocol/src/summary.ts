@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Shipped } from "./shipping.ts";
 import { Usage } from "./usage.ts";
 
 /** How a run ends. Every one of these can be resumed. */
@@ -33,6 +34,8 @@ const TaskFacts = z.object({
   unmerged: z.boolean(),
   /** Its work waits for its parent to accept or discard it. */
   held: z.boolean().default(false),
+  /** Where its work was last shipped to. */
+  shipped: Shipped.optional(),
   /** The task that it was forked from. */
   forkOf: z.string().optional(),
   /** The larger job that it belongs to, such as `batch nightly`. */

@@ -25,6 +25,8 @@ export const Tag = z.enum([
   "merging",
   "setup",
   "verify",
+  /** Work goes on a branch, and perhaps on to a remote. */
+  "shipping",
   "stopping",
   /** A batch stores its rows, hands them out, lets those under way finish, writes its results, or leaves them to workers. */
   "preparing",

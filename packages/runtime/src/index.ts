@@ -26,6 +26,8 @@ export type {
   ResumeOptions,
   Run,
   RunOptions,
+  ShipOptions,
+  ShipResult,
   StartOptions,
 } from "@troupe/engine";
 export {
@@ -36,6 +38,7 @@ export {
   type JournalEvent,
   type ModelRequest,
   type Provider,
+  ShipConflictError,
   type Summary,
   type TroupeEvent,
   UsageError,

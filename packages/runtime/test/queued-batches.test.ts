@@ -1,6 +1,16 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { cleanEnv, describeWithRedis, finish, perTurn, scratchDir, startRedis, until } from "@troupe/testkit";
+import {
+  cleanEnv,
+  describeWithRedis,
+  finish,
+  git,
+  perTurn,
+  scratchDir,
+  startOrigin,
+  startRedis,
+  until,
+} from "@troupe/testkit";
 import { serve } from "@troupe/workers";
 import { expect, it, onTestFinished } from "vitest";
 import { createRuntime } from "../src/index.ts";
@@ -35,6 +45,19 @@ async function queuedScene(script, options) {
 }
 
 describeWithRedis("a queued batch", () => {
+  it("pushes the commits that rows made on a worker, stacked, and without the user's uncommitted work", async () => {
+    const commit = (id) => shell(`cat a.txt > ${id}.txt; git add -A; ${GIT} commit -qm ${id}`);
+    const s = await queuedScene(perTurn((request) => commit(rowOf(request))));
+    const origin = startOrigin();
+    origin.addTo(s.workspace);
+    s.write("a.txt", "MINE");
+    await s.worker("w1");
+    const rows = ["one", { id: "two", prompt: "ROW-two", needs: "one" }];
+    expect(await (await s.start(rows, { branch: "fix/{{id}}", push: true })).result).toMatchObject({ error: null });
+    expect(git(origin.path, "log", "--format=%s", "main..fix/two")).toBe("two\none\n");
+    expect(git(origin.path, "show", "fix/two:two.txt")).toBe("AAA\n");
+  });
+
   it("sends a worker no hidden, untracked file, and does not delete it when rows are applied", async () => {
     const script = perTurn(shell('find "$TROUPE_HOME" -name "*.pem" -exec cat {} + | sort -u > seen.txt'));
     const s = await queuedScene(script, { files: { ".rooignore": "*.pem\n", "tracked.pem": "TRACKED\n" } });

@@ -30,6 +30,7 @@ const ACTIVITIES: Partial<Record<Tag, Activity>> = {
   merging: "tool",
   setup: "tool",
   verify: "tool",
+  shipping: "tool",
 };
 
 /** What a table says of the first of a move's tags that it knows. */

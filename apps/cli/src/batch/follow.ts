@@ -7,7 +7,7 @@ import { EXIT_CODES } from "../exit-codes.ts";
 import { printJson } from "../options.ts";
 import { interruptibly } from "../run/signals.ts";
 import { Screen } from "../view/screen.ts";
-import { plain } from "../view/text.ts";
+import { oneLine, plain, table } from "../view/text.ts";
 import type { SiteFlags } from "./options.ts";
 import { nextStep, progressBar, progressText, rowLine, summaryLines, unmergedLines } from "./view.ts";
 
@@ -24,6 +24,7 @@ const DOING = {
   merging: "merging",
   setup: "running setup",
   verify: "checking the merged rows",
+  shipping: "shipping to branches",
   reporting: "writing the results",
 };
 
@@ -75,6 +76,21 @@ async function aftermath(cli: Cli, { id, counts, out }: BatchSummary) {
   return { lines, statuses };
 }
 
+/** Where the rows' work is. */
+async function branchLines(cli: Cli, { id, counts, branch }: BatchSummary): Promise<string[]> {
+  const { batches } = await cli.runtime();
+  const notes = new Map<string, string>();
+  for (let offset = 0; branch !== undefined && offset < counts.total; offset += PAGE_ROWS) {
+    for (const { shipped } of (await batches.status(id, { offset, limit: PAGE_ROWS })).rows) {
+      if (shipped) notes.set(shipped.branch, shipped.url ?? (shipped.pushed ? "pushed" : ""));
+    }
+  }
+  if (notes.size === 0) return [];
+  const named = table([...notes].slice(0, MOST_NAMED).map(([name, note]) => [`  ${oneLine(name)}`, oneLine(note)]));
+  const more = notes.size > MOST_NAMED ? [`  and ${notes.size - MOST_NAMED} more, which results.jsonl names`] : [];
+  return [`The work is on ${notes.size === 1 ? "this branch" : `${notes.size} branches`}:`, ...named, ...more];
+}
+
 /** Starts a batch and follows it to its end: prints it, passes signals on to it, and sets the exit code. */
 export function followBatch(cli: Cli, start: () => Promise<BatchRun>, flags: SiteFlags): Promise<void> {
   const { outputFormat: format, redis } = flags;
@@ -99,6 +115,7 @@ export function followBatch(cli: Cli, start: () => Promise<BatchRun>, flags: Sit
     if (!progress) return printJson(cli.stdout, format, format === "json" ? summary : { type: "result", ...summary });
     const { lines, statuses } = await aftermath(cli, summary);
     cli.stdout.lines([
+      ...(await branchLines(cli, summary)),
       ...lines,
       ...summaryLines(summary, cli.stdout.paint),
       ...(detached ? [] : [`Report: ${plain(join(summary.out, "report.html"))}`]),

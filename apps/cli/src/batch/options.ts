@@ -2,12 +2,13 @@ import type { BatchOptions, BatchRunOptions } from "@troupe/runtime";
 import { type Command, Option } from "commander";
 import { type FormatFlags, redisOption } from "../options.ts";
 import { nonEmpty, positiveNumber, repeated, rootId, wholeNumber } from "../parsers.ts";
+import { publishOptions } from "../run/branch-options.ts";
 import { addRunOptions } from "../run/options.ts";
 import { type ResultFlags, readSchema, schemaOption } from "../run/result.ts";
 
 export type SiteFlags = FormatFlags & { redis?: string };
 export type RetryFlags = Omit<BatchRunOptions, "batchMaxCostUsd"> & SiteFlags & { batchMaxCost?: number };
-export type StartFlags = RetryFlags & ResultFlags & Pick<BatchOptions, "id" | "glob" | "prompt" | "repeat">;
+export type StartFlags = RetryFlags & ResultFlags & Pick<BatchOptions, "id" | "glob" | "prompt" | "branch" | "repeat">;
 
 const option = <Value>(flags: string, help: string, parse?: (text: string, earlier: Value) => Value): Option =>
   parse ? new Option(flags, help).argParser(parse) : new Option(flags, help);
@@ -24,6 +25,11 @@ export const addRowOptions = (command: Command): Command =>
     option("--prompt <template>", "each row's prompt, with {{column}} for its cells", nonEmpty),
     option("--verify <command>", "decides whether a row has succeeded; {{column}} is one word", nonEmpty),
     schemaOption("each row's"),
+    option(
+      "--branch <template>",
+      "work on HEAD, and put each successful row on this branch, such as fix/{{id}}",
+      nonEmpty,
+    ),
     option("--repeat <n>", "run each row this often, with each of --model a,b", wholeNumber(1)),
     option("--dry-run", "check the table and print its rows"),
   ]);
@@ -44,6 +50,7 @@ export const addBatchOptions = (command: Command, { applies = false } = {}): Com
       option("--batch-max-cost <usd>", "US dollars for all rows; the limits below are for each", positiveNumber),
       option("--out <dir>", "folder for results.jsonl, patches, report.html and junit.xml", nonEmpty),
       ...(!applies ? [option("--apply", "merge the successful rows into the workspace")] : []),
+      ...(applies ? [] : publishOptions()),
       redisOption("have the workers of this Redis run the rows"),
       ...(!applies ? [option("--detach", "with --redis: return once the workers have the rows")] : []),
     ]),

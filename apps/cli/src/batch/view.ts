@@ -70,6 +70,7 @@ export function previewTable(rows: readonly RowSpec[], surface: Surface): string
   const columns = Object.entries<(row: RowSpec) => string | undefined>({
     ROW: ({ id }) => id,
     NEEDS: ({ needs }) => needs?.join(", "),
+    BRANCH: ({ branch }) => branch,
     MODE: ({ mode }) => mode,
     MODEL: ({ model }) => model,
     WORKSPACE: ({ workspace }) => (oneFolder ? undefined : workspace),
@@ -151,7 +152,7 @@ export function nextStep(summary: BatchSummary, failures: ReadonlySet<Row["statu
   if (counts.succeeded === counts.total) {
     if (counts.conflict > 0)
       return [`Do a conflicting row anew on the merged files: ${command("retry", id, "--apply")} --only ROW`];
-    if (status !== "completed" || counts.applied > 0 || counts.unchanged === counts.total) return [];
+    if (status !== "completed" || summary.branch || counts.applied > 0 || counts.unchanged === counts.total) return [];
     return [trials ? `Merge one try: ${command("apply", id)} --only ROW` : `Merge the rows: ${command("apply", id)}`];
   }
   return [

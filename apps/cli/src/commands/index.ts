@@ -17,6 +17,7 @@ export const COMMANDS = {
     examples: [
       'troupe run "fix the failing test" --yes',
       'troupe run --prompt-file task.md --allow edit --allow-command "npm test" --max-cost 2',
+      'troupe run "upgrade to Express 5" --yes --branch express-5 --pr',
       "git diff | troupe run - --mode ask --output-format json",
     ],
     load: () => import("./run.ts"),
@@ -50,6 +51,11 @@ export const COMMANDS = {
     summary: "Show what a task changed, as a patch",
     examples: ["troupe diff fix-login", "troupe diff --last --stat", "troupe diff fix-login.2 | git apply"],
     load: () => import("./diff.ts"),
+  },
+  ship: {
+    summary: "Put a task's changes on a branch, push it, and open a pull request",
+    examples: ["troupe ship --last --branch fix/login", "troupe ship fix-login.2 --branch fix/login --pr"],
+    load: () => import("./ship.ts"),
   },
   checkpoints: {
     summary: "List the points that a task can go back to",

@@ -2,6 +2,7 @@ import type { RunOptions } from "@troupe/runtime";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, redisOption } from "../options.ts";
+import { addBranchOptions } from "../run/branch-options.ts";
 import { addMessageOptions, type MessageFlags, readMessage } from "../run/message.ts";
 import { addRunOptions } from "../run/options.ts";
 import { reportRun } from "../run/report.ts";
@@ -18,6 +19,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--last", "the newest task (with -w: the newest in that folder), in place of an id")
     .option("--id <id>", "the id, as run takes it")
     .addOption(redisOption("run the tool calls on the workers of this Redis"));
+  addBranchOptions(command, "for a task that was started with --branch: another branch");
   addRunOptions(addResultOptions(addMessageOptions(command))).action(async () => {
     const { outputFormat, outputSchema, verify, promptFile, image, stdin, id, last, ...options } =
       command.opts<Flags>();

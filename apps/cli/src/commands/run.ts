@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, redisOption } from "../options.ts";
 import { rootId } from "../parsers.ts";
+import { addBranchOptions } from "../run/branch-options.ts";
 import { addMessageOptions, type MessageFlags, readMessage } from "../run/message.ts";
 import { addRunOptions } from "../run/options.ts";
 import { reportRun } from "../run/report.ts";
@@ -38,6 +39,7 @@ export function define(command: Command, cli: Cli): void {
     .option("--id <id>", "the task's id (default: generated)", rootId)
     .addOption(redisOption("run the tool calls on the workers of this Redis"))
     .addOption(uiOption());
+  addBranchOptions(command, "work in a copy of HEAD, and put the result on this branch");
   addRunOptions(addResultOptions(addMessageOptions(command))).action((_, flags: RunFlags) =>
     runUnattended(cli, command.args, flags),
   );

@@ -4,6 +4,7 @@ import type { RunOptions } from "@troupe/runtime";
 import { raisedBudget, spelledOut } from "@troupe/view";
 import type { Paint } from "../output.ts";
 import { argumentsFor } from "../run/options.ts";
+import { shippedLines } from "./shipped.ts";
 import { clip, commandLine, oneLine, plain, table } from "./text.ts";
 
 interface Context {
@@ -66,7 +67,8 @@ function strandedWork(summary: Summary, paint: Paint): string[] {
   });
 }
 
-function waysToReview({ id, status, checkpoints, unmerged }: Summary, { options }: Context): Step[] {
+function waysToReview({ id, status, checkpoints, unmerged, shipped }: Summary, { options }: Context): Step[] {
+  if (options && status === "completed" && shipped?.commit) return [["Review:", commandLine("diff", id)]];
   if (!options || status !== "completed" || checkpoints === 0 || unmerged) return [];
   return [
     ["Review:", commandLine("diff", id)],
@@ -91,6 +93,7 @@ export function nextSteps(summary: Summary, context: Context): string[] {
   const ways = stepLines([...waysOn(summary, context), ...waysToReview(summary, context)], paint);
   return [
     ...(summary.error ? [paint(summary.status === "failed" ? "red" : "yellow", plain(summary.error))] : []),
+    ...(summary.shipped && summary.status === "completed" ? shippedLines(summary.shipped, paint) : []),
     ...strandedWork(summary, paint),
     ...waits,
     ...(ways.length > 0 ? ["", ...ways] : []),

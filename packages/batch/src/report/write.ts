@@ -38,7 +38,8 @@ export async function writeReports<Stored extends Row>(out: string, { summary, r
 function resultOf(row: Row) {
   const { id, taskId, status, result, output, verified, usage, model = null, attempts, durationMs, merge } = row;
   const more = { error: problemOf(row) ?? null, model, attempts, durationMs, merge };
-  return { id, taskId, status, result, output, verified, patch: patchPathOf(row), usage, ...more };
+  const { branch = null, commit = null, url = null } = row.shipped ?? {};
+  return { id, taskId, status, result, output, verified, patch: patchPathOf(row), usage, ...more, branch, commit, url };
 }
 
 async function writeWhole(path: string, content: () => AsyncIterable<string | Uint8Array>): Promise<void> {

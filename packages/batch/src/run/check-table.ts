@@ -1,7 +1,8 @@
 import type { SharedServices } from "@troupe/engine";
-import { checkedSchema, Models, modeOf, resolveConfig } from "@troupe/engine";
+import { checkedSchema, Models, modeOf, openRepositoryOf, resolveConfig } from "@troupe/engine";
 import { loadProject, type Project, resolveModel } from "@troupe/project";
 import { type ModelChoice, UsageError } from "@troupe/protocol";
+import { committedFiles } from "@troupe/workspace";
 import type { BatchOptions, BatchRunOptions } from "../api.ts";
 import type { ProjectLoader } from "../backend.ts";
 import { checkColumns } from "../columns.ts";
@@ -30,17 +31,19 @@ interface Checking {
 /** Reads the table and checks all of it. */
 export async function loadRows(options: BatchOptions, earlier: Origin, checking: Checking) {
   // Without the check that they failed, rows would count as successes, and be merged.
-  const { file, glob: patterns, workspace = ".", prompt, verify = earlier.verify, repeat, model } = options;
+  const { file, glob: patterns, workspace = ".", prompt, verify = earlier.verify, branch, repeat, model } = options;
   const schema = await checkedSchema(options.schema ?? earlier.schema);
   const project = await checking.loadWorkspaceProject(workspace);
-  const glob = patterns && { patterns, files: filesMatched(earlier, patterns) ?? (await globFiles(patterns, project)) };
+  const known = patterns && filesMatched(earlier, patterns);
+  const found = patterns && !known ? await matchFiles(patterns, project, branch, checking) : undefined;
+  const glob = patterns && { patterns, files: known ?? found?.files ?? [] };
   const table = glob
     ? fileTable(glob.patterns.join(" "), project.root, glob.files)
     : await readTable(file ?? "", columnsFor({ prompt, verify }));
-  const warning = glob ? undefined : checkColumns(table, { prompt, verify });
+  const warning = glob ? found?.warning : checkColumns(table, { prompt, verify, branch });
   const { models = repeat && model ? [model] : undefined } = options;
   const check = createRowChecker(options, checking);
-  const specs = await planRows(table, { workspace: project.root, prompt, verify, models, repeat, check });
+  const specs = await planRows(table, { workspace: project.root, prompt, verify, branch, models, repeat, check });
   for (const spec of specs) {
     if (schema) spec.schema = schema;
     if (spec.mode) spec.mode = modeOf(await checking.loadWorkspaceProject(spec.workspace), spec.mode).slug;
@@ -51,6 +54,19 @@ export async function loadRows(options: BatchOptions, earlier: Origin, checking:
     warning,
     origin: { workspace: inRoot ? project.root : undefined, verify, schema, glob } satisfies Origin,
   };
+}
+
+/** Rows that are for branches work on `HEAD`, where a file that is not committed would be missing. */
+async function matchFiles(patterns: string[], project: Project, branch: string | undefined, { services }: Checking) {
+  const matched = await globFiles(patterns, project);
+  if (branch === undefined) return { files: matched };
+  const committed = await committedFiles(await openRepositoryOf(services, project.root));
+  const files = matched.filter((file) => committed.has(file));
+  const example = matched.find((file) => !committed.has(file));
+  if (example === undefined) return { files };
+  const warning = `With --branch only committed files get a row. Left out: ${matched.length - files.length}, such as ${example}.`;
+  if (files.length === 0) throw new UsageError(warning);
+  return { files, warning };
 }
 
 /** Gives the function that finds all that would keep a row's task from starting. */

@@ -24,6 +24,7 @@ import type { BatchContext } from "./context.ts";
 import type { DeliveryOptions } from "./deliver-rows.ts";
 import { dueRows, storeTable } from "./prepare.ts";
 import { BatchWatcher } from "./progress.ts";
+import { isShipping, shipRows } from "./ship.ts";
 import { undoRows } from "./undo.ts";
 
 const LOOK_MS = 200;
@@ -43,6 +44,7 @@ export function coordinate(context: BatchContext): BatchRun {
       // The delivery's states show as those of `applying`.
       moved({ ...move, state: `applying.${move.state}`, tags: move.tags.filter((tag) => tag !== "done") }),
     ),
+    ship: () => shipRows(context, { signal: interruption.signal, warn }),
     async report({ errors }) {
       try {
         await ledger.note({ error: errors.join("\n") || undefined, ranToEnd: true });
@@ -74,7 +76,8 @@ export function coordinate(context: BatchContext): BatchRun {
       .subscribe();
     try {
       const apply = record.config.apply || context.action !== "run";
-      await lastValueFrom(runBatch(effects, { apply, detach }, { moved }), {
+      const ship = isShipping({ ...context, config: record.config });
+      await lastValueFrom(runBatch(effects, { apply, ship, detach }, { moved }), {
         defaultValue: undefined,
       });
       await moves.idle();

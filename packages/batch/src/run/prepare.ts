@@ -46,13 +46,14 @@ export async function storeTable(preparation: Preparation, specs: readonly RowSp
           const fresh = newRow(spec, taskIdOf(preparation, start + n + 1), bases[spec.workspace] ?? "", row);
           return { ...fresh, prefix: prefixes.get(spec.workspace) };
         }
-        const { needs, verify } = spec;
+        const { needs, verify, branch } = spec;
         if (hasSameCheck) {
-          return row.listed && isDeepStrictEqual(row.needs, needs) ? undefined : { ...row, needs, listed: true };
+          const isSame = row.listed && isDeepStrictEqual(row.needs, needs) && row.branch === branch;
+          return isSame ? undefined : { ...row, needs, branch, listed: true };
         }
         // Only the check is new, so the work stands and is checked again.
         const again = row.status === "completed" || row.status === "running" ? PENDING : {};
-        return { ...row, ...again, needs, verify, listed: true, claim: undefined };
+        return { ...row, ...again, needs, verify, branch, listed: true, claim: undefined };
       }),
     );
     await Promise.all(updates);

@@ -28,6 +28,7 @@ import {
 const START_OVER: string[] = [];
 
 export { askForReview, verdict } from "./review.ts";
+export { shipWork as ship } from "./ship.ts";
 
 /** The task whose folder takes the merged files. A root merges only with `RootSetup`'s `onto`, and in its own copy. */
 const targetOf = (task: TaskState): string => parentIdOf(task.id) ?? task.id;
@@ -44,7 +45,8 @@ export async function snapshot(run: RunContext, task: TaskState, { overtaken }: 
   if (isolation || check) await host.release(taskId);
   if (!isolation) return { check };
   const isToBeHeld = task.delivery.hold || parentIdOf(taskId) === undefined;
-  if (!isolation.hasCopy && isolation.head === isolation.base) return { check, next: isToBeHeld ? "hold" : "none" };
+  const kept = task.shipping ? "ship" : "hold";
+  if (!isolation.hasCopy && isolation.head === isolation.base) return { check, next: isToBeHeld ? kept : "none" };
 
   const { root } = await folderToChange(run, taskId);
   const stranded = await folders.store.strandedRefs(root);
@@ -59,7 +61,7 @@ export async function snapshot(run: RunContext, task: TaskState, { overtaken }: 
   if (head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
   // It has passed its check, and is checked again if it has to resolve a conflict.
   if ((ontoOf(run, task) ?? isolation.base) !== isolation.base) return { head, next: "merge" };
-  if (isToBeHeld || head === ownBaseOf(isolation)) return { head, check, next: isToBeHeld ? "hold" : "none" };
+  if (isToBeHeld || head === ownBaseOf(isolation)) return { head, check, next: isToBeHeld ? kept : "none" };
   const switched = await findSwitch(run, task);
   if (switched)
     run.feed.warn(taskId, `${switched} So ${taskId} was not merged. To take its work: ${howToTake(run, task)}`);

@@ -20,6 +20,7 @@ import { checkSandbox } from "@troupe/tools";
 import type { ResumeOptions, StartOptions } from "../api.ts";
 import { locateWorkspace, moveTree } from "../folders/moved.ts";
 import { assemble, type Parts, workersFor } from "./assemble.ts";
+import { planBranch, replanBranch } from "./branch.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
 import { Models } from "./models.ts";
@@ -92,12 +93,14 @@ export async function openNew(
   models.forSummary({ model });
 
   const planned = await firstPlanEvents(taskId, options, setup);
-  const { workspace = project.root, base } = setup.copy ?? {};
+  const branch = await planBranch(services, taskId, project.root, options);
+  const { workspace = project.root, base = branch?.base } = setup.copy ?? {};
   const lease = await services.journal.create(taskId);
   return holding(lease, () =>
     begin({ ...resolved, lease, state: foldTree(taskId, []) }, [
       { type: "task.created", taskId, mode, model, workspace, todos: [], base, partOf: setup.partOf ?? null },
       ...planned,
+      ...(branch ? [branch.event] : []),
       { type: "message.queued", taskId, text, images },
     ]),
   );
@@ -126,7 +129,11 @@ export async function openAgain(
     const unread = await services.journal.commands(rootId, state.inboxSeq);
     const expected = unread.length > 0 ? previewCommands(foldTree(rootId, past), unread) : state;
     const planned = await planEvents(root, options, setup);
-    const told = [...planned, ...messageEvents(expected, knownTask(expected, taskId), options)];
+    const told = [
+      ...(await replanBranch(services, root, options)),
+      ...planned,
+      ...messageEvents(expected, knownTask(expected, taskId), options),
+    ];
     if (root.ending?.status === "completed" && told.length + root.queued.length + unread.length === 0) {
       const summary = summarise(state, rootId, { held: false });
       await lease.release(summary);

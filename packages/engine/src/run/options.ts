@@ -8,6 +8,7 @@ import {
   type RecordedOptions,
   RootId,
   RunFlags,
+  ShipTarget,
   type TreeState,
   UsageError,
 } from "@troupe/protocol";
@@ -27,8 +28,23 @@ export const RunOptionsSchema = RunFlags.extend({ images: z.array(Image).optiona
 
 const redis = z.string().optional();
 const result = { schema: ResultSchema.optional(), verify: message.optional() };
-const Start = RunOptionsSchema.extend({ prompt: message, id: RootId.optional(), signal, redis, mcpServers, ...result });
-const Resume = RunOptionsSchema.extend({ message: message.optional(), signal, redis, mcpServers, ...result });
+const Start = RunOptionsSchema.extend({
+  ...ShipTarget.partial().shape,
+  prompt: message,
+  id: RootId.optional(),
+  signal,
+  redis,
+  mcpServers,
+  ...result,
+});
+const Resume = RunOptionsSchema.extend({
+  ...ShipTarget.partial().shape,
+  message: message.optional(),
+  signal,
+  redis,
+  mcpServers,
+  ...result,
+});
 
 export function parsed<Output>(schema: z.ZodType<Output>, input: unknown): Output {
   const result = schema.safeParse(input);

@@ -40,6 +40,7 @@ export const en = {
     merging: "Merging",
     setup: "Running setup",
     verify: "Verifying",
+    shipping: "Shipping to a branch",
     stopping: "Stopping",
   },
   review: {

@@ -40,6 +40,7 @@ export const zhCN: typeof en = {
     merging: "正在合并",
     setup: "正在运行初始化命令",
     verify: "正在验证",
+    shipping: "正在提交到分支",
     stopping: "正在停止",
   },
   review: {

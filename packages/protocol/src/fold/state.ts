@@ -5,6 +5,7 @@ import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
 import type { SavedRepository } from "../repository.ts";
+import type { BranchStart, Shipped, ShipTarget } from "../shipping.ts";
 import type { Summary } from "../summary.ts";
 import type { Budget, Usage } from "../usage.ts";
 
@@ -125,6 +126,9 @@ export interface TaskState {
   /** Its commits, branches and stash. */
   repository?: SavedRepository;
   delivery: DeliveryPlan;
+  /** Where its work is to be shipped when it completes, and where it last was. */
+  shipping?: ShipTarget & { start: BranchStart };
+  shipped?: Shipped;
   /** The review of the work that it is offering now. */
   review?: ReviewRequest & { decision?: Decision };
   /** A result that it is to deliver again, with no new turn. */

@@ -25,6 +25,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     checkpoints: task.checkpoints.length,
     unmerged: unmergedOf(task) !== undefined,
     held: isHeld(task),
+    shipped: task.shipped,
     forkOf: task.forkOf,
     partOf: task.partOf,
     createdAt: task.createdAt,

@@ -227,6 +227,12 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
     case "review.decided":
       if (task.review) task.review.decision = event.decision;
       break;
+    case "ship.planned":
+      task.shipping = { branch: event.branch, push: event.push, pr: event.pr, start: event.start };
+      break;
+    case "ship.ended":
+      task.shipped = event.shipped ?? task.shipped;
+      break;
     case "merge.returned":
       returnMerge(task, event);
       break;

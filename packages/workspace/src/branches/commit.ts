@@ -1,4 +1,4 @@
-import { type BranchStart, KeyedLock } from "@troupe/protocol";
+import { type BranchStart, KeyedLock, ShipConflictError } from "@troupe/protocol";
 import { line } from "../snapshots/git.ts";
 import { merge } from "../snapshots/merge.ts";
 import { foldersAbove, fromRaw, type RawPath } from "../snapshots/paths.ts";
@@ -40,16 +40,7 @@ export interface Committed {
   ignored: string[];
 }
 
-/** The work does not fit the branch, which is as it was. */
-export class ShipConflictError extends Error {
-  override name = "ShipConflictError";
-  readonly paths: string[];
-
-  constructor(why: string, paths: RawPath[]) {
-    super(`${why}: ${paths.map(fromRaw).join(", ")}`);
-    this.paths = paths.map(fromRaw);
-  }
-}
+const conflict = (why: string, paths: RawPath[]) => new ShipConflictError(why, paths.map(fromRaw));
 
 const branchLock = new KeyedLock<string>();
 
@@ -82,7 +73,7 @@ async function addToBranch(repository: UserRepository, work: Work, options: Comm
     const cause = existing
       ? `is not on ${branch}, or conflict with what is`
       : "is not committed, or conflict with what is";
-    throw new ShipConflictError(`The changes to these files depend on work that ${cause}`, conflicts);
+    throw conflict(`The changes to these files depend on work that ${cause}`, conflicts);
   }
   if (tree === onto) return unchanged;
   if (existing) await refuseCheckedOut(repository, branch);
@@ -116,8 +107,7 @@ async function choosePaths(repository: UserRepository, onto: string, { from, hea
   const inSubmodules = untracked.filter((path) =>
     foldersAbove(prefix + path).some((above) => tracked.get(above)?.mode === SUBMODULE),
   );
-  if (inSubmodules.length > 0)
-    throw new ShipConflictError("A branch cannot hold changes inside a submodule", inSubmodules);
+  if (inSubmodules.length > 0) throw conflict("A branch cannot hold changes inside a submodule", inSubmodules);
   const ignored = new Set(await findIgnored(repository, head, untracked));
   return { paths: changed.filter((path) => !ignored.has(path)), ignored: [...ignored].map(fromRaw) };
 }
@@ -128,8 +118,7 @@ async function mergeBranch(repository: UserRepository, tip: string, branch: stri
   if (await isAncestor(repository, other, tip)) return tip;
   if (await isAncestor(repository, tip, other)) return other;
   const { tree, conflicts } = parseMerge(await repository.git([...MERGE_TREE, tip, other], { allow: [1] }));
-  if (conflicts.length > 0)
-    throw new ShipConflictError(`The branch ${branch} does not merge in these files`, conflicts);
+  if (conflicts.length > 0) throw conflict(`The branch ${branch} does not merge in these files`, conflicts);
   return createCommit(repository, tree, [tip, other], `Merge branch '${branch}'\n`);
 }
 
