@@ -3,7 +3,7 @@ import { compile } from "./lib/compile.mjs";
 import { declarations } from "./lib/declarations.mjs";
 import { FINGERPRINT_FILE, fingerprint } from "./lib/fresh.mjs";
 import { notices } from "./lib/notices.mjs";
-import { dist, readJson, root, workerEntries } from "./lib/repo.mjs";
+import { dist, readJson, root, workerEntries, workflowFiles } from "./lib/repo.mjs";
 import { swapIn } from "./lib/swap.mjs";
 
 const CLI = "apps/cli/src/main.ts";
@@ -30,6 +30,7 @@ async function bundle() {
     chunks: builds.flatMap((build) => build.chunks),
     entries: [
       ...builds.flatMap((build) => build.entries),
+      ...workflowFiles(),
       ...(process.argv.includes("--types") ? declarations({ root, entry: LIBRARY, installed }) : []),
       { name: "THIRD-PARTY-NOTICES.txt", contents: notices(root, inlined) },
       { name: FINGERPRINT_FILE, contents: builtFrom },

@@ -12,7 +12,7 @@ const FLOORS = [
   ["runtime"],
   ["workers"],
   ["batch"],
-  ["engine"],
+  ["engine", "workflows"],
   ["machines", "providers", "context", "tracing"],
   ["tools", "roo-import"],
   ["project"],

@@ -5,6 +5,8 @@ export interface ChartState {
   path: string;
   name: string;
   final: boolean;
+  /** All its children are active at once. */
+  parallel?: true;
   /** The path of the child that is entered first. */
   initial?: string;
   children: ChartState[];
@@ -40,6 +42,7 @@ function stateOf(node: AnyStateNode): ChartState {
     path: pathOf(node),
     name: node.key,
     final: node.type === "final",
+    ...(node.type === "parallel" && { parallel: true }),
     ...(initial && { initial: pathOf(initial) }),
     children: Object.values<AnyStateNode>(node.states).map(stateOf),
   };
@@ -62,6 +65,9 @@ const eventName = (type: string): string =>
 function guardName(guard: NonNullable<AnyTransitionDefinition["guard"]>): string {
   if (typeof guard === "string") return guard;
   if ("type" in guard) return guard.type;
-  // The charts use no combinator but `not`, and name every other guard.
-  return "guards" in guard && Array.isArray(guard.guards) ? `not ${guard.guards.map(guardName)}` : "?";
+  if (!("guards" in guard && Array.isArray(guard.guards))) return "?";
+  // XState tells its combinators apart only by their functions' names, to which a bundler may add a number.
+  const combinator = guard.name.replace(/\d+$/, "");
+  const names = guard.guards.map(guardName);
+  return combinator === "not" ? `not ${names}` : names.join(` ${combinator} `);
 }

@@ -5,7 +5,7 @@ import { streamParserMachine } from "./stream-parser/machine.ts";
 import { taskMachine } from "./task/machine.ts";
 import { toolExecutorMachine } from "./tool-executor/machine.ts";
 
-export type { Chart, ChartState, ChartTransition } from "./chart.ts";
+export { type Chart, type ChartState, type ChartTransition, chartOf } from "./chart.ts";
 
 /** Every statechart, read from the definition that runs. */
 export const charts = (): Chart[] =>

@@ -39,5 +39,12 @@ export function workerEntries() {
   return entries;
 }
 
+/** The built-in workflows and the types of their globals, which lie beside a bundle as they are written. */
+export const workflowFiles = () =>
+  filesUnder("packages/workflows/src/workflows").map((file) => ({
+    name: `workflows/${basename(file)}`,
+    contents: readFileSync(join(root, file)),
+  }));
+
 /** `@scope/name` for `@scope/name/deep/file.js`. */
 export const packageOf = (specifier) => specifier.split("/", specifier.startsWith("@") ? 2 : 1).join("/");

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 import { createJiti } from "jiti";
 import { compile } from "../../../scripts/lib/compile.mjs";
 import { notices } from "../../../scripts/lib/notices.mjs";
-import { filesUnder, readJson, root, workerEntries } from "../../../scripts/lib/repo.mjs";
+import { filesUnder, readJson, root, workerEntries, workflowFiles } from "../../../scripts/lib/repo.mjs";
 import { TARGET, VSIX, writeVsix } from "./vsix.mjs";
 
 const APP = "apps/vscode";
@@ -55,7 +55,10 @@ await writeVsix(manifest(version), translations()["package.nls.json"].descriptio
   { name: "THIRD-PARTY-NOTICES.txt", contents: notices(root, inlined) },
   ...copies(`${APP}/media`, (file) => posix.relative(APP, file)),
   json("runtime/package.json", { version, type: "module" }),
-  ...[...runtime.entries, ...runtime.chunks].map(({ name, contents }) => ({ name: `runtime/${name}`, contents })),
+  ...[...runtime.entries, ...runtime.chunks, ...workflowFiles()].map(({ name, contents }) => ({
+    name: `runtime/${name}`,
+    contents,
+  })),
   ...copies("dist/web", (file) => file.replace("dist", "runtime")),
   ...packages.flatMap((folder) => copies(folder, (file) => `runtime/${file}`)),
 ]);

@@ -3,7 +3,7 @@ import { pathWithin } from "@troupe/workspace";
 
 /** A file that was found, or one thing in it, and what became of it. */
 export interface Source {
-  kind: "settings" | "mode" | "rules" | "ignore" | "command" | "skill" | "mcp" | "tool";
+  kind: "settings" | "mode" | "rules" | "ignore" | "command" | "skill" | "mcp" | "tool" | "workflow";
   /** Relative to the workspace if it lies inside, and otherwise absolute. */
   file: string;
   /** The setting, mode, command, skill or server, when the entry is not about the whole file. */

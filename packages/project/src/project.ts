@@ -15,6 +15,7 @@ import type { Settings } from "./settings-schema.ts";
 import { loadSkills, type Skill } from "./skills.ts";
 import { loadCommands, type SlashCommand } from "./slash-commands.ts";
 import { hashOfClaims, revokeTrust, storeTrust, trustedHash } from "./trust-store.ts";
+import { loadWorkflows, type SavedWorkflow } from "./workflows.ts";
 
 export interface Project {
   /** The workspace's real path. */
@@ -28,6 +29,7 @@ export interface Project {
   commands: SlashCommand[];
   /** Of every mode; `skillsFor` picks one mode's. */
   skills: Skill[];
+  workflows: SavedWorkflow[];
   mcpServers: McpServer[];
   /** Absolute paths. Of two tools with one name, the one in the later file wins. */
   customToolFiles: string[];
@@ -96,6 +98,7 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
   const ownFolder = project.path(".troupe");
   const projectFile = ownFolder === config.folder ? undefined : await readSettings(project, ownFolder);
   const modes = await loadModes(config, project);
+  const workflows = await loadWorkflows(config, dirs);
   const serverFiles = [
     await readServerFile(config, "mcp_settings.json"),
     userFile,
@@ -110,6 +113,7 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
     rules: await loadRules(dirs, project, modes, above[0]?.ignore && ignore),
     commands: await loadCommands(dirs, modes),
     skills: await loadSkills(dirs),
+    workflows,
     mcpServers: loadServers(serverFiles, env),
     customToolFiles: await findCustomTools(dirs),
     ignore,

@@ -1,11 +1,12 @@
 import { pathWithin } from "@troupe/workspace";
 
-/** Whatever starts a program or instructs a later task. With no slash, each matches a file or folder at any depth. */
+/** Whatever starts a program or instructs a later task. Each matches a file or folder at any depth. */
 export const PROTECTED = [
   ".git",
   ".troupe",
   ".roo",
   ".agents",
+  "**/.claude/workflows",
   ".vscode",
   ".rooignore",
   ".roomodes",

@@ -1,0 +1,1 @@
+export { workflowLoader } from "./loader.ts";
