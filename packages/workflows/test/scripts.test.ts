@@ -78,7 +78,7 @@ describe("a script", () => {
   });
 
   it.each([
-    ["for (;;) try { while (Math.abs(1)); } catch {}", { seconds: 0.5 }, /^flow\.js:2: .*computed for 0.5 s/],
+    ["log(1); for (;;) try { for (;;); } catch {}", { seconds: 0.5 }, /^flow\.js:2: .*computed for 0.5 s/],
     ["for (;;) await 0", { seconds: 0.05 }, /computed for/],
     ["await parallel([() => { for (;;); }]); await agent('a')", { seconds: 0.05 }, /computed for/],
     ["for (;;) new Promise(() => { for (;;); })", { seconds: 0.05 }, /computed for/],
