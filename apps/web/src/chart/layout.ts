@@ -40,8 +40,9 @@ const OPTIONS = {
   "elk.json.edgeCoords": "ROOT",
   "elk.padding": "[top=0,left=0,bottom=0,right=0]",
   "elk.layered.cycleBreaking.strategy": "DEPTH_FIRST",
-  "elk.layered.compaction.postCompaction.strategy": "EDGE_LENGTH",
 };
+
+const COMPACTION = "elk.layered.compaction.postCompaction.strategy";
 
 const statesIn = (state: ChartState): ChartState[] => [state, ...state.children.flatMap(statesIn)];
 const nodesIn = ({ children = [] }: ElkNode): ElkNode[] => children.flatMap((child) => [child, ...nodesIn(child)]);
@@ -87,15 +88,21 @@ function edgeOf({ id, source, target, rows }: Link): ElkExtendedEdge {
   return { id, sources: [source], targets: [target], labels: [label] };
 }
 
-async function layOut(chart: Chart, seed: number, gap: number): Promise<Drawing> {
-  const links = linksOf(chart);
+function graphOf(chart: Chart, links: Link[], gap: number, options: Record<string, string>): ElkNode {
   const shared = [ANY, MARKED].filter((id) => links.some(({ source }) => source === id));
   const children = [
     ...chart.root.children.map((state) => nodeOf(state, gap)),
     ...shared.map((id) => ({ id, width: 88, height: 22 })),
   ];
-  const layoutOptions = { ...OPTIONS, ...spacingOf(gap), "elk.randomSeed": String(seed) };
-  const graph = await new Elk().layout<ElkNode>({ id: "*", layoutOptions, children, edges: links.map(edgeOf) });
+  return { id: "*", layoutOptions: { ...OPTIONS, ...spacingOf(gap), ...options }, children, edges: links.map(edgeOf) };
+}
+
+async function layOut(chart: Chart, seed: number, gap: number): Promise<Drawing> {
+  const links = linksOf(chart);
+  const run = (compaction: string) =>
+    new Elk().layout(graphOf(chart, links, gap, { "elk.randomSeed": String(seed), [COMPACTION]: compaction }));
+  // ELK's compaction throws on some sound graphs, and the layout is then only a little wider without it.
+  const graph = await run("EDGE_LENGTH").catch(() => run("NONE"));
   const routes = new Map(graph.edges?.map((edge) => [edge.id, edge]));
   return {
     id: chart.id,
