@@ -28,6 +28,7 @@ const DELIVERY_REASONS = {
   merging: "merging",
   setup: "setup",
   verify: "verify",
+  shipping: "shipping",
 } as const;
 
 /** What a move of a task or of its delivery says that the task is doing. */
