@@ -16,6 +16,7 @@ export { Ledger } from "./ledger.ts";
 export { localBackend } from "./local-backend.ts";
 export { isReady, readyAfter } from "./needs.ts";
 export { runOptionsOf } from "./options.ts";
+export { jobOf } from "./plan.ts";
 export type { BatchMove } from "./record.ts";
 export { isLive, lockBatch } from "./records.ts";
 export { patchPathOf, problemOf, verdictOf } from "./report/words.ts";

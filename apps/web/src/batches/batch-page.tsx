@@ -13,7 +13,7 @@ import { TopBar } from "../parts/top-bar.tsx";
 import { BatchChart } from "./batch-chart.tsx";
 import { Models } from "./models.tsx";
 import { Progress, REFRESH_MS, type RowCategory } from "./progress.tsx";
-import { RowView } from "./rows.tsx";
+import { type Act, type Action, actionOn, RowView } from "./rows.tsx";
 
 const FILTERS = ["total", "running", "waiting", "succeeded", "failed"] as const;
 
@@ -47,14 +47,53 @@ export function BatchPage({ id }: { id: string }) {
   const latest = useRef(page.data);
   latest.current = page.data ?? latest.current;
   const batch = latest.current;
-  const order = (verb: string) => attempt(() => api.send(path`batches/${id}/${verb}`).then(page.reload));
+  /** What can be done with each row that is ticked, on whichever page. */
+  const [chosen, setChosen] = useState<ReadonlyMap<string, Action>>(new Map());
+  function choose(rowId: string, action: Action) {
+    const next = new Map(chosen);
+    if (!next.delete(rowId)) next.set(rowId, action);
+    setChosen(next);
+  }
+  const act: Act = async (action, only) => {
+    await api.send(path`batches/${id}/${action}`, { only });
+    setChosen(new Map());
+    page.reload();
+  };
+  const order = (action: Action, only?: string[]) => attempt(() => act(action, only));
 
-  const rows = ({ rows, next }: BatchView) => (
+  /** For the ticked rows, or with none ticked, for all. */
+  function bulkButton(action: "apply" | "undo", fitsAll: boolean) {
+    const only = chosen.size > 0 ? [...chosen.keys()].filter((rowId) => chosen.get(rowId) === action) : undefined;
+    const isPossible = batch?.status !== "running" && (only ? only.length > 0 : fitsAll);
+    return (
+      <Button ref={clickGuard} disabled={!isPossible} onClick={() => order(action, only)}>
+        {only?.length === 0 ? t.batch.row[action] : t.batch[action](only?.length ?? 0)}
+      </Button>
+    );
+  }
+
+  const rows = (view: BatchView, { rows, next, counts, trials } = view) => (
     <>
+      <div className="section-head">
+        {bulkButton("apply", !trials && counts.succeeded > counts.applied + counts.unchanged)}
+        {bulkButton("undo", counts.applied > 0)}
+      </div>
       <div className="card">
-        {rows.map((row) => (
-          <RowView key={row.id} batchId={id} row={row} />
-        ))}
+        {rows.map((row) => {
+          const action = actionOn(row, view);
+          return (
+            <div key={row.id} className="choosable">
+              <input
+                type="checkbox"
+                aria-label={t.batch.choose(row.id)}
+                checked={chosen.has(row.id)}
+                disabled={action !== "apply" && action !== "undo"}
+                onChange={() => action && choose(row.id, action)}
+              />
+              <RowView batch={view} row={row} act={act} />
+            </div>
+          );
+        })}
         {rows.length === 0 && <Empty title={t.batch.noRows} />}
       </div>
       <div className="section-head">

@@ -1,14 +1,37 @@
 import { firstChars } from "@troupe/protocol";
-import type { Row } from "@troupe/server";
+import type { BatchView, Row } from "@troupe/server";
 import { duration } from "@troupe/view";
+import { useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
+import { useResource } from "../hooks.ts";
+import { Button } from "../parts/button.tsx";
+import { clickGuard } from "../parts/click-guard.ts";
 import { DiffSize } from "../parts/diff.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Patch } from "../parts/patch.tsx";
-import { Banner } from "../parts/states.tsx";
+import { Banner, Loaded } from "../parts/states.tsx";
 import { costOf, Status } from "../parts/status.tsx";
+import { Compare } from "../review/compare.tsx";
+
+export type Action = "apply" | "undo" | "retry" | "cancel";
+
+/** Acts on these rows, or without any on the whole batch. */
+export type Act = (action: Action, only?: string[]) => Promise<unknown>;
+
+const hasSucceeded = ({ status, verified }: Row): boolean => status === "completed" && verified !== false;
+const isApplicable = (row: Row): boolean => hasSucceeded(row) && row.changes !== null && row.merge !== "applied";
+const patchRoute = (batchId: string, row: Row) =>
+  row.changes ? path`batches/${batchId}/patch?row=${row.id}` : undefined;
+
+/** While a batch runs, its rows can only be cancelled. */
+export function actionOn(row: Row, batch: BatchView): Action | undefined {
+  if (batch.status === "running") return row.status === "running" || row.status === "pending" ? "cancel" : undefined;
+  if (row.merge === "applied") return "undo";
+  if (isApplicable(row)) return "apply";
+  return hasSucceeded(row) ? undefined : "retry";
+}
 
 function Verdict({ row: { status, verified, merge } }: { row: Row }) {
   const { t } = useApp();
@@ -20,8 +43,54 @@ function Verdict({ row: { status, verified, merge } }: { row: Row }) {
   );
 }
 
-export function RowView({ batchId, row }: { batchId: string; row: Row }) {
-  const { t } = useApp();
+const Figures = ({ row }: { row: Row }) => (
+  <>
+    <Verdict row={row} />
+    <span className="number wide">{row.changes && <DiffSize {...row.changes} />}</span>
+    <span className="number wide">{row.durationMs > 0 && duration(row.durationMs)}</span>
+    <span className="number wide">{row.usage.requests > 0 && costOf(row.usage)}</span>
+  </>
+);
+
+interface Props {
+  batch: BatchView;
+  row: Row;
+  act: Act;
+}
+
+function Tries({ batch, row, act, onClose }: Props & { onClose(): void }) {
+  const { t, api } = useApp();
+  const route = path`batches/${batch.id}/tries?id=${row.id}&model=${row.model ?? ""}`;
+  const candidateOf = (one: Row) => ({
+    id: one.id,
+    facts: (
+      <p className="section-head">
+        <Figures row={one} />
+      </p>
+    ),
+    result: one.error ?? one.result ?? "",
+    patch: patchRoute(batch.id, one),
+    pickable: actionOn(one, batch) === "apply",
+  });
+  return (
+    <Loaded from={useResource<Row[]>(api, route)}>
+      {(tries) => (
+        <Compare
+          candidates={tries.map(candidateOf)}
+          effect={({ id }) => t.batch.applies(id)}
+          onPick={({ id }) => act("apply", [id])}
+          onClose={onClose}
+        />
+      )}
+    </Loaded>
+  );
+}
+
+export function RowView({ batch, row, act }: Props) {
+  const { t, attempt } = useApp();
+  const [comparing, setComparing] = useState(false);
+  const action = actionOn(row, batch);
+  const patch = patchRoute(batch.id, row);
   const started = row.status !== "pending";
   const summary = (
     <>
@@ -29,10 +98,7 @@ export function RowView({ batchId, row }: { batchId: string; row: Row }) {
         <strong>{row.id}</strong>
         <small>{firstChars(row.prompt, 200)}</small>
       </span>
-      <Verdict row={row} />
-      <span className="number wide">{row.changes && <DiffSize {...row.changes} />}</span>
-      <span className="number wide">{row.durationMs > 0 && duration(row.durationMs)}</span>
-      <span className="number wide">{row.usage.requests > 0 && costOf(row.usage)}</span>
+      <Figures row={row} />
     </>
   );
   return (
@@ -43,12 +109,21 @@ export function RowView({ batchId, row }: { batchId: string; row: Row }) {
         {row.error && <Banner failed>{row.error}</Banner>}
         {row.verifyOutput && <pre>{row.verifyOutput}</pre>}
         {row.conflicts.length > 0 && <Banner>{t.batch.conflicts(row.conflicts.join(", "))}</Banner>}
-        {row.changes && <Patch route={path`batches/${batchId}/patch?row=${row.id}`} />}
-        {started && (
-          <a className="button" href={`#/tasks/${row.taskId}`}>
-            {t.batch.transcript}
-          </a>
-        )}
+        {patch && <Patch key={row.taskId} route={patch} />}
+        <div className="section-head">
+          {started && (
+            <a className="button" href={`#/tasks/${row.taskId}`}>
+              {t.batch.transcript}
+            </a>
+          )}
+          {batch.trials && <Button onClick={() => setComparing(true)}>{t.batch.compare}</Button>}
+          {action && (
+            <Button key={action} ref={clickGuard} onClick={() => attempt(() => act(action, [row.id]))}>
+              {t.batch.row[action]}
+            </Button>
+          )}
+        </div>
+        {comparing && <Tries {...{ batch, row, act }} onClose={() => setComparing(false)} />}
       </div>
     </Fold>
   );

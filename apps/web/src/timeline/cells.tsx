@@ -24,7 +24,11 @@ function detailOf({ reason, call, children, failure }: Doing, t: Words): string 
 function State({ scene, task }: { scene: Scene; task: Summary }) {
   const { t } = useApp();
   if (task.status !== "running") {
-    const detail = task.error ?? task.waiting[0]?.detail ?? firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
+    const [wait] = task.waiting;
+    const detail =
+      task.error ??
+      (wait?.reason === "review" ? t.doing.review : wait?.detail) ??
+      firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
     return (
       <span className="doing" title={detail}>
         <Status status={task.held ? "held" : task.status} />

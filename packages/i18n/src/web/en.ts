@@ -210,6 +210,12 @@ export const en = {
     transcript: "Open the transcript",
     cancel: "Cancel",
     retry: "Retry the rest",
+    choose: (id: string) => `Choose ${id}`,
+    apply: (n: number) => (n > 0 ? `Apply ${count(n, "row")}` : "Apply all"),
+    undo: (n: number) => (n > 0 ? `Undo ${count(n, "row")}` : "Undo all"),
+    row: { apply: "Apply", undo: "Undo", retry: "Retry", cancel: "Cancel this row" },
+    compare: "Compare the tries",
+    applies: (id: string) => `Applies ${id} to your files.`,
   },
   workers: {
     noRedis: "Everything runs on this machine",

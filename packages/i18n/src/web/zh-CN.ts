@@ -200,6 +200,12 @@ export const zhCN: typeof en = {
     transcript: "打开对话记录",
     cancel: "取消",
     retry: "重试未成功的行",
+    choose: (id) => `选择 ${id}`,
+    apply: (n) => (n > 0 ? `应用 ${n} 行` : "全部应用"),
+    undo: (n) => (n > 0 ? `撤销 ${n} 行` : "全部撤销"),
+    row: { apply: "应用", undo: "撤销", retry: "重试", cancel: "取消此行" },
+    compare: "比较各次尝试",
+    applies: (id) => `将 ${id} 应用到你的文件。`,
   },
   workers: {
     noRedis: "所有任务都在本机运行",
