@@ -35,6 +35,7 @@ it("delivers what a child made, changed or moved among ignored files, and can un
   const diff = await s.runtime.diff("t.1");
   expect(diff.ignored.toSorted()).toEqual([...delivered, "data/old"].sort());
   expect(String(Buffer.from(diff.patch)).match(/^diff .*/gm)).toEqual(["diff --git a/b.txt b/b.txt"]);
+  expect(String(Buffer.from((await s.runtime.diff("t.1", { withIgnored: true })).patch))).toContain("\n .env\n+B\n");
 
   await s.runtime.restore("t");
   expect([".env", "b.txt", "data/db", "data/old"].map(s.read)).toEqual([".env\n", "BBB\n", "data/db\n", "data/old\n"]);

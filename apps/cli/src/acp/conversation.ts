@@ -42,7 +42,7 @@ export class Conversation {
       decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.#options),
       cancel: () => this.cancel(),
       needsReason: () => this.#endTurnIfStuck(),
-      diff: (taskId) => runtime.diff(taskId, { relative: true }),
+      diff: (taskId) => runtime.diff(taskId, { relative: true, withIgnored: true }),
       words: setting.words,
     });
     this.#mode = this.#known(setting.options.mode ?? setting.project.settings.mode ?? "code");

@@ -102,7 +102,7 @@ const reviewTopic = ({ taskId, review }: OpenReview): Topic => ({
   callId: review.reviewId,
   request: review,
   async load(runtime) {
-    const { patch } = await runtime.diff(taskId, { relative: true });
+    const { patch } = await runtime.diff(taskId, { relative: true, withIgnored: true });
     const files = parsePatch(new TextDecoder().decode(patch));
     return (look) => reviewLines(review, look, files);
   },

@@ -5,7 +5,7 @@ export interface Diff {
   files: FileChange[];
   /** Those of `files` that git ignores. They are delivered, but belong in no commit. */
   ignored: string[];
-  /** For `git apply`. Of the ignored files, it has only those that a file tool wrote. It is in the encoding of the files, whichever that is. */
+  /** For `git apply`, in the files' own encoding. Of the ignored files, it has only those that a file tool wrote. */
   patch: Uint8Array;
   /** The files in which the patch has the markers of a conflict that the task has not resolved. */
   markers: string[];
@@ -70,8 +70,9 @@ export interface History {
   /**
    * All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change.
    * With `relative`, the patch's paths start at the workspace, and not at the top of its repository.
+   * With `withIgnored`, it has every ignored file too, as a review needs.
    */
-  diff(taskId: string, options?: { at?: number; relative?: boolean }): Promise<Diff>;
+  diff(taskId: string, options?: { at?: number; relative?: boolean; withIgnored?: boolean }): Promise<Diff>;
   checkpoints(taskId: string): Promise<CheckpointInfo[]>;
   /** Leaves the workspace with the work that the task had done at a checkpoint, and keeps everyone else's. */
   restore(taskId: string, options?: RestoreOptions): Promise<Restored>;

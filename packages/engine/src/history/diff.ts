@@ -8,14 +8,16 @@ import { checkpointOf, startOf } from "./points.ts";
 import { previewTask } from "./preview.ts";
 import { combineSpans, markersIn, netChanges, ownSpans } from "./spans.ts";
 
-const Options = z.strictObject({ at: z.int().nonnegative().optional(), relative: z.boolean().optional() });
+const Options = z
+  .strictObject({ at: z.int().nonnegative(), relative: z.boolean(), withIgnored: z.boolean() })
+  .partial();
 
 export async function diff(
   services: SharedServices,
   taskId: string,
   options: z.input<typeof Options> = {},
 ): Promise<Diff> {
-  const { at, relative } = parsed(Options, options);
+  const { at, relative, withIgnored } = parsed(Options, options);
   const { idle, task } = await previewTask(services, taskId);
   const net =
     at === undefined
@@ -26,7 +28,7 @@ export async function diff(
   const { store } = idle.folders;
   const prefix = relative ? "" : await patchPrefix(task.workspace, services.env);
   const ignored = (await store.ignoredChanges(net.before, net.after)).map(({ path }) => path);
-  const generated = ignored.filter((path) => !idle.state.written.has(path));
+  const generated = withIgnored ? [] : ignored.filter((path) => !idle.state.written.has(path));
   const shown = await store.pick(net.after, { owner: idle.state.rootId, from: net.before, paths: generated });
   const [files, patch, marked] = await Promise.all([
     store.changes(net.before, net.after),

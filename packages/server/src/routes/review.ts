@@ -11,7 +11,11 @@ const Restore = z.strictObject({ seq: z.int(), to: z.int(), conversation: z.bool
 export const reviewRoutes = ({ runtime, defaults }: Backend): Hono =>
   new Hono()
     .get("/tasks/:id/diff", async (c) => {
-      const { patch } = await runtime.diff(c.req.param("id"), { ...parsed(Checkpoint, c.req.query()), relative: true });
+      const { patch } = await runtime.diff(c.req.param("id"), {
+        ...parsed(Checkpoint, c.req.query()),
+        relative: true,
+        withIgnored: true,
+      });
       return c.json(patchView(patch));
     })
     .post("/tasks/:id/fork", async (c) => {

@@ -68,8 +68,12 @@ test("ignore rules from above a subfolder hold in its copy", async () => {
   const copy = await s.copy();
   for (const folder of [s.workspace, copy]) {
     put(folder, { "x.log": "", "keep.log": "", top: "", "dist/x": "", cache: "", src: "" });
-    expect(await s.names(await s.snap(folder))).toEqual(["a", "keep.log", "src", "top"]);
   }
+  const [inWorkspace, inCopy] = [await s.snap(s.workspace), await s.snap(copy)];
+  expect(await s.names(inWorkspace)).toEqual(["a", "keep.log", "src", "top"]);
+  expect(git(copy, "ls-files", "--others", "--exclude-standard")).toBe("keep.log\nsrc\ntop\n");
+  const ignored = await s.store.ignoredChanges(inWorkspace, inCopy);
+  expect(ignored.map(({ path }) => path)).toEqual(["cache", "dist/x", "x.log"]);
 });
 
 test("a copy is whole or absent, and no other folder is ever replaced or removed", async () => {

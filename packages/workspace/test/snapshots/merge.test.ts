@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { scratchDir, scratchRepo } from "@troupe/testkit";
 import { expect, test } from "vitest";
@@ -82,6 +82,7 @@ test("an ignored file that a child creates is merged, but never over the parent'
   put(f.workspace, { "both.local": LINES });
   put(f.copy, { "new.local": "x", "both.local": "other" });
   expect(await f.land(["new.local", "both.local"])).toMatchObject([{ path: "both.local", kind: "text" }]);
+  rmSync(join(f.copy, "both.local"));
   expect(await f.land(["new.local"])).toEqual({ applied: true });
   expect([text(f.workspace, "new.local"), text(f.workspace, "both.local")]).toEqual(["x", LINES]);
 });
