@@ -70,6 +70,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
     { ...usual, mistake: "invalid" },
     { ...usual, result: "" },
     { ...usual, result: "", hasMessage: true },
+    { ...usual, failure: {} },
     { ...usual, openCalls: [{ call, kind: "change" }] },
   ];
   const failures = ["transient", "outage", "stale_reasoning", "context_overflow"];

@@ -75,7 +75,7 @@ const CurrentRow = Row.extend({
   builtOn: z.array(z.string()).optional(),
   /** The workspace's path in its repository, which `git apply` wants before each of a patch's paths. */
   prefix: z.string().optional(),
-  /** Tells one turn at the row from any other. */
+  /** A random token of the process that is running the row. It changes when another takes the row over. */
   claim: z.string().optional(),
   /** Each `TROUPE_HOME` that it has run in. Its model may still name paths there. */
   homes: z.array(z.string()),

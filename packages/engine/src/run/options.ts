@@ -76,7 +76,7 @@ export const recordedOptions = (options: ResumeOptions): RecordedOptions => ({
 export const budgetOf = (source: Budget): Budget =>
   Object.fromEntries(Object.entries(source).filter(([key, value]) => key in Budget.shape && value !== undefined));
 
-/** How one run behaves, with nothing left open. */
+/** A run's options, with the settings and defaults filled in. */
 export interface RunConfig {
   policy: Policy;
   budget: Budget;
@@ -91,7 +91,7 @@ export interface RunConfig {
   resultType?: z.ZodType;
 }
 
-/** What a tree's earlier runs named and still holds. A forgotten flag must never make a task less safe. */
+/** The limits that a tree's earlier runs were given, which still hold. A forgotten flag must never make a task less safe. */
 export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyCommands">>;
 
 export function resolveConfig(options: RunOptions & ResultOptions, project: Project, earlier: Earlier): RunConfig {
