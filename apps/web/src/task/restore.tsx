@@ -31,6 +31,7 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
       <p role="status">{done ? t.rewind.restored(done.files.length) : t.rewind.restoreHint}</p>
       {done && done.files.length > 0 && <pre>{done.files.map((file) => file.path).join("\n")}</pre>}
       {done && done.conflicts.length > 0 && <Banner>{t.rewind.conflicts(done.conflicts.join(", "))}</Banner>}
+      {done?.left && <Banner>{t.rewind.left(done.left.join(", "))}</Banner>}
       {!done && task.id === tree.rootId && (
         <label className="check">
           <input type="checkbox" checked={conversation} onChange={({ target }) => setConversation(target.checked)} />

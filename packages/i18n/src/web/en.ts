@@ -152,6 +152,7 @@ export const en = {
     conversation: "Take the conversation back too",
     restored: (n: number) => `${count(n, "file")} restored.`,
     conflicts: (files: string) => `Left alone, because the same lines have changed since: ${files}`,
+    left: (files: string) => `Left alone, because they are not known to be this task’s work: ${files}`,
     undo: "Undo",
     done: "Done",
     stopFirst: "The task is still running. Stop it first.",

@@ -148,6 +148,7 @@ export const zhCN: typeof en = {
     conversation: "同时回退对话",
     restored: (n) => `已还原 ${n} 个文件。`,
     conflicts: (files) => `以下文件的相同行此后已被修改，因此保持不变：${files}`,
+    left: (files) => `无法确定以下文件是此任务所改，因此保持不变：${files}`,
     undo: "撤销",
     done: "完成",
     stopFirst: "任务仍在运行，请先停止。",
