@@ -102,7 +102,7 @@ test.each([0, MANY_FILES])(
     const spares = () => Object.keys(contents(s.home)).filter((path) => path.endsWith("/same"));
     expect(spares()).toHaveLength(1);
     await release();
-    expect(spares()).toEqual([]);
+    await expect.poll(spares, { timeout: 20_000 }).toEqual([]);
   },
 );
 

@@ -7,7 +7,7 @@ import type { Database } from "../database.ts";
 import { hasCode, lookAt, toRaw } from "../paths.ts";
 import type { Mirror } from "./mirror.ts";
 import type { Scan } from "./scan.ts";
-import { MANY_FILES, trySystemTool } from "./tools.ts";
+import { MANY_FILES, startSystemTool } from "./tools.ts";
 
 interface Mirrored {
   source: string;
@@ -34,8 +34,9 @@ export function reuseCopies(): () => Promise<void> {
 }
 
 async function remove({ path, scanned }: Mirrored): Promise<void> {
-  if (scanned.files.size > MANY_FILES) await trySystemTool("rm", ["-rf", path]);
-  await removeFolder(path);
+  // Deleting many files can take a disk longer than copying them did, and nobody need wait for it.
+  const isLeftToRm = scanned.files.size > MANY_FILES && startSystemTool("rm", ["-rf", path]);
+  if (!isLeftToRm) await removeFolder(path);
 }
 
 /** Notes that `path`, relative to the copy, is a mirror of `source`. */
