@@ -19,7 +19,7 @@ describeInChromium("review on the page", (stage) => {
       byMark({ ONE: one, TWO: perTurn(write("b.txt", "B\n")), ROOT: perTurn(fanOut(["ONE", "TWO"])) }),
     );
     await s.open();
-    await s.press("Review");
+    await s.press("Review subtasks");
     await s.press("Edits");
     await s.page.getByRole("textbox").first().fill("ROOT");
     await s.press("Start the task");

@@ -229,3 +229,20 @@ describe("a collector", () => {
     await until(() => collector.requests.every(({ open }) => !open));
   });
 });
+
+it("marks a review and its decision on the subtask's span, without the reason", async () => {
+  const { s, collector } = await traced(byMark({ ONE: perTurn(write("a.txt", "1\n")), ROOT: perTurn(fanOut("ONE")) }));
+  const decisions = [{ type: "deny", reason: "PRIVATE" }, { type: "approve" }];
+  s.runtime.events$.subscribe(({ type, taskId, reviewId: callId }) => {
+    if (type === "review.asked") void s.runtime.send({ type: "decide", taskId, callId, decision: decisions.shift() });
+  });
+  await s.run({ review: true, onAsk: "wait" });
+  await s.runtime.close();
+  const events = collector.named(AGENT).flatMap((span) => span.events.filter(({ name }) => name.includes("review")));
+  const round = (stringValue) => [
+    { name: "troupe.review.asked", attributes: [] },
+    { name: "troupe.review.decided", attributes: [{ key: "troupe.decision", value: { stringValue } }] },
+  ];
+  expect(events).toMatchObject([...round("deny"), ...round("approve")]);
+  expect(JSON.stringify(collector.named(AGENT))).not.toContain("PRIVATE");
+});

@@ -96,7 +96,7 @@ export const en = {
     noneHint: "Approvals, questions and reviews from every task of this tree arrive here.",
   },
   reviewing: {
-    start: "Review",
+    start: "Review subtasks",
     startHint: "Each subtask's work waits for you before it is merged",
     reason: "What should change?",
     comment: (place: string) => `Comment on ${place}`,

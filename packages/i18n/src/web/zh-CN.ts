@@ -94,7 +94,7 @@ export const zhCN: typeof en = {
     noneHint: "此任务树中所有任务的批准请求、提问和审阅都会出现在这里。",
   },
   reviewing: {
-    start: "审阅",
+    start: "审阅子任务",
     startHint: "每个子任务的改动在合并前都先等你审阅",
     reason: "需要修改什么？",
     comment: (place) => `评论 ${place}`,
