@@ -85,7 +85,7 @@ function environmentOnWorker(
 
     async function checkOut(home: string): Promise<Checkout> {
       const [root, owner] = [join(home, "files"), ownerOf(ledger.id)];
-      const store = openStore({ home, workspace: root, env });
+      const store = openStore({ home, workspace: root, userPath: workspace, env });
       await exchange.pull(store, spec.snapshot, { owner });
       await store.createCopy({ snapshot: spec.snapshot, to: root });
       const project = await projectIn(root, spec, env);
