@@ -7,4 +7,5 @@ export type { Purpose } from "./stream-parser/machine.ts";
 export type { Reply, ReplySource } from "./stream-parser/read-blocks.ts";
 export type { Ending, FailedRequest, Proposal, TaskContext, TaskProgress } from "./task/setup.ts";
 export { askOf, type CallContext, type Verdict } from "./tool-executor/machine.ts";
-export { type Effects, type RunTask, wire } from "./wire.ts";
+export { type Effects, type RunStep, type RunTask, wire } from "./wire.ts";
+export type { ProgramEvent } from "./workflow/machine.ts";

@@ -1,4 +1,4 @@
-import type { CallKind } from "@troupe/protocol";
+import { type CallKind, parentIdOf } from "@troupe/protocol";
 import { catchError, ignoreElements, map, type Observable, of } from "rxjs";
 import { type AnyStateMachine, assign, fromEventObservable, type InputFrom } from "xstate";
 import { deliveryEffects, deliveryMachine } from "./delivery/machine.ts";
@@ -8,13 +8,19 @@ import { type ParserEvent, type Purpose, streamParserMachine } from "./stream-pa
 import { type ReplySource, readBlocks } from "./stream-parser/read-blocks.ts";
 import { taskMachine } from "./task/machine.ts";
 import { type ReplyEvent, type TaskInput, type TaskProgress, taskEffects } from "./task/setup.ts";
-import { type CallContext, callEffects, toolExecutorMachine } from "./tool-executor/machine.ts";
+import { type CallContext, type CallInput, callEffects, toolExecutorMachine } from "./tool-executor/machine.ts";
+import { type ProgramEvent, workflowEffects, workflowMachine } from "./workflow/machine.ts";
 
 /** All that the machines of a task ask of the world. Each function gets the `Scope` of its task first. */
 export interface Effects<Scope extends unknown[]> {
   task: Implementations<typeof taskEffects, Scope>;
   call: Implementations<typeof callEffects, Scope>;
   delivery: Implementations<typeof deliveryEffects, Scope>;
+  workflow: Implementations<typeof workflowEffects, Scope>;
+  /** The calls of a workflow. */
+  step: Implementations<typeof callEffects, Scope>;
+  isWorkflow(...scope: Scope): boolean;
+  runProgram(...args: [...Scope, runStep: RunStep]): Observable<ProgramEvent>;
   supervisor(...scope: Scope): Supervisor;
   loadProgress(...scope: Scope): TaskProgress;
   request(...args: [...Scope, purpose: Purpose]): ReplySource;
@@ -27,11 +33,20 @@ export interface Effects<Scope extends unknown[]> {
 /** Runs a task and all below it. Completes when the last of their actors has. */
 export type RunTask = (input: TaskInput) => Observable<never>;
 
+/** Runs one step of a workflow in a tool executor. */
+export type RunStep = (input: CallInput) => Observable<never>;
+
 /** Gives the machines their effects and joins them. Done once, however many tasks then run. */
 export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: (ref: TaskRef) => Scope): RunTask {
   const run = <Machine extends AnyStateMachine>(machine: Machine, input: InputFrom<Machine> & TaskRef) =>
     observe(machine, input, effects.supervisor(...scopeOf(input)));
-  const runTask: RunTask = (input) => run(task, input).pipe(ignoreElements());
+  const runTask: RunTask = (input) => {
+    const [scope, { taskId }] = [scopeOf(input), input];
+    if (!effects.isWorkflow(...scope)) return run(task, input).pipe(ignoreElements());
+    const facts = { hasEnded: effects.loadProgress(...scope).ended, isRoot: parentIdOf(taskId) === undefined };
+    return run(workflow, { taskId, ...facts }).pipe(ignoreElements());
+  };
+  const runStep: RunStep = (input) => run(stepExecutor, input).pipe(ignoreElements());
 
   /** Adds what the task must know and may not work out for itself, so that its transitions stay pure. */
   function forTask(event: ParserEvent, scope: Scope): ReplyEvent {
@@ -45,9 +60,11 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
     },
   });
 
-  const toolExecutor = toolExecutorMachine.provide(provideEffects(callEffects, effects.call, scopeOf)).provide({
-    actors: { child: fromEventObservable(({ input }) => runTask(effects.childInput(...scopeOf(input), input))) },
-  });
+  const executorWith = (implementations: Effects<Scope>["call"]) =>
+    toolExecutorMachine.provide(provideEffects(callEffects, implementations, scopeOf)).provide({
+      actors: { child: fromEventObservable(({ input }) => runTask(effects.childInput(...scopeOf(input), input))) },
+    });
+  const [toolExecutor, stepExecutor] = [executorWith(effects.call), executorWith(effects.step)];
 
   const delivery = deliveryMachine.provide(provideEffects(deliveryEffects, effects.delivery, scopeOf));
 
@@ -67,6 +84,13 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
       delivery: fromEventObservable(({ input }) => run(delivery, input)),
     },
     actions: { loadProgress: assign(({ context }) => ({ progress: effects.loadProgress(...scopeOf(context)) })) },
+  });
+
+  const workflow = workflowMachine.provide(provideEffects(workflowEffects, effects.workflow, scopeOf)).provide({
+    actors: {
+      program: fromEventObservable(({ input }) => effects.runProgram(...scopeOf(input), runStep)),
+      delivery: fromEventObservable(({ input }) => run(delivery, input)),
+    },
   });
 
   return runTask;

@@ -4,6 +4,7 @@ import { deliveryMachine } from "../src/delivery/machine.ts";
 import { streamParserMachine } from "../src/stream-parser/machine.ts";
 import { taskMachine } from "../src/task/machine.ts";
 import { toolExecutorMachine } from "../src/tool-executor/machine.ts";
+import { workflowMachine } from "../src/workflow/machine.ts";
 import { done, walk } from "./paths.ts";
 
 const call = { type: "call", id: "c", name: "tool", args: {} };
@@ -36,6 +37,7 @@ it("reaches all of the tool executor, which runs no change without its intent an
     { step: "run", approval },
     { step: "refuse", outcome },
     { step: "delegate" },
+    { step: "delegate", approval },
     { step: "complete" },
   ];
   const paths = walk(toolExecutorMachine, {
@@ -146,4 +148,21 @@ it("reaches all of the delivery, which applies only what it has merged and, if a
     const last = steps.findLast(({ event }) => event.type !== "stop").event;
     expect(last).toEqual(merge.verify ? done("verify") : done("merge", merge));
   }
+});
+
+it("reaches all of the workflow, which ends only once its steps are over", () => {
+  const paths = walk(workflowMachine, {
+    inputs: [{ hasEnded: true }, { isRoot: true }, { isRoot: false }].map((facts) => ({ taskId: "t", ...facts })),
+    actions: { crash() {} },
+    events: () => [
+      ...["working", "waiting", "returned", "threw"].map((what) => ({ type: `program.${what}` })),
+      ...["delivered", "discarded", "failed", "suspended"].map((status) => ({ type: "delivery.ended", status })),
+      ...["halt", "cancel"].map((kind) => ({ type: "stop", kind })),
+      ...[done("cancelSteps"), done("drainSteps"), done("complete"), done("end"), broken("end"), broken("program")],
+    ],
+  });
+
+  const closing = paths.filter(({ state }) => state.matches("delivering") || state.matches("ending"));
+  expect(closing.length).toBeGreaterThan(0);
+  for (const path of closing) expect(typesOf(path).join()).toMatch(/actor\.(cancel|drain)Steps/);
 });

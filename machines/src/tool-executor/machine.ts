@@ -42,11 +42,11 @@ const recordOutcome = { target: "#tool-executor.recording", actions: { type: "ke
 const recordAnyOutcome = { ...recordOutcome, guard: { type: "gaveOutcome", params: outputOf } } as const;
 
 export const askOf = ({ plan }: CallContext): Ask | undefined =>
-  plan?.step === "ask" ? plan.question : plan?.step === "run" ? plan.approval : undefined;
+  plan?.step === "ask" ? plan.question : plan?.step === "run" || plan?.step === "delegate" ? plan.approval : undefined;
 
 export const callEffects = {
   actors: {
-    stops: observed<StopEvent, TaskRef>(),
+    stops: observed<StopEvent, CallContext>(),
     /** What became of a call that an earlier run began. Gives nothing if it is safe to run it afresh. */
     recover: promised<Outcome | undefined, CallContext>(),
     plan: promised<Plan, CallContext>(),
@@ -156,7 +156,10 @@ export const toolExecutorMachine = setup({
       always: { guard: "toldToStop", target: "suspended" },
       invoke: { id: "verdict", src: "verdict", input: self },
       on: {
-        approved: { target: "executing", actions: assign({ approved: true }) },
+        approved: [
+          { guard: "isSubtask", target: "delegating" },
+          { target: "executing", actions: assign({ approved: true }) },
+        ],
         answered: { target: "recording", actions: { type: "keep", params: ({ event }) => event } },
       },
     },

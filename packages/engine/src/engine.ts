@@ -14,6 +14,7 @@ import {
   type TroupeEvent,
   taskOf,
   UsageError,
+  type WorkflowLoader,
 } from "@troupe/protocol";
 import { createProviders, createRateGate, type Providers } from "@troupe/providers";
 import { EMPTY, Subject } from "rxjs";
@@ -35,7 +36,9 @@ import { supervise } from "./run/supervise.ts";
 import { startTraces } from "./run/tracing.ts";
 
 /** What a caller may put in place of the usual adapters. It is no part of the library. */
-export type Ports = Partial<Pick<SharedServices, "clock" | "random" | "journal" | "attachWorkers">>;
+export type Ports = Partial<Pick<SharedServices, "clock" | "random" | "journal" | "attachWorkers">> & {
+  workflowLoader?(env: SharedServices["env"]): Promise<WorkflowLoader>;
+};
 
 /** A run, with what its caller needs to judge how it ended. */
 export interface EngineRun extends Run {
@@ -78,6 +81,10 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     tools: options.tools ?? [],
     editor: options.editor,
     attachWorkers: ports.attachWorkers,
+    async workflowLoader() {
+      if (!ports.workflowLoader) throw new UsageError("This process cannot load workflows.");
+      return ports.workflowLoader(env);
+    },
     rateGate: createRateGate(clock),
     commandSlots: new Slots(),
     singleFlight: createSingleFlight(),

@@ -12,7 +12,7 @@ export type {
 export { isPlanned } from "./children/spawn.ts";
 export { switchNotice } from "./delivery/branch.ts";
 export { type MergeTarget, mergeInto } from "./delivery/merge-into.ts";
-export { checkedSchema, ResultSchema } from "./delivery/schema.ts";
+export { checkedSchema, jsonSchemaOf, ResultSchema } from "./delivery/schema.ts";
 export { copiesOf, ignoredNotice } from "./delivery/ship.ts";
 export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
@@ -33,3 +33,4 @@ export { newId } from "./run/open.ts";
 export { parsed, RunOptionsSchema, resolveConfig } from "./run/options.ts";
 export { redisUrlOf } from "./run/redis-url.ts";
 export { findSecrets, type Secrets } from "./run/secrets.ts";
+export { startWorkflow, type WorkflowStart } from "./workflow/start.ts";

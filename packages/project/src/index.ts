@@ -1,3 +1,4 @@
+export { type AgentType, loadAgentTypes } from "./agents.ts";
 export { loadEnv, withoutSaved } from "./env.ts";
 export { readVitalText } from "./files.ts";
 export { type Env, locations } from "./locations.ts";

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Call, Image, Todo } from "./conversation.ts";
 import { FailureCause, type JsonSchema, type UserCommand } from "./delivery.ts";
 import type { Mode } from "./mode.ts";
+import type { WorkflowSource } from "./workflow.ts";
 
 /** When a call may run, relative to the others of its reply, and what becomes of it after a crash. */
 export type CallKind =
@@ -42,6 +43,8 @@ export const Outcome = z.object({
   polling: z.boolean().optional(),
   /** The id of the worker that ran the call, if one did. */
   worker: z.string().optional(),
+  /** How a command ended, for a call that is `forProgram`. */
+  command: z.object({ code: z.int().nullable(), output: z.string() }).optional(),
   /** Replaces the task's todo list. */
   todos: z.array(Todo).optional(),
   /** Switches the task to this mode. */
@@ -94,6 +97,8 @@ export interface Delegation {
   hold?: boolean;
   /** What its result must fit. A child that is continued without one keeps the one it had. */
   schema?: JsonSchema;
+  /** The child is this workflow, and needs no message. An earlier one runs again, and reuses what it can. */
+  workflow?: { source: WorkflowSource; args?: unknown };
 }
 
 /** What a call would do, once validated and authorised. Making a plan has no effect. */
@@ -101,7 +106,7 @@ export type Plan =
   | { step: "refuse"; outcome: Outcome }
   | { step: "run"; approval?: Extract<Ask, { reason: "approval" }>; writes?: PlannedWrite[] }
   | { step: "ask"; question: Extract<Ask, { reason: "question" }> }
-  | { step: "delegate"; delegation: Delegation }
+  | { step: "delegate"; delegation: Delegation; approval?: Extract<Ask, { reason: "approval" }> }
   | { step: "review"; taskId?: string; decision: "diff" | "accept" | "discard"; path?: string }
   | { step: "complete"; result: string; givesUp?: boolean };
 
@@ -151,6 +156,8 @@ export interface HostCall {
   policy: Policy;
   /** The task's `Outcome.seen` entries so far. */
   seen: Readonly<Record<string, string | null>>;
+  /** A workflow reads the outcome, and wants data in place of prose. */
+  forProgram?: boolean;
 }
 
 export interface ClearedCall extends HostCall {

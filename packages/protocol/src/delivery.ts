@@ -36,7 +36,11 @@ export const DeliveryPlan = z.object({
   /** Keep it in the store, for a later delivery. */
   hold: z.boolean().optional(),
   /** The work has to pass this first. A failure goes back to the task, until it has had so many attempts. */
-  check: UserCommand.extend({ attempts: z.int() }).optional(),
+  check: UserCommand.extend({
+    attempts: z.int(),
+    /** Its result is recorded, and a failure does not go back. */
+    reportOnly: z.boolean().optional(),
+  }).optional(),
   /** Its result has to fit this. */
   schema: JsonSchema.optional(),
 });

@@ -10,6 +10,7 @@ import { BranchStart, Shipped, ShipTarget } from "./shipping.ts";
 import { EndStatus, Status } from "./summary.ts";
 import { Tag } from "./tags.ts";
 import { Budget, Tokens } from "./usage.ts";
+import { Step, StepResult, WorkflowNote, WorkflowSource } from "./workflow.ts";
 
 /** The version of the event shapes below. `upgrade.ts` reads older ones. A journal in a newer format is refused, untouched. */
 export const FORMAT_VERSION = 2;
@@ -30,6 +31,7 @@ const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Typ
 const callId = z.string();
 const commandName = z.enum(["setup", "verify", "check"]);
 const snapshot = z.string();
+const shown = { label: z.string().optional(), phase: z.string().optional() };
 const spending = { tokens: Tokens, costUsd: z.number().nullable() };
 
 export const JournalEvent = z.discriminatedUnion("type", [
@@ -59,6 +61,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     model: ModelChoice,
     workspace: z.string(),
     todos: z.array(Todo),
+    /** Opens its system prompt, in place of its mode's role. */
+    role: z.string().optional(),
     /** A root with a `base` works in its own copy of that snapshot, and its work is held. */
     base: snapshot.optional(),
     /** The larger job that a root belongs to, and is shown with. */
@@ -151,6 +155,15 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** Shipping does only what is still missing, so it may run again. */
   event("ship.started", ShipTarget.shape),
   event("ship.ended", { shipped: Shipped.optional(), error: z.string().optional() }),
+
+  // A workflow: a task whose calls come from a program. Between its start and its end, a step has a call's events.
+  /** Begins a pass: the program runs from its top, and may reuse the steps of earlier passes. */
+  event("workflow.started", { source: WorkflowSource, args: z.unknown().optional() }),
+  event("workflow.noted", { note: WorkflowNote }),
+  /** With the `callId` of an earlier pass, an unfinished step goes on. */
+  event("step.started", { callId, key: z.string(), step: Step, ...shown }),
+  event("step.reused", { callId, ...shown }),
+  event("step.ended", { callId, result: StepResult }),
 
   /** For display; resuming never reads it. `state` is a dotted path, such as `requesting.streaming`. */
   event("actor.moved", {

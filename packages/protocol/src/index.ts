@@ -19,6 +19,7 @@ export { conversationAt } from "./fold/past.ts";
 export * from "./fold/state.ts";
 export * from "./fold/summary.ts";
 export * from "./fold/tree.ts";
+export * from "./fold/workflow.ts";
 export * from "./folder-update.ts";
 export * from "./ids.ts";
 export * from "./keyed-lock.ts";

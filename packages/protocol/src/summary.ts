@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Shipped } from "./shipping.ts";
 import { Usage } from "./usage.ts";
+import { WorkflowReport } from "./workflow.ts";
 
 /** How a run ends. Every one of these can be resumed. */
 export const EndStatus = z.enum(["completed", "failed", "blocked", "over_budget", "interrupted"]);
@@ -36,6 +37,8 @@ const TaskFacts = z.object({
   held: z.boolean().default(false),
   /** Where its work was last shipped to. */
   shipped: Shipped.optional(),
+  /** Only a workflow has this. */
+  workflow: WorkflowReport.optional(),
   /** The task that it was forked from. */
   forkOf: z.string().optional(),
   /** The larger job that it belongs to, such as `batch nightly`. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { Usage } from "./usage.ts";
 
 const text = z.string().refine((value) => value.trim() !== "", "it is empty");
 
@@ -102,3 +103,40 @@ export interface WorkflowLoader {
   /** The program of a source that `load` gave earlier, from its stored text. */
   revive(source: WorkflowSource, where: { workspace: string; trusted: boolean }): Promise<Program>;
 }
+
+/** What a program says of itself. For display only. */
+export const WorkflowNote = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("phase"), title: z.string() }),
+  z.object({ type: z.literal("log"), text: z.string() }),
+  z.object({ type: z.literal("state"), state: z.string(), event: z.string() }),
+]);
+export type WorkflowNote = z.infer<typeof WorkflowNote>;
+
+export const StepResult = z.object({
+  /** What the program is given, unless there is an `error`, which it is thrown. */
+  value: z.unknown().optional(),
+  error: z.string().optional(),
+  /** The program stopped waiting for it, and is given nothing. */
+  cancelled: z.boolean().optional(),
+  /** It did not do its work, so a later pass runs it again. */
+  retry: z.boolean().optional(),
+  /** What its agent spent. */
+  usage: Usage.optional(),
+  /** The files of the workspace that it changed. */
+  files: z.array(z.string()).optional(),
+});
+export type StepResult = z.infer<typeof StepResult>;
+
+/** What a workflow's latest pass took from earlier ones. Each start with the same id is a pass; a resume is not. */
+export const WorkflowReport = z.object({
+  name: z.string(),
+  pass: z.int(),
+  /** How many steps gave a stored result, and how many were run. */
+  reused: z.int(),
+  ran: z.int(),
+  /** What the reused steps had cost. */
+  saved: Usage,
+  /** Steps that it no longer has, and whose changes were not undone. Known once it has completed. */
+  gone: z.array(z.object({ label: z.string(), taskId: z.string().optional(), files: z.array(z.string()) })),
+});
+export type WorkflowReport = z.infer<typeof WorkflowReport>;

@@ -47,6 +47,21 @@ function builtIn({ provider, model }: ModelChoice): ModelInfo & Traits {
 /** The ids of a provider's models that the built-in catalogue knows. */
 export const listModels = (provider: string): string[] => Object.keys(entryOf(MODELS, provider) ?? {});
 
+/**
+ * The id that a name such as `opus` stands for: the newest of that family, where `usual` shows that Claude's models
+ * are served by their own ids. Any other name is an id already.
+ */
+export function modelForAlias(name: string, usual: ModelChoice): string | undefined {
+  const family = /^(fable|opus|sonnet|haiku)(\[1m\])?$/i.exec(name)?.[1]?.toLowerCase();
+  if (!family) return name === "inherit" ? usual.model : name;
+  if (usual.model.toLowerCase().includes(family)) return usual.model;
+  if (!/^claude-/.test(usual.model)) return undefined;
+  return listModels(usual.provider).findLast((id) => id.startsWith(`claude-${family}-`));
+}
+
+/** Whether the provider caches prefixes for every model. Of the others, only a model's price tells. */
+export const cachesPrefixes = (provider: string): boolean => (entryOf(PRESETS, provider)?.api ?? "chat") !== "chat";
+
 /** `configured` is keyed by a model's id, or by `provider/id`, which wins. */
 export function createCatalogue(configured: Record<string, ModelInfo> = {}): Catalogue {
   const configFor = ({ provider, model }: ModelChoice): ModelInfo => ({

@@ -1,4 +1,4 @@
-export { listModels } from "./catalogue.ts";
+export { cachesPrefixes, listModels, modelForAlias } from "./catalogue.ts";
 export { defaultProvider, keyVariables, listProviders, type ProviderStatus } from "./endpoint.ts";
 export { createProviders, type Providers, type ProvidersOptions } from "./providers.ts";
 export { createRateGate, type RateGate } from "./rate-gate.ts";

@@ -1,6 +1,7 @@
 import type { Batches } from "@troupe/batch";
 import type { EngineOptions, Tasks } from "@troupe/engine";
 import type { Sessions } from "./session/api.ts";
+import type { Workflows } from "./workflows/api.ts";
 
 export interface RuntimeOptions extends EngineOptions {
   /** For the batches in this Redis, and to look at their rows' tasks. It runs no others. `warn` hears of outages. */
@@ -9,4 +10,5 @@ export interface RuntimeOptions extends EngineOptions {
 
 export interface Runtime extends Tasks, Sessions {
   readonly batches: Batches;
+  readonly workflows: Workflows;
 }

@@ -33,17 +33,21 @@ export type {
 export {
   type Chunk,
   type Command,
+  type Draft,
   type EditorView,
   type Image,
   type JournalEvent,
   type ModelRequest,
   type Provider,
+  type ShellResult,
   ShipConflictError,
   type Summary,
   type TroupeEvent,
   UsageError,
+  type WorkflowReport,
 } from "@troupe/protocol";
 export { defineTool, type ToolDefinition, type ToolRun } from "@troupe/tools";
 export type { Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";
 export type { Frame, Session, SessionOptions } from "./session/api.ts";
+export type { AgentStepOptions, Steps, WorkflowOptions, Workflows } from "./workflows/api.ts";

@@ -29,6 +29,7 @@ export async function connectRuntime(options: RuntimeOptions, redis: NonNullable
 
   return {
     ...runtime,
+    workflows: { start: refuse },
     gc: (options = {}) => gcRedis(broker, backend, options),
     diff: (taskId, options) => fetchSnapshots(taskId).then(() => runtime.diff(taskId, options)),
     checkpoints: (taskId) => fetchSnapshots(taskId).then(() => runtime.checkpoints(taskId)),

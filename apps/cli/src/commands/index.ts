@@ -27,6 +27,14 @@ export const COMMANDS = {
     examples: ["troupe resume --last --yes", 'troupe resume fix-login "now add a test for it" --yes'],
     load: () => import("./resume.ts"),
   },
+  workflow: {
+    summary: "Run a script or a statechart that drives agents, or run it again and pay only for what changed",
+    examples: [
+      "troupe workflow audit.js --id audit --yes",
+      `troupe workflow until-green --args '{"command": "npm test"}' --yes`,
+    ],
+    load: () => import("./workflow.ts"),
+  },
   batch: {
     summary: "Run many tasks from a table, each in its own copy of the code",
     examples: [

@@ -13,7 +13,9 @@ export const hostCallOf = (
   taskId: task.id,
   call,
   folder,
-  mode: modeOf(project, task.mode),
+  // A workflow's mode is only the default of its agents, so it does not limit the workflow's own commands.
+  mode: task.workflow ? { ...modeOf(project, task.mode), groups: ["command"] } : modeOf(project, task.mode),
+  ...(task.workflow && { forProgram: true }),
   modes: project.modes.map(({ slug }) => slug),
   policy: { ...config.policy, allowCommands: [...config.policy.allowCommands, ...state.allowedCommands] },
   seen: task.seen,

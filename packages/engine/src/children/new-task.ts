@@ -28,7 +28,7 @@ async function newTask(run: RunContext, task: TaskState, callId: string, delegat
   // Held work that is sent back stays held.
   const earlier = taskId === undefined ? undefined : run.state.tasks.get(taskId);
   const hold = delegation.hold ?? (delegation.message === undefined ? undefined : earlier?.delivery.hold);
-  const needsCopy = siblings.length > 1 || hold || run.state.review;
+  const needsCopy = siblings.length > 1 || hold || (run.state.review && !delegation.workflow);
   const start = needsCopy ? await snapshotForChildren(run, task).catch(explainRefusal) : undefined;
   if (taskId !== undefined && siblings.some(({ childId }) => childId === taskId)) {
     throw new UsageError(`The subtask ${taskId} is already at work for another call.`);

@@ -12,8 +12,9 @@ import type { RunContext } from "../run/context.ts";
 import { diffForModel } from "./diff.ts";
 import { spawn } from "./spawn.ts";
 
-export const heldChildren = ({ state }: RunContext, { childIds }: TaskState): string[] =>
-  childIds.filter((id) => isHeld(taskOf(state, id)));
+/** Those that the task has yet to decide about. A workflow may leave its drafts as they are. */
+export const heldChildren = ({ state }: RunContext, { childIds, workflow }: TaskState): string[] =>
+  workflow ? [] : childIds.filter((id) => isHeld(taskOf(state, id)));
 
 /** Gives no outcome for `accept`, because the call then waits for the child, to which a conflict would go back. */
 export async function reviewTask(

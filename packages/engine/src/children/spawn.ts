@@ -5,6 +5,7 @@ import {
   type DeliveryPlan,
   depthOf,
   folderOwner,
+  type ModelChoice,
   ordinalOf,
   type TaskState,
   taskOf,
@@ -21,6 +22,10 @@ export interface SpawnSpec extends Delegation, DeliveryPlan {
   branch?: string;
   /** A new child's number among its siblings; the next free one by default. */
   ordinal?: number;
+  /** In place of the model that its mode or its parent would give it. */
+  model?: ModelChoice;
+  /** Opens a new child's system prompt, in place of its mode's role. */
+  role?: string;
   /** The model's call that waits for the child. */
   callId?: string;
 }
@@ -36,16 +41,16 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   if (known !== undefined) return taskOf(state, known);
   checkSpec(run, parent, spec);
 
-  const { todos = [], message, callId, hold, check, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
+  const { todos = [], message, callId, hold, check, role, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
   const { taskId = childId(parent.id, ordinal) } = spec;
   const earlier = state.tasks.get(taskId);
   const { mode = (earlier ?? parent).mode } = spec;
-  const model = models.forMode(mode, earlier ?? parent);
+  const model = spec.model ?? models.forMode(mode, earlier ?? parent);
   const mayHaveStash = earlier?.repository && earlier.ending?.status !== "completed";
   if (earlier) {
     log.record({ type: "task.reopened", taskId, result: message === undefined ? earlier.ending?.result : undefined });
     log.record({ type: "task.switched", taskId, mode, model, todos: todos.length > 0 ? todos : undefined });
-  } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace });
+  } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace, role });
 
   // Work that has not been merged is taken up where it was left.
   const isLeftOver = earlier?.isolation && (unmergedOf(earlier) || folders.exists(taskId) || mayHaveStash);
@@ -56,7 +61,8 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   const schema = (message !== undefined && spec.schema) || child.delivery.schema;
   if (!isPlanned(child, { hold, check, schema })) log.record({ type: "delivery.planned", taskId, hold, check, schema });
 
-  if (message !== undefined) {
+  if (spec.workflow) log.record({ type: "workflow.started", taskId, ...spec.workflow });
+  else if (message !== undefined) {
     const { root, originals } = folders.of(taskId);
     const moved = earlier ? `\n\nYour workspace is now ${root}.` : "";
     log.record({ type: "message.queued", taskId, text: withPathsIn(root, originals, message) + moved });
@@ -66,7 +72,7 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
 
 export const nextOrdinal = (lastChildId: string | undefined): number => (lastChildId ? ordinalOf(lastChildId) : 0) + 1;
 
-function checkSpec({ state, config }: RunContext, parent: TaskState, { taskId, message }: SpawnSpec): void {
+function checkSpec({ state, config }: RunContext, parent: TaskState, { taskId, message, workflow }: SpawnSpec): void {
   if (depthOf(parent.id) >= config.maxDepth) {
     throw new UsageError(`Subtasks go only ${config.maxDepth} levels deep. Do this piece yourself.`);
   }
@@ -76,7 +82,11 @@ function checkSpec({ state, config }: RunContext, parent: TaskState, { taskId, m
   const ending = taskId === undefined ? undefined : taskOf(state, taskId).ending;
   if (taskId !== undefined && !ending)
     throw new UsageError(`The subtask ${taskId} is already at work for another call.`);
-  if (message === undefined && ending?.result === undefined) {
+  const earlier = taskId === undefined ? undefined : taskOf(state, taskId);
+  if (earlier && (earlier.workflow ? message !== undefined : workflow)) {
+    throw new UsageError(`${taskId} is ${earlier.workflow ? "a workflow, which reads no messages" : "no workflow"}.`);
+  }
+  if (message === undefined && !workflow && !earlier?.workflow && ending?.result === undefined) {
     throw new UsageError("A subtask needs a message, unless it has completed already.");
   }
 }

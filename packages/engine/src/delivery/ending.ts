@@ -19,7 +19,11 @@ export function answerCall({ log }: RunContext, task: TaskState, callId: string 
 }
 
 /** Ends a task whose work is delivered or held, unless a message has come for it. */
-export async function complete(run: RunContext, task: TaskState, { proposal }: TaskContext): Promise<void> {
+export async function complete(
+  run: RunContext,
+  task: TaskState,
+  { proposal }: Pick<TaskContext, "proposal">,
+): Promise<void> {
   const { result, callId } = given(proposal);
   if (task.queued.length === 0) {
     await run.host.release(task.id);

@@ -59,7 +59,8 @@ async function faultsOf({ config, state }: RunContext, task: TaskState, schema: 
 
 /** A result as its reader gets it. Paths are rewritten inside the strings of a typed one, so that it stays JSON. */
 export function finalResult(run: RunContext, task: TaskState, text: string): { result: string; output?: unknown } {
-  if (!task.delivery.schema) return { result: inParentPaths(run, task, text) };
+  if (!task.delivery.schema && !task.workflow) return { result: inParentPaths(run, task, text) };
   const output = JSON.parse(text, (_, value) => (typeof value === "string" ? inParentPaths(run, task, value) : value));
-  return { result: JSON.stringify(output), output };
+  // What a workflow returns as text is read as text.
+  return { result: task.workflow && typeof output === "string" ? output : JSON.stringify(output), output };
 }

@@ -32,14 +32,17 @@ const invalid = (error: unknown) => new UsageError(`Invalid schema: ${messageOf(
 /** The schema as the journal keeps it and the model is shown it. Rejects with a `UsageError` if it is wrong. */
 export async function checkedSchema(given: ResultSchema | undefined): Promise<JsonSchema | undefined> {
   if (given === undefined) return undefined;
-  let schema: JsonSchema;
-  try {
-    schema = JSON.parse(JSON.stringify(given instanceof z.ZodType ? z.toJSONSchema(given, { io: "input" }) : given));
-  } catch (error) {
-    throw invalid(error);
-  }
+  const schema = jsonSchemaOf(given);
   await validatorOf(schema);
   return schema;
+}
+
+export function jsonSchemaOf(given: ResultSchema): JsonSchema {
+  try {
+    return JSON.parse(JSON.stringify(given instanceof z.ZodType ? z.toJSONSchema(given, { io: "input" }) : given));
+  } catch (error) {
+    throw invalid(messageOf(error));
+  }
 }
 
 export const ResultSchema = z.custom<ResultSchema>(

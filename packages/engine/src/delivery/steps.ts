@@ -75,7 +75,7 @@ export async function check(run: RunContext, task: TaskState): Promise<string | 
   const command = given(checkFor(run, task));
   await folderToChange(run, task.id);
   const failure = await runUserCommand(run, task, "check", command);
-  return failure && checkNotice(command.shown ?? command.command, failure);
+  return command.reportOnly ? undefined : failure && checkNotice(command.shown ?? command.command, failure);
 }
 
 export const slot = ({ state, folders }: RunContext, task: TaskState) =>
@@ -130,6 +130,8 @@ export function setUpTarget(run: RunContext, task: TaskState, context: DeliveryC
 }
 
 export async function sendBack(run: RunContext, task: TaskState, { problem, callId }: DeliveryContext) {
+  // A workflow has no model of its own that could mend anything.
+  if (task.workflow) return false;
   const isLastAttempt = hasFailedCheck(task)
     ? task.checks.returned + 1 >= given(checkFor(run, task)).attempts
     : task.returns + 1 >= ATTEMPTS;

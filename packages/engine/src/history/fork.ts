@@ -14,6 +14,7 @@ import {
   type TaskState,
   type TreeState,
   taskOf,
+  UsageError,
   unmergedOf,
 } from "@troupe/protocol";
 import * as z from "zod";
@@ -53,9 +54,14 @@ export async function openFork(
 ): Promise<RunContext | Summary> {
   const { at = 0, seq, id = newId(services.random), force, ...rest } = parsed(Options, input);
   const options = parseResume(rest);
-  const origin = await originOf(services, taskId, (idle, task) =>
-    seq === undefined ? seqOfCheckpoint(idle, task, at) : checkedSeq(idle, task, seq),
-  );
+  const origin = await originOf(services, taskId, (idle, task) => {
+    if (task.workflow) {
+      throw new UsageError(
+        `${taskId} is a workflow. Fork one of its agents, or edit it and start it with the same id.`,
+      );
+    }
+    return seq === undefined ? seqOfCheckpoint(idle, task, at) : checkedSeq(idle, task, seq);
+  });
 
   const lease = await services.journal.create(id);
   const label = `fork from ${taskId} at ${seq === undefined ? at : `event ${seq}`}`;

@@ -66,10 +66,13 @@ export async function restore(services: SharedServices, taskId: string, input: R
   });
 }
 
-function refuseUnfit(idle: IdleTree, { id }: TaskState, { conversation }: RestoreOptions): void {
+function refuseUnfit(idle: IdleTree, { id, workflow }: TaskState, { conversation }: RestoreOptions): void {
   const { state } = idle;
   if (taskOf(state, state.rootId).isolation) {
     throw new UsageError(`${id} works in a copy, and its work is kept apart. Its diff is a patch to apply or reverse.`);
+  }
+  if (conversation && workflow) {
+    throw new UsageError(`${id} is a workflow, which has no conversation. Restore its files, then start it again.`);
   }
   if (conversation && id !== state.rootId) {
     throw new UsageError(`Only a root task's conversation can go back, and ${id} is a subtask. Fork it instead.`);

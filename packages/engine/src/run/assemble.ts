@@ -64,6 +64,7 @@ export async function assemble(parts: Parts): Promise<RunContext> {
     ...services,
     beforeRequest: setup.beforeRequest,
     onto: setup.copy?.onto,
+    program: setup.workflow?.program,
     ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
     requestSlots: new Slots(),
     folders: new Folders(state, {

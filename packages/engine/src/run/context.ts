@@ -6,12 +6,15 @@ import {
   type EditorView,
   type Journal,
   type Lease,
+  type LoadedWorkflow,
   type Mode,
   messageOf,
+  type Program,
   type ToolHost,
   type TreeState,
   type Usage,
   UsageError,
+  type WorkflowLoader,
 } from "@troupe/protocol";
 import type { Providers, RateGate } from "@troupe/providers";
 import type { Tool } from "@troupe/tools";
@@ -41,6 +44,8 @@ export interface SharedServices {
     run: RunContext,
     options: { url: string; ownTools: readonly string[]; maxCommands: number | undefined },
   ): Promise<RunContext>;
+  /** Loaded only when a workflow needs it. */
+  workflowLoader(): Promise<WorkflowLoader>;
   clock: Clock;
   random(): number;
   rateGate: RateGate;
@@ -72,6 +77,8 @@ export interface RootSetup {
   };
   /** The root's work has to pass this. If it is new, a root that has completed is checked again. */
   check?: DeliveryPlan["check"];
+  /** The root is this workflow, and takes no prompt. One that has run before begins a new pass. */
+  workflow?: LoadedWorkflow & { args: unknown };
   /** Asked before each request. A reason pauses the run. */
   beforeRequest?(usage: Usage): Promise<Halt | undefined>;
 }
@@ -98,6 +105,8 @@ export interface RunContext
   folders: Folders;
   /** As in `RootSetup`. */
   onto?: string;
+  /** The root's program, if its caller brought one. Any other is made from its stored text. */
+  program?: Program;
   lease: Lease;
   masker: Masker;
   /** Ends what was started for the whole tree, such as MCP servers. */

@@ -10,6 +10,9 @@ import { condense } from "../turn/condense.ts";
 import { awaitMessage, prepare } from "../turn/prepare.ts";
 import { loadProgress } from "../turn/progress.ts";
 import { admit, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
+import { runProgram } from "../workflow/program.ts";
+import { runningStepsOf, startedStepsOf } from "../workflow/running-steps.ts";
+import * as step from "../workflow/step-effects.ts";
 import { crash, type RunContext } from "./context.ts";
 
 const everyChart = {
@@ -18,6 +21,18 @@ const everyChart = {
 };
 
 const childOf = (task: TaskState, callId: string): string => given(callOf(task, callId)?.childId);
+
+const call: Effects<[RunContext, TaskState]>["call"] = {
+  ...{ ...everyChart, declareIntent, openChild },
+  recover: recoverCall,
+  plan: planCall,
+  ask: askPerson,
+  verdict: awaitVerdict,
+  slot: commandSlot,
+  run: runCall,
+  childOutcome: (run, task, { call }) => childOutcome(run, taskOf(run.state, childOf(task, call.id))),
+  settle: settleCall,
+};
 
 /** What each step of the charts does. */
 export const effects: Effects<[RunContext, TaskState]> = {
@@ -31,17 +46,15 @@ export const effects: Effects<[RunContext, TaskState]> = {
       stops.pause ??= { status: "failed", error: failure?.message, isOutage: true };
     },
   },
-  call: {
-    ...{ ...everyChart, declareIntent, openChild },
-    recover: recoverCall,
-    plan: planCall,
-    ask: askPerson,
-    verdict: awaitVerdict,
-    slot: commandSlot,
-    run: runCall,
-    childOutcome: (run, task, { call }) => childOutcome(run, taskOf(run.state, childOf(task, call.id))),
-    settle: settleCall,
+  call,
+  step: { ...call, ...step },
+  workflow: {
+    ...{ ...everyChart, complete, end },
+    drainSteps: async (_, task) => startedStepsOf(task)?.drain(),
+    cancelSteps: (_, task) => runningStepsOf(task).cancelAll(),
   },
+  isWorkflow: (_, task) => task.workflow !== undefined,
+  runProgram,
   delivery: { ...everyChart, ...delivery },
   loadProgress,
   request,

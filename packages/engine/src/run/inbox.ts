@@ -26,6 +26,7 @@ export function whyRejected(command: Command, state: TreeState): string | undefi
   if (!task) return `There is no task with the id ${command.taskId}.`;
   if (command.type === "cancel") return task.ending && `There is nothing to cancel: ${task.id} has ended.`;
   if (command.type === "message") {
+    if (task.workflow) return `${task.id} is a workflow, which reads no messages. Tell one of its agents instead.`;
     const remedy = `Tell ${state.rootId} instead, which can have it continued.`;
     const isOver = (task.ending || task.cancelled) && task.id !== state.rootId;
     return isOver ? `The subtask ${task.id} has ended. ${remedy}` : undefined;

@@ -1,6 +1,6 @@
 import { type Env, resolveModel, type Settings } from "@troupe/project";
 import { IMPORTED_MODEL, type ModelChoice, type TaskState, UsageError } from "@troupe/protocol";
-import type { Providers } from "@troupe/providers";
+import { modelForAlias, type Providers } from "@troupe/providers";
 import type { RunOptions } from "../api.ts";
 
 interface Sources {
@@ -35,6 +35,13 @@ export class Models {
   /** A task keeps the model that it had, whatever the settings say by now. Only the caller's options change it. */
   forResumed({ model }: Pick<TaskState, "model">): ModelChoice {
     return this.#over(model, this.#sources.flags);
+  }
+
+  /** A profile, or a model of the same provider. Gives nothing for one of Claude's aliases that it does not have. */
+  named(name: string, usual: ModelChoice): ModelChoice | undefined {
+    if (Object.hasOwn(this.#sources.settings.profiles ?? {}, name)) return this.#over(usual, { profile: name });
+    const model = modelForAlias(name, usual);
+    return model === undefined ? undefined : this.#over(usual, { model });
   }
 
   forSummary({ model }: Pick<TaskState, "model">): ModelChoice {

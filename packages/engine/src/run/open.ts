@@ -19,6 +19,7 @@ import {
 import { checkSandbox } from "@troupe/tools";
 import type { ResumeOptions, StartOptions } from "../api.ts";
 import { locateWorkspace, moveTree } from "../folders/moved.ts";
+import { passEvents } from "../workflow/passes.ts";
 import { assemble, type Parts, workersFor } from "./assemble.ts";
 import { planBranch, replanBranch } from "./branch.ts";
 import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./context.ts";
@@ -101,7 +102,9 @@ export async function openNew(
       { type: "task.created", taskId, mode, model, workspace, todos: [], base, partOf: setup.partOf ?? null },
       ...planned,
       ...(branch ? [branch.event] : []),
-      { type: "message.queued", taskId, text, images },
+      ...(setup.workflow
+        ? passEvents(taskId, undefined, setup)
+        : [{ type: "message.queued", taskId, text, images } as const]),
     ]),
   );
 }
@@ -130,6 +133,7 @@ export async function openAgain(
     const expected = unread.length > 0 ? previewCommands(foldTree(rootId, past), unread) : state;
     const planned = await planEvents(root, options, setup);
     const told = [
+      ...passEvents(rootId, root, setup),
       ...(await replanBranch(services, root, options)),
       ...planned,
       ...messageEvents(expected, knownTask(expected, taskId), options),
@@ -167,10 +171,13 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
 function messageEvents(state: TreeState, task: TaskState, { message: text, images }: ResumeOptions): EventDraft[] {
   if (text === undefined) return [];
   const taskId = task.id;
-  const rejected = whyRejected({ type: "message", taskId, text }, state);
-  if (rejected) throw new UsageError(rejected);
   const callId = task.reply?.calls.filter(awaitsPerson).find(({ ask }) => ask.reason === "question")?.call.id;
+  const rejected =
+    callId === undefined || task.cancelled ? whyRejected({ type: "message", taskId, text }, state) : undefined;
+  if (rejected) throw new UsageError(rejected);
   if (callId === undefined) return [{ type: "message.queued", taskId, text, images }];
   const answer: EventDraft = { type: "call.decided", taskId, callId, decision: { type: "answer", text } };
-  return images?.length ? [answer, { type: "message.queued", taskId, text: "See the images.", images }] : [answer];
+  return images?.length && !task.workflow
+    ? [answer, { type: "message.queued", taskId, text: "See the images.", images }]
+    : [answer];
 }

@@ -3,6 +3,7 @@ import { messageOf, type Summary, summarise, taskOf } from "@troupe/protocol";
 import { lastValueFrom, Subscription } from "rxjs";
 import { repairSnapshots } from "../folders/repair.ts";
 import { recoverFolders } from "../folders/updates.ts";
+import { onlySleeps } from "../workflow/running-steps.ts";
 import { outOfTime } from "./budget.ts";
 import { crash, type RunContext } from "./context.ts";
 import { readCommand, readLiveCommand } from "./inbox.ts";
@@ -68,10 +69,10 @@ function reopenRoot({ state, log }: RunContext): void {
 }
 
 /** When nothing can go on by itself, the run ends, unless it is one that waits for a person. */
-const haltAtRest = ({ activity, stops, config }: RunContext): Subscription =>
+const haltAtRest = ({ state, activity, stops, config }: RunContext): Subscription =>
   activity.rested$.subscribe(() => {
     if (stops.pause) stops.halt(stops.pause);
-    else if (config.onAsk !== "wait") stops.halt({ status: "blocked" });
+    else if (config.onAsk !== "wait" && !onlySleeps(state)) stops.halt({ status: "blocked" });
   });
 
 async function endRun({ state, log, stops, lease }: RunContext): Promise<Summary> {

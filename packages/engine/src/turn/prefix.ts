@@ -8,7 +8,8 @@ type Prefix = Pick<ModelRequest, "system" | "tools" | "cacheKey">;
 /** A task keeps its system prompt and tools until it switches mode, even if the project's files change meanwhile. */
 export function ensurePrefix({ state, log, project, host }: RunContext, task: TaskState): Prefix {
   if (task.prefix === undefined) {
-    const mode = modeOf(project, task.mode);
+    const usual = modeOf(project, task.mode);
+    const mode = task.role ? { ...usual, roleDefinition: task.role } : usual;
     const made = { system: systemPrompt({ mode, project }), tools: host.specs(mode, task.model) };
     const hash = hashOf(JSON.stringify(made)).slice(0, 32);
     if (!state.prefixes.has(hash)) log.record({ type: "prefix.defined", taskId: task.id, hash, ...made });

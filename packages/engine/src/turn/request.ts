@@ -1,16 +1,18 @@
 import { type FailedRequest, type Purpose, type Reply, type ReplySource, SLOT_GRANTED } from "@troupe/machines";
 import { type Block, type ModelChoice, type TaskState, totalTokens } from "@troupe/protocol";
-import { map, switchMap } from "rxjs";
+import { map, switchMap, tap } from "rxjs";
 import { overBudget } from "../run/budget.ts";
 import type { RunContext } from "../run/context.ts";
 import { messagesToSummarise } from "./condense.ts";
 import { ensurePrefix } from "./prefix.ts";
+import { notePrefixCached, whenPrefixIsCached } from "./warm-prefix.ts";
 
 const modelFor = ({ models }: RunContext, task: TaskState, purpose: Purpose): ModelChoice =>
   purpose === "summary" ? models.forSummary(task) : task.model;
 
 export const requestSlot = (run: RunContext, task: TaskState, { purpose }: { purpose: Purpose }) =>
-  run.requestSlots.take(run.config.maxParallel).pipe(
+  whenPrefixIsCached(run, task).pipe(
+    switchMap(() => run.requestSlots.take(run.config.maxParallel)),
     switchMap(() => run.rateGate.whenOpen(modelFor(run, task, purpose))),
     map(() => SLOT_GRANTED),
   );
@@ -30,7 +32,9 @@ export function request(run: RunContext, task: TaskState, purpose: Purpose): Rep
   const { providers, clock, config, feed } = run;
   const messages = purpose === "summary" ? messagesToSummarise(run, task) : [...task.messages];
   return {
-    chunks$: providers.stream({ model: modelFor(run, task, purpose), ...ensurePrefix(run, task), messages }),
+    chunks$: providers
+      .stream({ model: modelFor(run, task, purpose), ...ensurePrefix(run, task), messages })
+      .pipe(tap(() => notePrefixCached(run, task))),
     earlierIds: task.callIds,
     mend: (call) => run.host.mend(call),
     clock,

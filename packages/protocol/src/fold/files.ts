@@ -28,7 +28,8 @@ export function startChange(tree: TreeState, task: TaskState, state: CallState, 
   const { writes, snapshot } = event;
   state.intent = { writes };
   for (const { path } of writes ?? []) tree.written.add(path);
-  if (snapshot === undefined) return;
+  // The commands of a workflow overlap, and then the checkpoint that is open takes in this one too.
+  if (snapshot === undefined || (task.workflow && task.unsaved)) return;
   const included = writes?.map(({ path }) => path) ?? [];
   const subject = writes ? included.join(", ") : String(state.call.args.command ?? "");
   task.unsaved = {
@@ -42,7 +43,8 @@ export function startChange(tree: TreeState, task: TaskState, state: CallState, 
 export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<"checkpoint.saved">): void {
   const { seq, at, snapshot: after, left } = event;
   const { unsaved, id: taskId } = task;
-  task.unsaved = undefined;
+  const goesOn = task.workflow && task.reply?.calls.some(({ intent, outcome }) => intent && !outcome);
+  task.unsaved = goesOn && unsaved ? { ...unsaved, before: after } : undefined;
   if (!unsaved || unsaved.before === after) return;
   addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after, ...(left && { left }) });
 }
@@ -81,6 +83,7 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
     if (update.from === update.to) return;
     const checkpoint: Checkpoint = { ...span, kind: "merge", label: `merge of ${task.id}` };
     task.delivered.push(checkpoint);
+    splitCommand(tree, task, span);
     addCheckpoint(tree, parentIdOf(task.id), checkpoint);
   } else if (update.kind === "catch_up" && isolation) {
     const conflicted = update.conflict !== undefined;
@@ -90,6 +93,19 @@ export function endUpdate(tree: TreeState, task: TaskState, { applied, seq, at }
     // It resolved the last conflict, and is not to blame for a sibling that landed meanwhile.
     if (conflicted) task.returns = 0;
   }
+}
+
+/** A merge that lands while a workflow's command runs is no part of what that command changed. */
+function splitCommand(
+  tree: TreeState,
+  child: TaskState,
+  { seq, at, before, after }: Omit<Checkpoint, "kind" | "label">,
+) {
+  const { id: taskId, workflow, unsaved } = taskOf(tree, parentIdOf(child.id) ?? child.id);
+  if (!workflow || !unsaved) return;
+  if (unsaved.before !== before)
+    addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after: before });
+  unsaved.before = after;
 }
 
 export const hasFailedCheck = ({ checks }: TaskState): boolean => checks.last !== undefined && checks.last.exit !== 0;

@@ -8,6 +8,7 @@ import type { SavedRepository } from "../repository.ts";
 import type { BranchStart, Shipped, ShipTarget } from "../shipping.ts";
 import type { Summary } from "../summary.ts";
 import type { Budget, Usage } from "../usage.ts";
+import type { Step, StepResult, WorkflowSource } from "../workflow.ts";
 
 export interface CallState {
   call: Call;
@@ -68,6 +69,37 @@ export interface Isolation {
   untold?: string;
 }
 
+/** A step is a call of its workflow's task, so it is asked about, approved and delegated like any other. */
+export interface StepState extends CallState {
+  step: Step;
+  label?: string;
+  phase?: string;
+  /** The number that its agent has among the workflow's children. */
+  ordinal: number;
+  started: { seq: number; at: number };
+  /** The latest pass that asked for it, and whether that pass took its result from an earlier one. */
+  pass: number;
+  reused: boolean;
+  /** Results are given to the program in the order of their `seq`. */
+  result?: StepResult & { seq: number };
+}
+
+export interface WorkflowState {
+  source: WorkflowSource;
+  args: unknown;
+  /** Counts from 1, and grows each time that the workflow is started with the same id. */
+  pass: number;
+  /** For each pass that has run a step: when it began to. */
+  ranFrom: { pass: number; seq: number }[];
+  /** By call id. */
+  steps: Map<string, StepState>;
+  /** The latest step with each key. */
+  byKey: Map<string, StepState>;
+  agents: number;
+  /** How many notes this pass has journalled. A replay makes them again. */
+  notes: number;
+}
+
 export interface TaskState {
   id: string;
   title: string;
@@ -75,6 +107,7 @@ export interface TaskState {
   createdAt: number;
   updatedAt: number;
   mode: string;
+  role?: string;
   model: ModelChoice;
   /** The hash of its system prompt and tools; absent after a switch of mode. */
   prefix?: string;
@@ -86,6 +119,9 @@ export interface TaskState {
   delegatedAt: number;
   cancelled: boolean;
   ending?: Pick<EventOf<"task.ended">, "status" | "result" | "output" | "error" | "cause">;
+
+  /** A program makes its calls, in place of a model. */
+  workflow?: WorkflowState;
 
   /** What the model sees. */
   messages: Message[];
@@ -182,7 +218,7 @@ export function taskOf(tree: TreeState, taskId: string): TaskState {
 }
 
 export const callOf = (task: TaskState, callId: string): CallState | undefined =>
-  task.reply?.calls.find(({ call }) => call.id === callId);
+  task.workflow ? task.workflow.steps.get(callId) : task.reply?.calls.find(({ call }) => call.id === callId);
 
 export const awaitsPerson = (state: CallState): state is CallState & { ask: Ask } =>
   state.ask !== undefined && !state.decision && !state.intent && !state.outcome;

@@ -2,6 +2,7 @@ import type { Status, Summary } from "../summary.ts";
 import { addUsage } from "../usage.ts";
 import { isHeld, unmergedOf } from "./files.ts";
 import { awaitsPerson, openReviewOf, type TaskState, type TreeState, taskOf } from "./state.ts";
+import { reportOf, wantedChildren } from "./workflow.ts";
 
 /** `held` tells whether a live process has the tree; the events alone cannot tell a running tree from a killed one. */
 export function summarise(tree: TreeState, taskId: string, { held }: { held: boolean }): Summary {
@@ -16,7 +17,11 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     output: task.ending?.output ?? null,
     error: task.ending?.error ?? (isRoot ? tree.lastEnd?.error : undefined) ?? null,
     usage: children.reduce((sum, child) => addUsage(sum, child.usage), task.usage),
-    waiting: [...waitsOf(task), ...reviewWaitOf(task), ...children.flatMap(({ waiting }) => waiting)],
+    waiting: [
+      ...waitsOf(task),
+      ...reviewWaitOf(task),
+      ...wantedChildren(task, children).flatMap(({ waiting }) => waiting),
+    ],
     declined: [...task.declined, ...children.flatMap(({ declined }) => declined)],
     title: task.title,
     workspace: task.workspace,
@@ -26,6 +31,7 @@ export function summarise(tree: TreeState, taskId: string, { held }: { held: boo
     unmerged: unmergedOf(task) !== undefined,
     held: isHeld(task),
     shipped: task.shipped,
+    ...(task.workflow && { workflow: reportOf(tree, task) }),
     forkOf: task.forkOf,
     partOf: task.partOf,
     createdAt: task.createdAt,

@@ -6,6 +6,7 @@ import { closeTurn, condense, dropReasoning, queueMessage, receiveReply } from "
 import { delegate, endCommand, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
 import { CONVERSATION_EVENTS, conversationAt, takeConversation } from "./past.ts";
 import { type CallState, callOf, type TaskState, type TreeState, taskOf } from "./state.ts";
+import { endStep, reuseStep, startPass, startStep, workflowOf } from "./workflow.ts";
 
 /** The state of a tree after these events. Everything that Troupe knows about a task comes from here. */
 export function foldTree(rootId: string, events: Iterable<JournalEvent>): TreeState {
@@ -102,6 +103,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     returns: 0,
     checks: { returned: 0 },
     past: [event],
+    role: event.role,
     partOf: event.partOf ?? undefined,
     ...(base !== undefined && { isolation: { base, firstBase: base, head: base, hasCopy: false } }),
   });
@@ -235,6 +237,22 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "merge.returned":
       returnMerge(task, event);
+      break;
+
+    case "workflow.started":
+      startPass(task, event);
+      break;
+    case "workflow.noted":
+      workflowOf(task).notes++;
+      break;
+    case "step.started":
+      startStep(task, event);
+      break;
+    case "step.reused":
+      reuseStep(task, event);
+      break;
+    case "step.ended":
+      endStep(task, event);
       break;
   }
 }

@@ -8,6 +8,8 @@ import { assertFolder } from "../files/places.ts";
 import { type RunContext, tool } from "../tool.ts";
 
 const PREVIEW_BYTES = 16_000;
+/** A program has no context window to spare, and may parse what it gets. */
+const PROGRAM_BYTES = 2 ** 22;
 /** The most output of one command that is shown live. */
 const LIVE_BYTES = 2 ** 20;
 const MAX_TIMEOUT_SECONDS = 3600;
@@ -44,6 +46,7 @@ export const executeCommand = tool({
     const folder = context.place(cwd);
     assertFolder(folder);
     const excerpt = new Excerpt(PREVIEW_BYTES);
+    const whole = call.forProgram ? new Excerpt(PROGRAM_BYTES) : undefined;
     const show = liveOutput(context.output);
     let watching = true;
     const job = await commands.start(call, {
@@ -52,10 +55,11 @@ export const executeCommand = tool({
       onOutput(bytes) {
         if (!watching) return;
         excerpt.add(bytes);
+        whole?.add(bytes);
         show(bytes);
       },
     });
-    const ending = await awaitEnding(job, timeout, context);
+    const { code = null, ...ending } = await awaitEnding(job, timeout, context);
     watching = false;
 
     const isCut = excerpt.omittedBytes > 0;
@@ -64,18 +68,22 @@ export const executeCommand = tool({
     if (isCut || job.running) lines.push(`[For more, use read_command_output with artifact_id ${job.artifactId}]`);
     // One sandbox cannot see the processes of another.
     if (job.running && !call.policy.sandbox) lines.push(`[To stop it, run: kill -- -${job.id}]`);
-    return { ...ending, text: lines.join("\n") };
+    return { ...ending, text: lines.join("\n"), ...(whole && { command: { code, output: whole.text() } }) };
   },
 });
 
 /** Waits as long as the call allows, and stops the command unless it may go on in the background. */
-async function awaitEnding(job: Job, timeout: number | undefined, { commands, signal }: RunContext): Promise<Outcome> {
+async function awaitEnding(
+  job: Job,
+  timeout: number | undefined,
+  { commands, signal }: RunContext,
+): Promise<Outcome & { code?: number }> {
   const seconds = timeout ? Math.min(timeout, MAX_TIMEOUT_SECONDS) : commands.limitSeconds;
   const exit = await waitForExit(job, { timeoutMs: seconds * 1000, signal });
   if (typeof exit === "number") {
     await Promise.race([job.gone, sleep(LINGER_MS, undefined, { ref: false })]);
     const note = job.running ? " It left processes running in the background." : "";
-    return { status: exit === 0 ? "ok" : "error", text: `Exit code ${exit}.${note}` };
+    return { status: exit === 0 ? "ok" : "error", text: `Exit code ${exit}.${note}`, code: exit };
   }
   if (exit === "timeout" && timeout) {
     return { status: "ok", text: `Still running after ${seconds} s, now in the background.`, polling: true };

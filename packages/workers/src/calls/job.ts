@@ -41,6 +41,7 @@ const Cleared: z.ZodType<ClearedCall> = z.object({
   modes: words,
   policy: Policy,
   seen: z.record(z.string(), z.string().nullable()),
+  forProgram: z.boolean().optional(),
   approved: z.boolean(),
   writes: z.array(PlannedWrite).readonly().optional(),
 });

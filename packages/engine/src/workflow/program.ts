@@ -1,0 +1,39 @@
+import type { ProgramEvent, RunStep } from "@troupe/machines";
+import { messageOf, type Program, type TaskState, workflowOf } from "@troupe/protocol";
+import { Observable } from "rxjs";
+import { listOf } from "../delivery/notices.ts";
+import { validatorOf } from "../delivery/schema.ts";
+import type { RunContext } from "../run/context.ts";
+import { createReplay } from "./replay.ts";
+import { RunningSteps } from "./running-steps.ts";
+
+/** Runs a workflow's program from its top. Unsubscribing ends the program, and leaves its steps to the chart. */
+export const runProgram = (run: RunContext, task: TaskState, runStep: RunStep): Observable<ProgramEvent> =>
+  new Observable((subscriber) => {
+    const over = new AbortController();
+    const emit = (event: ProgramEvent) => subscriber.next(event);
+    const host = createReplay(run, task, new RunningSteps(run, task, runStep), { over: over.signal, emit });
+    programOf(run, task)
+      .then((program) =>
+        over.signal.aborted ? null : program(host, structuredClone(workflowOf(task).args), over.signal),
+      )
+      .then((output) => resultOf(task, output))
+      .then(
+        (result) => emit({ type: "program.returned", result }),
+        (error) => emit({ type: "program.threw", message: messageOf(error) }),
+      );
+    return () => over.abort();
+  });
+
+async function programOf(run: RunContext, task: TaskState): Promise<Program> {
+  const { root: workspace, trusted } = run.project;
+  if (task.id === run.state.rootId && run.program) return run.program;
+  return (await run.workflowLoader()).revive(workflowOf(task).source, { workspace, trusted });
+}
+
+async function resultOf({ delivery: { schema } }: TaskState, output: unknown): Promise<string> {
+  const result = JSON.stringify(output) ?? "null";
+  const faults = schema ? (await validatorOf(schema))(JSON.parse(result)) : [];
+  if (faults.length > 0) throw new Error(`What the workflow returned does not fit its schema:\n${listOf(faults)}`);
+  return result;
+}

@@ -1,0 +1,20 @@
+// Which of a workflow's earlier steps still count when its program asks for them again.
+import { isUndone, type StepState, type TaskState, type TreeState, workflowOf } from "@troupe/protocol";
+
+/** The step that stands for this key: one whose result is given again, or an unfinished one that goes on. */
+export function earlierStep(state: TreeState, task: TaskState, key: string): StepState | undefined {
+  const { byKey, pass } = workflowOf(task);
+  const earlier = byKey.get(key);
+  if (!earlier || earlier.result?.cancelled) return undefined;
+  if (earlier.pass === pass) return earlier;
+  // An agent that is halfway reads the files as they are now.
+  if (!earlier.result && earlier.childId !== undefined) return earlier;
+  const isStale = earlier.pass < lastChangingPass(task) || isUndone(state, task, earlier);
+  return isStale || earlier.result?.retry ? undefined : earlier;
+}
+
+/** The latest pass whose steps changed the workspace. A result that it had not asked for by then is of other files. */
+function lastChangingPass(task: TaskState): number {
+  const changedAt = task.checkpoints.findLast(({ kind }) => kind !== "restore")?.seq ?? 0;
+  return workflowOf(task).ranFrom.findLast(({ seq }) => seq < changedAt)?.pass ?? 0;
+}
