@@ -30,7 +30,8 @@ import { createProjectLoader, createRowChecker, loadRows } from "./run/check-tab
 import type { BatchContext } from "./run/context.ts";
 import { coordinate } from "./run/coordinate.ts";
 import { finishApply } from "./run/deliver-rows.ts";
-import { keepOrigin, type Origin, originOf, refuseOtherWorkspace } from "./run/origin.ts";
+import { followWorkspace } from "./run/moved.ts";
+import { keepOrigin, type Origin, originOf } from "./run/origin.ts";
 import { checkRowBranches, isShipping } from "./run/ship.ts";
 
 const NOT_ENDED = { stop: undefined, error: undefined, ranToEnd: undefined };
@@ -56,8 +57,13 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     const [taken, starts] = [{ ...earlier?.bases }, { ...earlier?.starts }];
     const owner = ownerOf(id);
     for (const workspace of new Set(specs.map((spec) => spec.workspace))) {
-      if (taken[workspace]) continue;
       const store = openStore({ home, workspace, env: services.env });
+      const known = taken[workspace];
+      if (known) {
+        // If the store has lost it, a snapshot of the same files writes it again.
+        if (!(await store.has(known))) await store.snapshot(workspace, { owner });
+        continue;
+      }
       const head = branch === undefined ? undefined : await snapshotHead(services, workspace, owner);
       if (head) starts[workspace] = head.start;
       const whole = head?.base ?? (await store.snapshot(workspace, { owner }));
@@ -86,6 +92,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     const ledger = ledgerOf(id);
     const lock = await lockBatch(backend, id);
     try {
+      if (origin) await followWorkspace(services, ledger, origin);
       const earlier = await ledger.find();
       // The queue holds one run's rows, and those of a detached run would lose their places.
       if (choose && (await backend.isBusy(id))) throw runningError(id);
@@ -133,7 +140,6 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       loadWorkspaceProject,
       runsHere: !backend.remote,
     });
-    refuseOtherWorkspace(id, earlier, origin);
     // As with a task, a forgotten flag must not make a batch less safe.
     const { sandbox, denyCommands } = (await ledgerOf(id).find())?.config.run ?? {};
     const config = overrideConfig(

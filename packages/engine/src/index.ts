@@ -18,6 +18,7 @@ export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";
 export { type InstallTarget, runSetup, setupNotice, tooLargeNotice, updateDependencies } from "./folders/install.ts";
 export { keepClashing, keepUnsaved, listKept, namesOf } from "./folders/kept.ts";
+export { hasMoved } from "./folders/moved.ts";
 export { patchPrefix } from "./folders/patch-prefix.ts";
 export { receiveRepository, takeRepository } from "./folders/repositories.ts";
 export { blockedIn, updateFolder } from "./folders/updates.ts";

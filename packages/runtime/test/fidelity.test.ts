@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { byMark, finish, perTurn, scratchDir, until } from "@troupe/testkit";
 import { expect, it } from "vitest";
+import { batchScene, rowOf } from "./batch-scene.ts";
 import { fanOut, scene, shell, when, write } from "./scene.ts";
 
 it("tells a child that it is in a copy, with an id and ports of its own, and tells a lone child no such thing", async () => {
@@ -77,4 +78,16 @@ it("resumes in a workspace that has moved, with its copies, their history and it
   expect(["a.txt", "old.txt", "two.txt"].map(read)).toEqual(["one\n", "AAA\n", "two\n"]);
   await s.runtime.restore("t");
   expect(fs.readdirSync(workspace).sort()).toEqual([".git", "a.txt", "b.txt", "c.txt"]);
+});
+
+it("applies a batch's rows to a workspace that has moved, without running them again", async () => {
+  const s = await batchScene((request) =>
+    perTurn(shell(`echo "$PWD $PORT" > ${rowOf(request)}; chmod 600 a.txt`))(request),
+  );
+  await s.batch(["x"]);
+  const workspace = join(scratchDir(), "moved");
+  fs.renameSync(s.workspace, workspace);
+  await s.batch(["x"], { workspace, apply: true });
+  expect(fs.readFileSync(join(workspace, "x"), "utf8")).toMatch(new RegExp(`^${s.workspace} \\d{5}\n$`));
+  expect([s.starts("x"), fs.statSync(join(workspace, "a.txt")).mode & 0o777]).toEqual([1, 0o600]);
 });

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { JsonSchema, UsageError } from "@troupe/protocol";
+import { JsonSchema } from "@troupe/protocol";
 import * as z from "zod";
 import type { Ledger } from "../ledger.ts";
 
@@ -22,9 +22,3 @@ export const keepOrigin = (ledger: Ledger, origin: Origin): Promise<void> => led
 /** Rows work on the first run's snapshot, so files that have come or gone since, as by `--apply`, do not count. */
 export const filesMatched = ({ glob }: Origin, patterns: readonly string[]): string[] | undefined =>
   isDeepStrictEqual(glob?.patterns, patterns) ? glob?.files : undefined;
-
-/** Every row would start over, in place of work that may not be merged yet. */
-export function refuseOtherWorkspace(id: string, earlier: Origin, { workspace }: Origin): void {
-  if (earlier.workspace === undefined || workspace === undefined || workspace === earlier.workspace) return;
-  throw new UsageError(`The batch ${id} works in ${earlier.workspace}. Run it there, or use another id here.`);
-}
