@@ -5,7 +5,21 @@ import { commandSlot, declareIntent, planCall, recoverCall, runCall, settleCall 
 import { openChild } from "../children/new-task.ts";
 import { childOutcome } from "../children/outcome.ts";
 import { complete, end } from "../delivery/ending.ts";
-import * as delivery from "../delivery/steps.ts";
+import {
+  apply,
+  askForReview,
+  catchUp,
+  check,
+  merge,
+  sendBack,
+  setUpCopy,
+  setUpTarget,
+  ship,
+  slot,
+  snapshot,
+  verdict,
+  verify,
+} from "../delivery/steps.ts";
 import { condense } from "../turn/condense.ts";
 import { awaitMessage, prepare } from "../turn/prepare.ts";
 import { loadProgress } from "../turn/progress.ts";
@@ -55,7 +69,22 @@ export const effects: Effects<[RunContext, TaskState]> = {
   },
   isWorkflow: (_, task) => task.workflow !== undefined,
   runProgram,
-  delivery: { ...everyChart, ...delivery },
+  delivery: {
+    ...everyChart,
+    snapshot,
+    check,
+    slot,
+    merge,
+    catchUp,
+    setUpCopy,
+    verify,
+    apply,
+    setUpTarget,
+    sendBack,
+    askForReview,
+    verdict,
+    ship,
+  },
   loadProgress,
   request,
   supervisor: ({ activity }) => activity,
