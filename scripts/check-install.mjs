@@ -30,6 +30,11 @@ function checkCommand(source) {
   npm(home, "install", "--global", "--prefix", join(home, "prefix"), source);
   const troupe = join(home, "prefix/bin/troupe");
   assert.equal(JSON.parse(run(home, [troupe, "demo", "--output-format", "json"], env)).status, "completed");
+  // This needs the built-in workflows and QuickJS's WebAssembly. Its check passes, so no model is asked.
+  const model = ["--provider", "openai-compatible", "--base-url", "http://127.0.0.1:1/v1", "--model", "none"];
+  const workflow = ["workflow", "until-green", "--args", "exit 0", "--yes", "--output-format", "json"];
+  const folder = mkdtempSync(join(scratch, "workspace-"));
+  assert.deepEqual(JSON.parse(run(folder, [troupe, ...workflow, ...model], env)).output, { rounds: 0, fixes: [] });
 }
 
 function checkLibrary(source) {

@@ -98,21 +98,24 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
   const ownFolder = project.path(".troupe");
   const projectFile = ownFolder === config.folder ? undefined : await readSettings(project, ownFolder);
   const modes = await loadModes(config, project);
-  const workflows = await loadWorkflows(config, dirs);
   const serverFiles = [
     await readServerFile(config, "mcp_settings.json"),
     userFile,
     await readServerFile(project, ".roo/mcp.json"),
     projectFile,
   ];
+  const settings = mergeSettings(report, userFile?.settings ?? {}, projectFile);
+  const rules = await loadRules(dirs, project, modes, above[0]?.ignore && ignore);
+  const skills = await loadSkills(dirs);
+  const workflows = await loadWorkflows(config, dirs);
   return {
     root,
     trusted: report.trusted,
-    settings: mergeSettings(report, userFile?.settings ?? {}, projectFile),
+    settings,
     modes,
-    rules: await loadRules(dirs, project, modes, above[0]?.ignore && ignore),
-    commands: await loadCommands(dirs, modes),
-    skills: await loadSkills(dirs),
+    rules,
+    commands: await loadCommands(dirs, { modes, skills, workflows }),
+    skills,
     workflows,
     mcpServers: loadServers(serverFiles, env),
     customToolFiles: await findCustomTools(dirs),

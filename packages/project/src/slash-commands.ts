@@ -4,6 +4,7 @@ import * as z from "zod";
 import type { ConfigFolder } from "./config-folder.ts";
 import { parseMarkdown } from "./front-matter.ts";
 import { type Skill, skillsFor } from "./skills.ts";
+import type { SavedWorkflow } from "./workflows.ts";
 
 export interface SlashCommand {
   name: string;
@@ -47,9 +48,32 @@ export function findCommand(
   return [...project.commands, ...skillsFor(project, mode)].find((command) => command.name === name);
 }
 
-/** By name, with the project's over the user's over the built-in one. */
-export async function loadCommands(dirs: readonly ConfigFolder[], modes: readonly Mode[]): Promise<SlashCommand[]> {
-  const commands = new Map([[INIT.name, INIT]]);
+const commandFor = ({ name, source, description, whenToUse }: SavedWorkflow): SlashCommand => ({
+  name,
+  source,
+  description,
+  body: [
+    `Call run_workflow with the name ${JSON.stringify(name)}, and report its result.`,
+    "Its args are what the user wrote with this command, in the form that the workflow asks for, if it names one.",
+    description,
+    whenToUse,
+  ]
+    .filter(Boolean)
+    .join("\n"),
+});
+
+/** By name, with the project's over the user's, over a workflow's, over the built-in one. */
+export async function loadCommands(
+  dirs: readonly ConfigFolder[],
+  {
+    modes,
+    skills,
+    workflows,
+  }: { modes: readonly Mode[]; skills: readonly Skill[]; workflows: readonly SavedWorkflow[] },
+): Promise<SlashCommand[]> {
+  // A skill with a workflow's name is there to say how to run it.
+  const unexplained = workflows.filter(({ name }) => !skills.some((skill) => skill.name === name));
+  const commands = new Map([INIT, ...unexplained.map(commandFor)].map((command) => [command.name, command]));
   for (const dir of dirs) {
     const paths = await dir.entries("command", dir.path(".roo", "commands"));
     for (const path of paths.filter((file) => /\.md$/i.test(file))) {

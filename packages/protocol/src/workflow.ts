@@ -61,7 +61,7 @@ export interface WorkflowHost {
   step(step: Step, shown?: StepDisplay): Promise<unknown>;
   phase(title: string): void;
   log(text: string): void;
-  /** A user's statechart has entered a state. For display only. */
+  /** A user's statechart has moved. `state` is the dotted path of each active leaf, joined by commas. For display only. */
   moved(state: string, event: string): void;
   /** In output tokens. */
   budget: { total: number | null; spent(): number };
@@ -95,9 +95,9 @@ export interface LoadedWorkflow {
 
 /** Turns text into programs. Whatever is wrong with a workflow is a `UsageError` that names its file and line. */
 export interface WorkflowLoader {
-  /** `file` is a path, or the name of a saved workflow. */
+  /** `file` is a path, or the name of a saved workflow. `text` is what was read from `path`, if it has one. */
   load(
-    what: { file: string } | { script: string } | { machine: unknown },
+    what: { file: string } | { text: string; path?: string } | { machine: unknown },
     where: { workspace: string; trusted: boolean },
   ): Promise<LoadedWorkflow>;
   /** The program of a source that `load` gave earlier, from its stored text. */
@@ -140,3 +140,12 @@ export const WorkflowReport = z.object({
   gone: z.array(z.object({ label: z.string(), taskId: z.string().optional(), files: z.array(z.string()) })),
 });
 export type WorkflowReport = z.infer<typeof WorkflowReport>;
+
+/** A workflow's args as a person or a model writes them: JSON if they parse, and otherwise text. */
+export function workflowArgs(written: string): unknown {
+  try {
+    return JSON.parse(written);
+  } catch {
+    return written;
+  }
+}

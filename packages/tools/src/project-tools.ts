@@ -7,6 +7,7 @@ import { codebaseSearch } from "./tools/codebase-search.ts";
 import type { ImageMaker } from "./tools/generate-image.ts";
 import { generateImage } from "./tools/generate-image.ts";
 import { runSlashCommand } from "./tools/run-slash-command.ts";
+import { hasWorkflows, runWorkflow } from "./tools/run-workflow.ts";
 import { skill } from "./tools/skill.ts";
 
 export interface ProjectToolOptions extends Surroundings {
@@ -23,6 +24,7 @@ export async function loadProjectTools(options: ProjectToolOptions): Promise<Pro
   const { project } = options;
   let index: Promise<CodeIndex> | undefined;
   const tools = [codebaseSearch(() => (index ??= openIndex(options))), skill(project), runSlashCommand(project)];
+  if (hasWorkflows(project)) tools.push(runWorkflow(project));
   if (options.generateImage) tools.push(generateImage(options.generateImage));
 
   const taken = [...BUILT_IN_TOOLS, ...tools].flatMap(({ name, aliases = [] }) => [name, ...aliases]);

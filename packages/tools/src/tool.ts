@@ -80,7 +80,7 @@ type Action<Args> =
   /** Works out new contents and writes nothing. The host previews, journals and writes them, all or none. */
   | { changes(args: Args, context: ToolContext): Promise<FileChange[]> }
   /** Leaves the rest to the task: a question, a subtask or completion. */
-  | { plan(args: Args, context: ToolContext): Plan };
+  | { plan(args: Args, context: ToolContext): Plan | Promise<Plan> };
 
 export type Tool<Args = unknown> = Description<Args> & Action<Args>;
 

@@ -5,16 +5,17 @@ import { describe, expect, it, vi } from "vitest";
 import { inProject, PNG } from "./in-project.ts";
 
 const SKILL = { ".roo/skills-code/deploy/SKILL.md": "---\nname: deploy\ndescription: Ships\n---\nRun go.sh\n" };
+const disabling = (tool: string) => ({ ".troupe/config.json": JSON.stringify({ disabledTools: [tool] }) });
 const PICTURE: Image = { type: "image", mediaType: "image/png", base64: PNG.toString("base64") };
 
-it("offers a bare project only the search, and stores nothing for it", async () => {
+it("offers a bare project only the search and the skill for workflows, and stores nothing for it", async () => {
   const { offered, home } = await inProject({});
-  expect(offered().filter((name) => /codebase|skill|slash|image|mcp/.test(name))).toEqual(["codebase_search"]);
+  expect(offered().filter((name) => /codebase|skill|slash|image|mcp/.test(name))).toEqual(["codebase_search", "skill"]);
   expect(readdirSync(home)).toEqual([]);
 });
 
 it("gives a skill, with its folder, to the modes that have it", async () => {
-  const { call, offered, modeOf } = await inProject(SKILL);
+  const { call, offered, modeOf } = await inProject({ ...SKILL, ...disabling("run_workflow") });
   expect([offered("code"), offered("ask")].map((names) => names.includes("skill"))).toEqual([true, false]);
   const { text } = await call("skill", { skill: "deploy", args: "to staging" });
   expect(text).toMatch(/relative to \.roo\/skills-code\/deploy\/\n\nArguments: to staging\n\nRun go.sh/);

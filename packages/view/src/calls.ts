@@ -17,6 +17,7 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["switch_mode", ["switch to", "mode_slug"]],
   ["new_task", ["delegate", "message"]],
   ["review_task", ["review", "task_id"]],
+  ["run_workflow", ["workflow", "name"]],
   // The user's own commands. No tool's name has a dot.
   ["user.setup", ["setup", "command"]],
   ["user.verify", ["verify", "command"]],

@@ -1,39 +1,28 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { given } from "@troupe/machines";
 import { type Env, isWorkflowPath, loadProject, type Project, readVitalText } from "@troupe/project";
 import { parseWorkflow } from "@troupe/project/workflow-file";
 import { type LoadedWorkflow, UsageError, type WorkflowLoader } from "@troupe/protocol";
 import { pathMatcher, pathWithin } from "@troupe/workspace";
-import { findWorkflow } from "./catalogue.ts";
+import { findWorkflow, sourceOfText } from "./catalogue.ts";
 import { type FindScript, scriptProgram } from "./script/program.ts";
 
 type Where = Parameters<WorkflowLoader["load"]>[1];
-
-/** What errors call a script that has no file. */
-const INLINE = "script";
-const SCRIPT_FORM = "a script starts with `export const meta = { name, description }`";
 
 export function workflowLoader(env: Env): WorkflowLoader {
   const projectAt = ({ workspace, trusted }: Where) => loadProject({ workspace, env, trust: trusted });
 
   async function fromText(path: string | undefined, text: string, where: Where): Promise<LoadedWorkflow> {
-    const file = path ?? INLINE;
-    const parsed = parseWorkflow(file, text);
-    if (parsed?.kind === "script") {
-      const { name, description, phases, body } = parsed;
-      const program = await scriptProgram({ file, body }, scriptFinder(await projectAt(where), path));
-      return { source: { kind: "script", name, description, phases, path, text }, program };
-    }
-    // Text from a model is never run outside the sandbox.
-    if (path === undefined) throw new UsageError(`${file}:1: ${SCRIPT_FORM}, and has no default export.`);
-    if (!parsed) throw new UsageError(`${file}:1: ${SCRIPT_FORM}, and a statechart is a default export.`);
-    return (await import("./machine/load.ts")).loadModule({ name: parsed.name, path, text });
+    const { source, script } = sourceOfText(path, text);
+    if (script) return { source, program: await scriptProgram(script, scriptFinder(await projectAt(where), path)) };
+    return (await import("./machine/load.ts")).loadModule({ name: source.name, path: given(path), text });
   }
 
   return {
     async load(what, where) {
       if ("machine" in what) return (await import("./machine/load.ts")).loadMachine(what.machine);
-      if ("script" in what) return fromText(undefined, what.script, where);
+      if ("text" in what) return fromText(what.path, what.text, where);
       if (isWorkflowPath(what.file)) {
         const path = resolve(what.file);
         const text = await readVitalText(path);

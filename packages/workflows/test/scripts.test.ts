@@ -113,7 +113,7 @@ describe("loading a script", () => {
     ["export default {}", /has no default export/],
   ])("refuses %j", async (script, message) => {
     const { loader, where } = scene();
-    const error = await loader.load({ script }, where).catch((thrown) => thrown);
+    const error = await loader.load({ text: script }, where).catch((thrown) => thrown);
     expect(error).toBeInstanceOf(UsageError);
     expect(error.message).toMatch(message);
   });

@@ -31,7 +31,7 @@ export const COMMANDS = {
     summary: "Run a script or a statechart that drives agents, or run it again and pay only for what changed",
     examples: [
       "troupe workflow audit.js --id audit --yes",
-      `troupe workflow until-green --args '{"command": "npm test"}' --yes`,
+      `troupe workflow until-green --args '{"check": "npm test", "rounds": 3}' --yes`,
     ],
     load: () => import("./workflow.ts"),
   },
@@ -137,6 +137,11 @@ export const COMMANDS = {
     summary: "List the modes that apply in a project",
     examples: ["troupe modes", "troupe modes -w ../shop --output-format json"],
     load: () => import("./modes.ts"),
+  },
+  workflows: {
+    summary: "List the saved and built-in workflows",
+    examples: ["troupe workflows", "troupe workflows -w ../shop --output-format json"],
+    load: () => import("./workflows.ts"),
   },
   trust: {
     summary: "Let a project's own config start programs and grant approvals",

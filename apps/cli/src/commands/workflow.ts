@@ -1,3 +1,4 @@
+import { workflowArgs } from "@troupe/protocol";
 import type { RunOptions } from "@troupe/runtime";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
@@ -11,17 +12,9 @@ import { uiOption, withWebApp } from "../web.ts";
 
 type Flags = RunOptions & FormatFlags & ResultFlags & { id?: string; args?: string; ui?: boolean };
 
-function jsonOrText(value: string): unknown {
-  try {
-    return JSON.parse(value);
-  } catch {
-    return value;
-  }
-}
-
 async function runWorkflow(cli: Cli, file: string, flags: Flags): Promise<void> {
   const { outputFormat, outputSchema, verify, id, args: text, ui, ...options } = flags;
-  const args = text === undefined ? undefined : jsonOrText(text);
+  const args = text === undefined ? undefined : workflowArgs(text);
   const schema = await readSchema(outputSchema);
   const runtime = await cli.runtime();
   const start = (signal: AbortSignal, more?: RunOptions) =>

@@ -1,11 +1,11 @@
-import type { CallContext } from "@troupe/machines";
+import { type CallContext, given } from "@troupe/machines";
 import { type Delegation, messageOf, type Outcome, type TaskState, UsageError } from "@troupe/protocol";
 import { checkedSchema } from "../delivery/schema.ts";
 import type { RunContext } from "../run/context.ts";
 import { reviewTask } from "./review-task.ts";
 import { nextOrdinal, snapshotForChildren, spawn } from "./spawn.ts";
 
-/** Carries out a model's `new_task` or `review_task`. Gives an outcome if there is no child to wait for. */
+/** Carries out a model's `new_task`, `run_workflow` or `review_task`. Gives an outcome if there is no child to wait for. */
 export async function openChild(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome | undefined> {
   const { call, plan } = context;
   try {
@@ -21,6 +21,7 @@ export async function openChild(run: RunContext, task: TaskState, context: CallC
 async function newTask(run: RunContext, task: TaskState, callId: string, delegation: Delegation): Promise<void> {
   const { taskId, schema } = delegation;
   if (schema) await checkedSchema(schema);
+  const workflow = delegation.workflow && (await loaded(run, delegation.workflow));
   const siblings = (task.reply?.calls ?? []).filter(({ call }) => run.host.kindOf(call.name) === "subtask");
   // Children are numbered by their calls' places in the reply, whichever of them is ready first.
   const place = siblings.filter(({ call }) => call.name !== "review_task").findIndex(({ call }) => call.id === callId);
@@ -33,7 +34,14 @@ async function newTask(run: RunContext, task: TaskState, callId: string, delegat
   if (taskId !== undefined && siblings.some(({ childId }) => childId === taskId)) {
     throw new UsageError(`The subtask ${taskId} is already at work for another call.`);
   }
-  spawn(run, task, callId, { ...delegation, ...start, hold, ordinal, callId });
+  spawn(run, task, callId, { ...delegation, ...start, workflow, hold, ordinal, callId });
+}
+
+/** A plan only reads a workflow's text. Loading it, now that it is approved, compiles a script and finds a machine's chart. */
+async function loaded(run: RunContext, { source, args }: NonNullable<Delegation["workflow"]>) {
+  const where = { workspace: run.project.root, trusted: run.project.trusted };
+  const loader = await run.workflowLoader();
+  return { source: (await loader.load({ path: source.path, text: given(source.text) }, where)).source, args };
 }
 
 function explainRefusal(error: unknown): never {

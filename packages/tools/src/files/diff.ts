@@ -8,12 +8,14 @@ export const MAX_DIFF_CHARS = { result: 200_000, approval: 2_000_000 };
 /** The search for a diff takes time in the square of its length. */
 const MAX_CHANGED_LINES = 1000;
 
+type Shown = Pick<FileChange, "before" | "after"> & { place: Pick<FileChange["place"], "path" | "encoding"> };
+
 /** A unified diff for people to read. It shows text, not bytes. However much is cut, every file is named. */
-export function diffOf(changes: readonly FileChange[], most = MAX_DIFF_CHARS.approval): string {
+export function diffOf(changes: readonly Shown[], most = MAX_DIFF_CHARS.approval): string {
   return changes.map((change) => clip(fileDiff(change), most, "\n[the diff is cut here]\n")).join("");
 }
 
-function fileDiff({ place, before, after }: FileChange): string {
+function fileDiff({ place, before, after }: Shown): string {
   const label = (side: string, bytes: Buffer | null) => (bytes ? `${side}/${place.path}` : "/dev/null");
   const header = `--- ${label("a", before)}\n+++ ${label("b", after)}\n`;
   const [old, next] = [before, after].map((bytes) => (bytes ? TextFile.from(bytes, place.encoding)?.text : ""));

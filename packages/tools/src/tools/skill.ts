@@ -3,22 +3,25 @@ import { pathWithin } from "@troupe/workspace";
 import * as z from "zod";
 import { ok, ToolError } from "../outcome.ts";
 import { tool } from "../tool.ts";
+import { GUIDE_SKILL, hasWorkflows } from "./run-workflow.ts";
 
 const Parameters = z.object({ skill: z.string(), args: z.string().optional() });
 
 export const skill = (project: Project) =>
   tool({
     name: "skill",
-    description: "Load the instructions of one of the listed skills.",
+    description: "Load the instructions of a skill.",
     parameters: Parameters,
     kind: "read",
     usesFolder: false,
-    offered: ({ mode }) => skillsFor(project, mode.slug).length > 0,
+    offered: ({ mode }) => hasWorkflows(project) || skillsFor(project, mode.slug).length > 0,
 
-    run({ skill: wanted, args }, { call: { mode } }) {
+    async run({ skill: wanted, args }, { call: { mode } }) {
       const skills = skillsFor(project, mode.slug);
       const found = skills.find(({ name }) => name === wanted);
       if (found) return ok(instructionsOf(project, found, args));
+      // The one built-in skill is in no list: `run_workflow` names it.
+      if (wanted === GUIDE_SKILL) return ok((await import("@troupe/workflows/catalogue")).authoringGuide(project));
       const names = skills.map(({ name }) => name).join(", ") || "none";
       throw new ToolError(`There is no skill "${wanted}" in ${mode.slug} mode. Skills: ${names}.`);
     },
