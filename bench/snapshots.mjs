@@ -44,7 +44,7 @@ async function fanOut(store, label, write) {
     write(copy, n);
     const child = await store.snapshot(copy, { owner });
     const parent = await store.snapshot(workspace, { owner, alongside: [base, child] });
-    const { snapshot } = await store.merge({ owner, base, parent, child, copy });
+    const { snapshot } = await store.merge({ owner, base, parent, child });
     await store.apply(workspace, { from: parent, to: snapshot });
     await store.removeCopy(copy);
   }

@@ -111,7 +111,13 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** `writes` are those that the approval's diff shows. */
   event("call.asked", { callId, ask: Ask, writes: z.array(PlannedWrite).optional() }),
   event("call.decided", { callId, decision: Decision }),
-  event("call.started", { callId, writes: z.array(PlannedWrite).optional(), snapshot: snapshot.optional() }),
+  /** Before a command in the user's own folder, `ignored` holds the ignored files that it might replace. */
+  event("call.started", {
+    callId,
+    writes: z.array(PlannedWrite).optional(),
+    snapshot: snapshot.optional(),
+    ignored: snapshot.optional(),
+  }),
   /**
    * Starts or continues a child, once for each `key`. `callId` is the model's call that waits for it, if one does.
    * With a `base`, the child works on its own copy of that snapshot; without, in this task's folder.
@@ -127,8 +133,11 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("call.settled", { callId, outcome: Outcome }),
 
   // Files. Troupe's own changes to a folder follow the same order as a call's: intent, effect, result.
-  /** What the task's folder holds after the change that `call.started` began. `left` changed too, but not by it. */
-  event("checkpoint.saved", { snapshot, left: z.array(z.string()).optional() }),
+  /**
+   * What the task's folder holds after the change that `call.started` began. `left` changed too, but not by it.
+   * If it replaced ignored files, `before` is the earlier snapshot with those added.
+   */
+  event("checkpoint.saved", { snapshot, before: snapshot.optional(), left: z.array(z.string()).optional() }),
   event("copy.made", {}),
   /** All that the copy holds when its task offers its work. */
   event("copy.saved", { head: snapshot }),

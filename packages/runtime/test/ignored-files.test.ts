@@ -1,8 +1,10 @@
-import { readFileSync, statSync } from "node:fs";
-import { byMark, finish, perTurn } from "@troupe/testkit";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { openJournal } from "@troupe/journal";
+import { byMark, finish, git, perTurn } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { batchScene, rowOf } from "./batch-scene.ts";
-import { fanOut, read, refusal, scene, shell, when, write } from "./scene.ts";
+import { fanOut, GIT, read, refusal, scene, shell, when, write } from "./scene.ts";
 
 const files = { ".gitignore": ".env*\ndata/\ngen/\n*.local\nnode_modules\n.cache\n" };
 
@@ -100,4 +102,35 @@ it("applies rows' ignored files with no conflict, and leaves them out of their p
   expect([s.read("data/db"), ...["x.local", "y.local", ".env"].map(s.has)]).toEqual(["data/db\nx\n", true, true, true]);
   const patch = String(Buffer.from(await s.runtime.batches.patch("b", "y")));
   expect(patch.match(/^diff .*/gm)).toEqual(["diff --git a/y.txt b/y.txt"]);
+});
+
+it("keeps and names a child's commits in a clone or a submodule, but not a clone that it only read", async () => {
+  const commitIn = (folder) => `${GIT} -C ${folder} commit --allow-empty -m "In ${folder}"`;
+  const addSubmodule = "git -c protocol.file.allow=always submodule add ./gen/read sub";
+  const clones = "git clone . gen/read; git clone . gen/own";
+  const s = await family([shell([clones, addSubmodule, commitIn("gen/own"), commitIn("sub")].join("; "))]);
+  await s.run();
+  const kept = s.results(0)[0].match(/(?<=^- )\/.*\/kept\/.*$/gm);
+  const subjects = kept.map((gitDir) => git(dirname(gitDir), "log", "-1", "--format=%s"));
+  expect(subjects).toEqual(["In gen/own\n", "In sub\n"]);
+});
+
+it("does not take what a killed setup wrote for the child's work", async () => {
+  const s = await family([shell("true"), write(".vscode/x", "")], {
+    other: [when(() => s.sawEvent("call.asked", "t.1"), finish())],
+    settings: { setup: "true" },
+  });
+  await s.run();
+  // The same copy, with a journal that ends as that of a run killed during `setup` would.
+  const events = await s.runtime.history("t");
+  const journal = openJournal(s.env.TROUPE_HOME);
+  await journal.remove("t");
+  const lease = await journal.create("t");
+  await lease.append(events.slice(0, events.findIndex(({ type }) => type === "command.started") + 1), { sync: false });
+  await lease.release();
+  await journal.close();
+  writeFileSync(join(s.env.TROUPE_HOME, "tasks/t/copies/t.1/setup.local"), "");
+
+  await s.runtime.restore("t");
+  expect((await s.runtime.diff("t.1")).files).toEqual([]);
 });

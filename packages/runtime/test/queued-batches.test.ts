@@ -67,6 +67,19 @@ describeWithRedis("a queued batch", () => {
     expect([s.read("seen.txt"), s.read("private.pem")]).toEqual(["TRACKED\n", "PRIVATE\n"]);
   });
 
+  it("keeps an interrupted row's oversize ignored files on its worker, even once that has left", async () => {
+    const script = perTurn(shell("truncate -s 65M big.db"), shell("sleep 600"));
+    const s = await queuedScene(script, { files: { ".gitignore": "*.db\n" } });
+    const worker = await s.worker("w1");
+    const run = await s.start(["one"]);
+    await until(() => s.model.requests.length === 2);
+    run.interrupt();
+    expect((await run.result).status).toBe("interrupted");
+    await worker.drain();
+    const left = readdirSync(join(worker.home, "rows"), { recursive: true, withFileTypes: true });
+    expect(left.filter((entry) => entry.isFile()).map(({ name }) => name)).toEqual(["big.db"]);
+  });
+
   it("keeps to its limits across workers, which follow the caller's settings and trust", async () => {
     let [running, peak] = [0, 0];
     const script = perTurn(

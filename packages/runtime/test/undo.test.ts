@@ -4,18 +4,40 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { openJournal } from "@troupe/journal";
 import { byMark, perTurn, until } from "@troupe/testkit";
 import { expect, it } from "vitest";
+import { batchScene } from "./batch-scene.ts";
 import { scene, shell, write } from "./scene.ts";
 
 const pathsOf = ({ files }) => files.map(({ path }) => path);
 
-it("leaves and names the files that a command moved out of an ignored folder", async () => {
-  const files = { ".gitignore": "/api/uploads/\n", "api/index.js": "x\n" };
+it("moves back the ignored files that a command moved, and leaves and names those that it had not stored", async () => {
+  const files = { ".gitignore": "/api/uploads/\n/api/.cache/\n", "api/index.js": "x\n" };
   const s = await scene(perTurn(shell("mv api server; cp -p a.txt new.txt")), { files });
   s.write("api/uploads/photo.jpg", "photo");
+  s.write("api/.cache/page", "page");
+  // Longer than a tick of the file system's clock.
+  await sleep(20);
   await s.run();
-  expect(await s.runtime.restore("t")).toMatchObject({ left: ["server/uploads/photo.jpg"], conflicts: [] });
-  expect([s.read("server/uploads/photo.jpg"), s.read("api/index.js")]).toEqual(["photo", "x\n"]);
-  expect([s.has("server/index.js"), s.has("new.txt")]).toEqual([false, false]);
+  expect(await s.runtime.restore("t")).toMatchObject({ left: ["server/.cache/page"], conflicts: [] });
+  expect(["api/uploads/photo.jpg", "server/.cache/page", "api/index.js"].map(s.read)).toEqual(["photo", "page", "x\n"]);
+  expect(["server/index.js", "server/uploads", "new.txt"].filter(s.has)).toEqual([]);
+});
+
+it("brings back the ignored files that a command replaced in the user's own folder", async () => {
+  const command = "echo task > .env; rm -r data; echo task > dev.log; echo task > new.log; echo task > node_modules/x";
+  const s = await scene(perTurn(shell(command), shell("echo more >> .env")), {
+    files: { ".gitignore": ".env\ndata\n*.log\n" },
+  });
+  for (const path of [".env", "data/db", "dev.log", "same.log", "node_modules/x"]) s.write(path, "user\n");
+  await s.run();
+  const diff = await s.runtime.diff("t");
+  expect([diff.ignored.toSorted(), diff.patch.length]).toEqual([[".env", "data/db", "dev.log"], 0]);
+
+  s.write("dev.log", "later\n");
+  const { undo, ...restored } = await s.runtime.restore("t");
+  expect(restored).toMatchObject({ conflicts: [], left: ["dev.log"] });
+  expect([".env", "data/db", "dev.log", "new.log"].map(s.read)).toEqual(["user\n", "user\n", "later\n", "task\n"]);
+  await s.runtime.restore("t", { to: undo.to });
+  expect([s.read(".env"), s.has("data")]).toEqual(["task\nmore\n", false]);
 });
 
 it("gives each of two tasks in one folder its own changes, though one's command spans the other", async () => {
@@ -38,8 +60,23 @@ it("gives each of two tasks in one folder its own changes, though one's command 
   expect([s.read("a.txt"), s.has("made.txt")]).toEqual(["AAA\n", false]);
 });
 
+it("leaves what a batch applied while a task's command ran", async () => {
+  const waiting = shell("touch own.txt; until [ -e .git/go ]; do sleep 0.02; done");
+  const s = await batchScene(byMark({ "ROW-x": perTurn(write("a.txt", "row\n")), ROOT: perTurn(waiting) }));
+  const model = { provider: "anthropic", baseUrl: s.model.url, model: "scripted" };
+  const task = await s.runtime.start({ id: "t", prompt: "ROOT", workspace: s.workspace, yes: true, ...model });
+  await until(() => s.has("own.txt"));
+  await s.batch(["x"], { apply: true });
+  s.write(".git/go", "");
+  await task.result;
+  expect((await s.runtime.restore("t")).left).toEqual(["a.txt"]);
+  expect([s.has("own.txt"), s.read("a.txt")]).toEqual([false, "row\n"]);
+});
+
 it("undoes what a command did before a crash, and nothing that changed after it", async () => {
-  const s = await scene(perTurn(shell("echo task > own.txt; echo task > a.txt")), { files: { "old.txt": "old\n" } });
+  const files = { "old.txt": "old\n", ".gitignore": ".env\n" };
+  const s = await scene(perTurn(shell("echo task | tee own.txt a.txt .env")), { files });
+  s.write(".env", "user\n");
   await s.run();
   // The same folder and heartbeat, with a journal that ends as a killed run's would.
   const events = await s.runtime.history("t");
@@ -55,9 +92,10 @@ it("undoes what a command did before a crash, and nothing that changed after it"
   s.write("b.txt", "my edit\n");
   rmSync(join(s.workspace, "old.txt"));
 
-  expect(pathsOf(await s.runtime.diff("t"))).toEqual(["a.txt", "own.txt"]);
+  expect(pathsOf(await s.runtime.diff("t"))).toEqual([".env", "a.txt", "own.txt"]);
   expect((await s.runtime.restore("t")).left).toEqual(["b.txt", "mine.txt", "old.txt"]);
   expect([s.read("a.txt"), s.has("own.txt"), s.has("old.txt")]).toEqual(["AAA\n", false, false]);
+  expect(s.read(".env")).toBe("user\n");
   await s.runtime.restore("t", { force: true });
   expect(["b.txt", "mine.txt", "old.txt"].map(s.read)).toEqual(["my edit\n", "mine\n", "old\n"]);
 });

@@ -106,6 +106,21 @@ describeWithRedis("a tree on workers", () => {
     expect(statSync(join(s.workspace, "kept")).mode & 0o777).toBe(0o600);
   });
 
+  it("gives a parent's worker the ignored files that a child made, but not the user's of the same name", async () => {
+    const s = await remote(
+      byMark({
+        KID: perTurn(shell("echo kid > api.local; echo kid > env.local")),
+        OTHER: perTurn(finish()),
+        ROOT: perTurn(shell("true"), fanOut("KID", "OTHER"), shell("cat *.local")),
+      }),
+      { files: { ".gitignore": "*.local\n" } },
+    );
+    s.write("env.local", "secret\n");
+    await s.worker();
+    await s.run();
+    expect([s.results(2)[0], s.read("env.local")]).toEqual(["Exit code 0.\nkid", "secret\n"]);
+  });
+
   it("reads, mentions and edits a file in the project's encoding", async () => {
     const s = await remote(perTurn(use("edit", { path: "g", old_string: "好", new_string: "好好" })), {
       files: { g: Buffer.from("c4e3bac3", "hex") },

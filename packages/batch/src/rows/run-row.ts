@@ -80,8 +80,9 @@ async function work(
   const { store } = await saveWork(row, run);
   const outcome = await judge(row, run);
   await end(outcome);
-  // A row that will go on keeps its copy, with all that no snapshot holds.
-  if (outcome.status !== "interrupted" && outcome.status !== "blocked") {
+  // A row that will go on keeps its copy, with all that no snapshot holds. But not on a worker: it may go on elsewhere.
+  const goesOn = outcome.status === "interrupted" || outcome.status === "blocked";
+  if (!goesOn || rowServices.publish) {
     const kept = await keepUnsaved({ store, home }, taskId, claim.row.head ?? claim.row.base);
     if (kept) warn(kept);
     await store.removeCopy(copyFolder(home, taskId)).catch((error) => warn(messageOf(error)));

@@ -2,7 +2,7 @@ import { type CallContext, given, SLOT_GRANTED } from "@troupe/machines";
 import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type TaskState, taskOf } from "@troupe/protocol";
 import { filter, fromEvent, lastValueFrom, map, of, take, takeUntil, tap } from "rxjs";
 import { judgeResult } from "../delivery/result.ts";
-import { snapshotBefore, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
+import { snapshotBefore, snapshotIgnored, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
 import { locateCall, outcomeOf } from "./host.ts";
@@ -47,9 +47,17 @@ export async function declareIntent(run: RunContext, task: TaskState, { call, pl
   const writes = plan?.step === "run" ? plan.writes : undefined;
   const usesFolder = run.host.usesFolder(call.name);
   const snapshot = usesFolder ? await snapshotBefore(run, task.id, writes) : undefined;
+  const ignored = snapshot && !writes?.length ? await snapshotIgnored(run, task.id, snapshot) : undefined;
   const refused = decidedOutcome(run, task, call.id);
   if (refused) return refused;
-  run.log.record({ type: "call.started", taskId: task.id, callId: call.id, writes, snapshot });
+  run.log.record({
+    type: "call.started",
+    taskId: task.id,
+    callId: call.id,
+    writes,
+    snapshot,
+    ...(ignored && { ignored }),
+  });
   await run.log.commit({ sync: true });
   return undefined;
 }

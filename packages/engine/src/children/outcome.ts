@@ -47,7 +47,9 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
         ? [`Its changes to these files were not merged, and are kept:\n${listOf(kept)}`]
         : []),
     ...(ignored.length > 0
-      ? [`These ignored files were too large, or yours had changed too. Its versions are kept as:\n${listOf(ignored)}`]
+      ? [
+          `Ignored files that were too large or that you had changed too, and inner repositories, are kept as:\n${listOf(ignored)}`,
+        ]
       : []),
     ...(await gitNotes(run, child)),
     ...(completed || ending.status === "cancelled" ? [] : [`To have it go on, call new_task with task_id "${id}".`]),

@@ -15,11 +15,10 @@ export interface MergeTarget {
   snapshot?: string;
 }
 
-/** The changes from one snapshot to another. `copy` is the folder in which they were made, if it is at hand. */
+/** The changes from one snapshot to another. */
 export interface Changes {
   base: string;
   head: string;
-  copy?: string;
 }
 
 /** What a conflict leads to: markers in the file, one side's version of it, or none of those changes at all. */
@@ -39,10 +38,10 @@ export async function mergeInto(target: MergeTarget, sets: readonly Changes[], o
   const steps: Span[] = [];
   const kept: string[][] = [];
   let to = from;
-  for (const { base, head, copy } of sets) {
+  for (const { base, head } of sets) {
     const merge = (changed: string) => {
       const sides = onConflict === "keepChanges" ? { parent: changed, child: to } : { parent: to, child: changed };
-      return store.merge({ owner, base, ...sides, folder, copy, keepParent });
+      return store.merge({ owner, base, ...sides, folder, keepParent });
     };
     const merged = ignored
       ? await mergeAroundIgnored({ store, owner, base, head, target: to }, ignored, merge)

@@ -90,11 +90,7 @@ export async function merge(run: RunContext, task: TaskState, { overtaken }: Del
   const byFileTools = new Set(task.checkpoints.flatMap(({ included }) => included));
   const ignored = { written: state.written, mayDelete: (path: string) => byFileTools.has(path) };
   const target = { store: folders.store, owner: state.rootId, folder, include, ignored, snapshot: onto };
-  const { from, to, conflicts, kept } = await mergeInto(
-    target,
-    [{ base, head, copy: folders.of(task.id).root }],
-    "mark",
-  );
+  const { from, to, conflicts, kept } = await mergeInto(target, [{ base, head }], "mark");
   const notice = await keepClashing(folders, task.id, head, kept.flat());
   if (notice) run.feed.warn(task.id, notice);
   const found = conflicts.flat();

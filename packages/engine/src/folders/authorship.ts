@@ -1,7 +1,7 @@
 // In the user's folder, not all that changes between two snapshots is the work of the call between them.
 import { lstatSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import type { TaskState } from "@troupe/protocol";
+import type { Span, TaskState } from "@troupe/protocol";
 import { hashFile } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 
@@ -36,10 +36,16 @@ export async function changedAfterCrash(scope: Scope, task: TaskState, before: s
   return left;
 }
 
-/** The files that look new, but are older than the call: it moved them from where no snapshot held them. */
-export async function movedIntoView({ folders }: Scope, task: TaskState, before: string, after: string) {
+/** The paths that differ after a finished call, but not by its doing. */
+export async function changedByOthers({ folders }: Scope, task: TaskState, before: string, after: string) {
   const began = folders.changeBegan.get(task.id);
   if (began === undefined) return [];
+  const updated = await folders.store.updatedSince(after, began);
+  return [...new Set([...updated, ...(await movedIntoView({ folders }, task, { before, after }, began))])];
+}
+
+/** The files that look new, but are older than the call: it moved them from where no snapshot held them. */
+async function movedIntoView({ folders }: Scope, task: TaskState, { before, after }: Span, began: number) {
   const { root } = folders.of(task.id);
   return (await folders.store.newFiles(before, after)).filter((path) => {
     const stats = statOf(join(root, path));

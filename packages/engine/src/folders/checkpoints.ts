@@ -1,7 +1,7 @@
 import { folderOwner, type PlannedWrite, type TaskState } from "@troupe/protocol";
 import { SnapshotRefusedError } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
-import { changedAfterCrash, movedIntoView } from "./authorship.ts";
+import { changedAfterCrash, changedByOthers } from "./authorship.ts";
 import { takeRepository } from "./repositories.ts";
 
 type Scope = Pick<RunContext, "folders" | "log" | "state">;
@@ -21,19 +21,32 @@ export async function snapshotBefore(run: RunContext, taskId: string, writes: re
   return undefined;
 }
 
+/** The ignored files that a command is about to have in its reach, if it runs in the user's own folder. */
+export async function snapshotIgnored({ folders, state, hostSetsUp }: RunContext, taskId: string, besides: string) {
+  // A copy and a worker deliver their changes to ignored files, and what those replace is stored then.
+  if (hostSetsUp || folderOwner(state, taskId).isolation) return undefined;
+  return folders.store.snapshotIgnored(folders.of(taskId).root, { owner: state.rootId, besides });
+}
+
 /** The events that say what a change has led to. */
 export async function takeCheckpoint(scope: Scope, task: TaskState, { afterCrash = false } = {}) {
   const { id: taskId, unsaved } = task;
   if (!unsaved) return [];
-  const { folders } = scope;
-  const { before } = unsaved;
-  const snapshot = folders.exists(taskId) ? await folders.snapshot(taskId, { alongside: [before] }) : before;
+  const { before, after: snapshot } = await spanOf(scope, taskId, unsaved);
   const repository = await takeRepository(scope, taskId, snapshot);
   // Nobody else works in a copy.
   const isShared = snapshot !== before && !folderOwner(scope.state, taskId).isolation;
-  const left = isShared ? await (afterCrash ? changedAfterCrash : movedIntoView)(scope, task, before, snapshot) : [];
-  const saved = { type: "checkpoint.saved", taskId, snapshot, ...(left.length > 0 && { left }) } as const;
-  return [...(repository ? [repository] : []), saved];
+  const left = isShared ? await (afterCrash ? changedAfterCrash : changedByOthers)(scope, task, before, snapshot) : [];
+  const details = { ...(before !== unsaved.before && { before }), ...(left.length > 0 && { left }) };
+  return [...(repository ? [repository] : []), { type: "checkpoint.saved", taskId, snapshot, ...details } as const];
+}
+
+async function spanOf({ folders, state }: Scope, taskId: string, start: { before: string; ignored?: string }) {
+  const { before, ignored } = start;
+  if (!folders.exists(taskId)) return { before, after: before };
+  const span = { before, after: await folders.snapshot(taskId, { alongside: [before] }) };
+  if (!ignored || !(await folders.store.has(ignored))) return span;
+  return folders.store.withReplaced(span, { owner: state.rootId, folder: folders.of(taskId).root, ignored });
 }
 
 export async function saveCheckpoint(scope: Scope, task: TaskState, options?: { afterCrash: boolean }): Promise<void> {

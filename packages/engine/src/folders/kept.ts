@@ -32,18 +32,25 @@ export async function keepClashing({ store, home }: Keeper, taskId: string, head
   return `These ignored files had changed in the folder too, so they stay as they are there: ${namesOf(paths)}. The version from ${taskId} is under ${to}.`;
 }
 
-/** Moves out of a copy the task's ignored files that `head` lacks. Gives what to tell the user, if anything. */
+/** Moves out of a copy the task's work that `head` lacks. Gives what to tell the user, if anything. */
 export async function keepUnsaved({ store, home }: Keeper, taskId: string, head: string) {
-  const moveTo = placeFor(home, taskId, head);
-  const paths = await store.unsavedIgnored(copyFolder(home, taskId), { head, moveTo });
-  if (paths.length === 0) return undefined;
-  return `These ignored files from ${taskId} are too large to deliver, and are under ${moveTo}: ${namesOf(paths)}.`;
+  const [copy, moveTo] = [copyFolder(home, taskId), placeFor(home, taskId, head)];
+  const paths = await store.unsavedIgnored(copy, { head, moveTo });
+  const repositories = await store.moveNestedRepositories(copy, { head, moveTo });
+  const notices = [
+    paths.length > 0 &&
+      `These ignored files from ${taskId} are too large to deliver, and are under ${moveTo}: ${namesOf(paths)}.`,
+    repositories.length > 0 &&
+      `${taskId} made commits in these inner repositories, whose history is under ${moveTo}: ${namesOf(repositories)}.`,
+  ];
+  return notices.filter(Boolean).join(" ") || undefined;
 }
 
-/** The files that are kept for a task and those below it. */
+/** The files that are kept for a task and those below it. A repository counts as one. */
 export function listKept(home: string, taskId: string): string[] {
   const folder = keptFolder(home, taskId);
   const entries = existsSync(folder) ? readdirSync(folder, { recursive: true, withFileTypes: true }) : [];
   const files = entries.filter((entry) => !entry.isDirectory()).map((file) => join(file.parentPath, file.name));
-  return files.filter((file) => ["/", "."].some((next) => file.startsWith(join(folder, taskId) + next))).sort();
+  const own = files.filter((file) => ["/", "."].some((next) => file.startsWith(join(folder, taskId) + next)));
+  return [...new Set(own.map((file) => folder + file.slice(folder.length).replace(/(\/\.git)\/.*/s, "$1")))].sort();
 }

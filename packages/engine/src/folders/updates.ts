@@ -37,8 +37,9 @@ export async function recoverFolders(scope: Scope): Promise<void> {
   for (const task of scope.state.tasks.values()) {
     if (task.update) await finishUpdate(scope, task);
     if (task.unsaved) await saveCheckpoint(scope, task, { afterCrash: true });
-    if (!task.verifying) continue;
+    const name = task.settingUp ? "setup" : task.verifying;
+    if (!name) continue;
     await discardOutput(scope, task);
-    scope.log.record({ type: "command.ended", taskId: task.id, name: task.verifying, exit: "aborted", output: "" });
+    scope.log.record({ type: "command.ended", taskId: task.id, name, exit: "aborted", output: "" });
   }
 }

@@ -61,7 +61,8 @@ export async function restore(services: SharedServices, taskId: string, input: R
     const files = done ? await folders.store.changes(done.from, done.to) : [];
     const undo = conversation || files.length > 0 ? { taskId: state.rootId, ...back } : undefined;
     const restored = new Set(files.map(({ path }) => path));
-    const left = (await namesLeft(idle, undone)).filter((path) => !restored.has(path));
+    const named = new Set([...(await namesLeft(idle, undone)), ...(done?.left ?? [])]);
+    const left = [...named].filter((path) => !restored.has(path)).sort();
     return { taskId, files, conflicts: done?.conflicts ?? [], ...(left.length > 0 && { left }), undo };
   });
 }

@@ -9,6 +9,8 @@ export interface Rework {
   to: string;
   /** The files that stay as they are because they did not merge. */
   conflicts: string[];
+  /** Those that stay likewise but are no conflict, since git ignores them: a log, say, or a later build. */
+  left: string[];
 }
 
 export function requireWorkspace({ state }: IdleTree): void {
@@ -38,11 +40,14 @@ export async function rework(idle: IdleTree, spans: readonly Span[], { force = f
     to = await store.pick(to, { owner, from: marked.unmarked, paths });
     for (const path of paths) contested.add(path);
   }
-  if (force) return { from, to, conflicts: [] };
+  if (force) return { from, to, conflicts: [], left: [] };
 
   // A file that is already what force would make it is no conflict.
   const isContested = (path: string): boolean =>
     contested.has(path) || (path.includes("/") && isContested(dirname(path)));
-  const conflicts = (await store.changedPaths(from, to)).filter(isContested);
-  return { from, to: await store.pick(to, { owner, from, paths: conflicts }), conflicts };
+  const paths = (await store.changedPaths(from, to)).filter(isContested);
+  const ignored = await store.ignoredChanges(from, to, ({ path }) => isContested(path) && !state.written.has(path));
+  const left = ignored.map(({ path }) => path);
+  const conflicts = paths.filter((path) => !left.includes(path));
+  return { from, to: await store.pick(to, { owner, from, paths }), conflicts, left };
 }

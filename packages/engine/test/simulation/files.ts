@@ -33,6 +33,9 @@ export function simulatedFolders(state, folders, process, dice) {
     withOriginals: async (base) => base,
     disownIgnored: async () => {},
     unsavedIgnored: async () => [],
+    moveNestedRepositories: async () => [],
+    snapshotIgnored: async () => undefined,
+    updatedSince: async () => [],
     ignoredChanges: async () => [],
     removeCopy: slowly((path) => folders.delete(path)),
     merge: slowly(({ base, parent, child }) => ({

@@ -25,7 +25,7 @@ function addCheckpoint(tree: TreeState, taskId: string | undefined, checkpoint: 
 }
 
 export function startChange(tree: TreeState, task: TaskState, state: CallState, event: EventOf<"call.started">): void {
-  const { writes, snapshot } = event;
+  const { writes, snapshot, ignored } = event;
   state.intent = { writes };
   for (const { path } of writes ?? []) tree.written.add(path);
   // The commands of a workflow overlap, and then the checkpoint that is open takes in this one too.
@@ -37,6 +37,7 @@ export function startChange(tree: TreeState, task: TaskState, state: CallState, 
     label: firstChars(`${state.call.name} ${subject}`.trim(), LABEL_CHARS),
     included,
     startedAt: event.at,
+    ...(ignored && { ignored }),
   };
 }
 
@@ -45,8 +46,10 @@ export function saveCheckpoint(tree: TreeState, task: TaskState, event: EventOf<
   const { unsaved, id: taskId } = task;
   const goesOn = task.workflow && task.reply?.calls.some(({ intent, outcome }) => intent && !outcome);
   task.unsaved = goesOn && unsaved ? { ...unsaved, before: after } : undefined;
-  if (!unsaved || unsaved.before === after) return;
-  addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, after, ...(left && { left }) });
+  if (!unsaved) return;
+  const before = event.before ?? unsaved.before;
+  if (before === after) return;
+  addCheckpoint(tree, taskId, { seq, at, taskId, kind: "call", ...unsaved, before, after, ...(left && { left }) });
 }
 
 export function delegate(tree: TreeState, parent: TaskState, event: EventOf<"call.delegated">): void {
@@ -128,6 +131,7 @@ export function returnMerge(task: TaskState, { text }: EventOf<"merge.returned">
 
 export function endCommand(task: TaskState, { name, exit, output }: EventOf<"command.ended">): void {
   task.verifying = undefined;
+  task.settingUp = undefined;
   if (name === "check" && exit !== "aborted") task.checks.last = { exit, output };
 }
 

@@ -157,7 +157,7 @@ export interface TaskState {
   /** The restores that named it. They change the user's folder, so they are among the root's checkpoints. */
   restores: Checkpoint[];
   /** A change has begun, and what it led to is not yet saved. */
-  unsaved?: Pick<Checkpoint, "before" | "label" | "included" | "startedAt">;
+  unsaved?: Pick<Checkpoint, "before" | "label" | "included" | "startedAt"> & { ignored?: string };
   isolation?: Isolation;
   /** Its commits, branches and stash. */
   repository?: SavedRepository;
@@ -179,6 +179,8 @@ export interface TaskState {
   checks: { returned: number; last?: CommandResult };
   /** A command that only looks at its files has begun, and may have left some of its own among them. */
   verifying?: "verify" | "check";
+  /** `setup` has begun in its folder and not ended. */
+  settingUp?: true;
   /** An update of a folder that is planned and has not ended. */
   update?: FolderUpdate;
 }

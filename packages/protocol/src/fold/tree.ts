@@ -217,6 +217,7 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "command.started":
       task.verifying = event.name === "setup" ? undefined : event.name;
+      task.settingUp = event.name === "setup" || undefined;
       break;
     case "command.ended":
       endCommand(task, event);

@@ -1,7 +1,7 @@
-import { mkdir, mkdtemp, readdir, realpath, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, realpath, rm, rmdir } from "node:fs/promises";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { hashOf } from "@troupe/workspace";
+import { hashOf, ifMissing } from "@troupe/workspace";
 
 /** How many checkouts a worker keeps that no row is using. */
 const MAX_IDLE = 8;
@@ -12,7 +12,20 @@ interface Entry<Value> {
   users: number;
 }
 
-const remove = (folder: string) => rm(folder, { recursive: true, force: true, maxRetries: 3 });
+/** Removes a folder, but for the work that rows could not deliver. `steps` lead from the folder to that, and `*` is any name. */
+export async function removeUnlessKept(folder: string, [step, ...steps]: readonly string[]): Promise<void> {
+  if (step === undefined) return;
+  for (const entry of (await readdir(folder, { withFileTypes: true }).catch(ifMissing)) ?? []) {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory() && (step === "*" || step === entry.name)) await removeUnlessKept(path, steps);
+    else await rm(path, { recursive: true, force: true, maxRetries: 3 });
+  }
+  await rmdir(folder).catch((error) => error.code === "ENOTEMPTY" || ifMissing(error));
+}
+
+const KEPT = ["tasks", "*", "kept"];
+const removeCheckout = (folder: string) => removeUnlessKept(folder, KEPT);
+const removeCheckouts = (root: string) => removeUnlessKept(root, ["*", ...KEPT]);
 
 function isRunning(pid: number): boolean {
   try {
@@ -39,7 +52,7 @@ export class ProjectCheckouts<Value> {
     await mkdir(all, { recursive: true, mode: 0o700 });
     for (const name of await readdir(all)) {
       const [host, pid] = name.split("-");
-      if (host === machine && !isRunning(Number(pid))) await remove(join(all, name)).catch(() => {});
+      if (host === machine && !isRunning(Number(pid))) await removeCheckouts(join(all, name)).catch(() => {});
     }
     return new ProjectCheckouts(await realpath(await mkdtemp(join(all, `${machine}-${process.pid}-`))));
   }
@@ -65,11 +78,11 @@ export class ProjectCheckouts<Value> {
   }
 
   close(): Promise<void> {
-    return remove(this.#root);
+    return removeCheckouts(this.#root);
   }
 
   async #drop(key: string, entry: Entry<Value>): Promise<void> {
     if (this.#entries.get(key) === entry) this.#entries.delete(key);
-    await entry.folder.then(remove).catch(() => {});
+    await entry.folder.then(removeCheckout).catch(() => {});
   }
 }

@@ -1,4 +1,3 @@
-import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import {
   Claim,
@@ -12,14 +11,14 @@ import {
   setUpCopy,
 } from "@troupe/batch";
 import type { Engine } from "@troupe/engine";
-import { copyFolder, createEngine, listKept, treeFolder } from "@troupe/engine";
+import { copyFolder, createEngine, treeFolder } from "@troupe/engine";
 import type { Env, Project } from "@troupe/project";
 import { KeyedLock } from "@troupe/protocol";
-import { hashOf, openStore, type SnapshotStore } from "@troupe/workspace";
+import { hashOf, openStore, reuseCopies, type SnapshotStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../exchange.ts";
 import { openRedisJournal } from "../journal/journal.ts";
 import type { JobKind, WorkerContext } from "../worker/worker.ts";
-import { ProjectCheckouts } from "./checkouts.ts";
+import { ProjectCheckouts, removeUnlessKept } from "./checkouts.ts";
 import { withSnapshots } from "./journal-snapshots.ts";
 import { envWith, ProjectSpec, projectIn, projectSpecName, withoutOwnKeys } from "./project-spec.ts";
 import type { RowJob } from "./rows.ts";
@@ -44,6 +43,7 @@ export const rowJobs =
     const store = openRedisBatchStore(broker);
     const queue = new RowQueue(broker);
     const rowLock = new KeyedLock<string>();
+    const dropSpares = reuseCopies();
 
     async function run({ batchId, rowId, signal, retried, deaths }: RowJob): Promise<boolean> {
       const ledger = new Ledger(store, batchId);
@@ -59,7 +59,10 @@ export const rowJobs =
     // A worker that was only slow may be given its own row again, and then lets its first run of it end.
     await queue.serve(worker, (job) => rowLock.run(() => run(job), JSON.stringify([job.batchId, job.rowId])));
 
-    return { close: async () => void (await Promise.all([engine.tasks.close(), queue.close(), checkouts.close()])) };
+    async function close(): Promise<void> {
+      await Promise.all([engine.tasks.close(), queue.close(), dropSpares().then(() => checkouts.close())]);
+    }
+    return { close };
   };
 
 async function giveUp(ledger: Ledger, rowId: string, deaths: number): Promise<void> {
@@ -111,7 +114,7 @@ function environmentOnWorker(
       } finally {
         // If the row comes back, it may have been elsewhere meanwhile.
         await store.removeCopy(copyFolder(home, taskId));
-        if (listKept(home, taskId).length === 0) await rm(treeFolder(home, taskId), { recursive: true, force: true });
+        await removeUnlessKept(treeFolder(home, taskId), ["kept"]);
         await store.drop(taskId);
       }
     });

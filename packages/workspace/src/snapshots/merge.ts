@@ -1,12 +1,11 @@
-import { appendFile, realpath, writeFile } from "node:fs/promises";
+import { appendFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { readOrigin } from "./copy/origin.ts";
 import { type Database, layOutRepository } from "./database.ts";
 import { inTurns } from "./files.ts";
 import { GitError } from "./git.ts";
 import { checked, readBlob, writeCommit } from "./objects.ts";
-import { foldersAbove, fromRaw, type RawPath, records, unlessMissing } from "./paths.ts";
-import { additions, type Difference, differences, edited, graft, MODE } from "./trees.ts";
+import { foldersAbove, fromRaw, type RawPath, records } from "./paths.ts";
+import { type Difference, differences, edited, MODE } from "./trees.ts";
 import { unionAttributes } from "./union.ts";
 
 export interface MergeOptions {
@@ -16,8 +15,6 @@ export interface MergeOptions {
   child: string;
   /** The folder that is merged into. Where its attributes say `merge=union`, the lines of both sides are kept. */
   folder?: string;
-  /** The child's copy. With it, edits to a file that `.worktreeinclude` brought there merge like any others. */
-  copy?: string;
   /** Leave the parent's version wherever there is a conflict, with no markers and nothing moved aside. */
   keepParent?: boolean;
 }
@@ -52,11 +49,10 @@ export async function filesWithMarkers(db: Database, snapshot: string, parent: s
 }
 
 export async function merge(db: Database, options: MergeOptions): Promise<Merged> {
-  const { owner, parent, child } = options;
+  const { owner, base, parent, child } = options;
   const clean = (snapshot: string): Merged => ({ snapshot: db.keep(owner, snapshot), conflicts: [] });
   if (checked(parent) === checked(child)) return clean(parent);
 
-  const base = await commonAncestor(db, options);
   const [ours, theirs] = [differences(db, base, parent), differences(db, base, child)];
   if (!reachesInto(ours, theirs) && !reachesInto(theirs, ours)) return clean(edited(db, parent, theirs));
 
@@ -84,16 +80,6 @@ function around(db: Database, conflicts: Conflict[], parent: string, merged: str
 function reachesInto(side: Difference[], other: Difference[]): boolean {
   const taken = new Set(other.map(({ path }) => path));
   return side.some(({ path }) => taken.has(path) || foldersAbove(path).some((above) => taken.has(above)));
-}
-
-/** An ignored file that the copy began with is part of the base, once both sides have taken it in. */
-async function commonAncestor(db: Database, { base, parent, child, copy }: MergeOptions): Promise<string> {
-  const folder = copy && (await unlessMissing(realpath(copy)));
-  const carried = folder && (await readOrigin(db, folder))?.carried;
-  if (!carried) return base;
-  const [files = [], ...sides] = [carried, parent, child].map((id) => additions(db, base, id));
-  const shared = files.filter(({ path }) => sides.every((side) => side.some((file) => file.path === path)));
-  return graft(db, base, shared);
 }
 
 /** Git 2.39 merges only commits and labels markers with branch names, so each merge gets branches of its own. */

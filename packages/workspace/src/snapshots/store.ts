@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { realpath, rm } from "node:fs/promises";
 import { resolve } from "node:path";
-import type { SavedRepository } from "@troupe/protocol";
+import type { SavedRepository, Span } from "@troupe/protocol";
 import type { Environment } from "../shell/start.ts";
 import { type Applied, apply } from "./apply.ts";
 import { currentBranch } from "./branch.ts";
@@ -11,6 +11,7 @@ import { adaptCopy } from "./copy/adapt.ts";
 import { type CopyOptions, createCopy, removeCopy } from "./copy/copy.ts";
 import { findOwnBase, type OwnBaseOptions } from "./copy/discards.ts";
 import { type Filled, type FillOptions, fillCopy } from "./copy/fill.ts";
+import { moveNestedRepositories } from "./copy/nested-repositories.ts";
 import {
   type DisownOptions,
   disownIgnored,
@@ -30,7 +31,9 @@ import { filesWithMarkers, type Merged, type MergeOptions, merge } from "./merge
 import { type AdoptOptions, adopt } from "./move.ts";
 import { withMergedPermissions } from "./permissions.ts";
 import { type PickOptions, pick } from "./pick.ts";
+import { updatedSince } from "./recent-updates.ts";
 import { type RebuildOptions, rebuild, refillEmptied } from "./repair.ts";
+import { type ReplacedOptions, snapshotIgnored, withReplaced } from "./replaced.ts";
 import { keepSynced } from "./sync.ts";
 import { LIMITS, type Limits } from "./take/limits.ts";
 import { type SnapshotOptions, snapshot } from "./take/snapshot.ts";
@@ -41,6 +44,10 @@ export interface SnapshotStore {
   snapshot(folder: string, options: SnapshotOptions): Promise<string>;
   /** What to restore in place of an old snapshot, so that files which it merely ignored are not deleted. */
   withIgnored(snapshot: string, options: WithIgnoredOptions): Promise<string>;
+  /** A snapshot of the folder's ignored files that `besides` lacks, up to a limit. Undefined if there are none. */
+  snapshotIgnored(folder: string, options: { owner: string; besides: string }): Promise<string | undefined>;
+  /** The span with those files of such a snapshot that have been changed or deleted since. */
+  withReplaced(span: Span, options: ReplacedOptions): Promise<Span>;
   /** What may leave this machine: the snapshot less the files that are hidden and that git does not track. */
   withoutHidden(snapshot: string, options: WithoutHiddenOptions): Promise<string>;
 
@@ -65,6 +72,8 @@ export interface SnapshotStore {
   disownIgnored(copy: string, options: DisownOptions): Promise<void>;
   /** The ignored files that a copy's task has written and that `head` lacks. With `moveTo`, they go there. */
   unsavedIgnored(copy: string, options: { head: string; moveTo?: string }): Promise<string[]>;
+  /** Moves out of a copy each inner repository in which its task has committed, and gives their folders. */
+  moveNestedRepositories(copy: string, options: { head: string; moveTo: string }): Promise<string[]>;
   /** The changes to files that git ignores and does not track, which belong in no commit. */
   ignoredChanges(a: string, b: string, among?: (change: IgnoredChange) => boolean): Promise<IgnoredChange[]>;
 
@@ -76,6 +85,8 @@ export interface SnapshotStore {
   filesWithMarkers(snapshot: string, parent: string): Promise<string[]>;
   /** Changes the files that differ between two snapshots, all or none. After a crash, call it again. */
   apply(folder: string, snapshots: { from: string; to: string }): Promise<Applied>;
+  /** The files of a workspace's snapshot that are just as an `apply` since that time, by any process, left them. */
+  updatedSince(snapshot: string, sinceMs: number): Promise<string[]>;
 
   changes(a: string, b: string): Promise<FileChange[]>;
   /** The paths of `changes` alone, which cost next to nothing. */
@@ -162,6 +173,8 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
   return {
     snapshot: take,
     withIgnored: synced(withIgnored),
+    snapshotIgnored: using(snapshotIgnored),
+    withReplaced: using(withReplaced),
     withoutHidden: synced(withoutHidden),
     createCopy: using(createOnce),
     removeCopy: using(removeCopy),
@@ -185,6 +198,7 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
     }),
     disownIgnored: using(disownIgnored),
     unsavedIgnored: using(unsavedIgnored),
+    moveNestedRepositories: using(moveNestedRepositories),
     ignoredChanges: using(async (db, a, b, among) =>
       ignoredChanges(db, await realpath(workspace).catch(() => workspace), [a, b], among),
     ),
@@ -192,6 +206,7 @@ export function openStore({ home, workspace, userPath, env, ...settings }: Store
     fillCopy: using(fillCopy),
     filesWithMarkers: using(filesWithMarkers),
     apply: using(apply),
+    updatedSince: using(updatedSince),
     changes: using(changes),
     changedPaths: using(changedPaths),
     newFiles: using(newFiles),

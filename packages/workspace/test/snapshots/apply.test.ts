@@ -65,12 +65,12 @@ function bundledStore() {
   return join(outdir, "store.js");
 }
 
-/** Applies in another process, which runs `fault` in place of its nth rename. */
+/** Applies in another process, which runs `fault` in place of its nth rename in the folder. */
 function interrupter(p) {
   const library = bundledStore();
   return (folder, nth, fault) => {
     const script = `const fs = require("fs"), rename = fs.renameSync; let n = 0;
-      fs.renameSync = (...args) => { if (++n === ${nth}) { ${fault} } rename(...args); };
+      fs.renameSync = (...args) => { if (String(args).includes(".troupe-apply-") && ++n === ${nth}) { ${fault} } rename(...args); };
       const [library, settings, ...args] = JSON.parse(process.argv[1]);
       require(library).openStore(settings).apply(...args);`;
     const input = JSON.stringify([library, p.settings, folder, p.snapshots]);

@@ -71,7 +71,8 @@ async function family(files) {
   const land = async (include) => {
     const child = await s.snap(copy, { include });
     const parent = await s.snap(s.workspace, { alongside: [base, child] });
-    const { snapshot, conflicts } = await s.store.merge({ owner, base, parent, child, copy });
+    const ownBase = await s.store.withOriginals(base, { owner, copy, head: child });
+    const { snapshot, conflicts } = await s.store.merge({ owner, base: ownBase, parent, child });
     return conflicts.length > 0 ? conflicts : s.store.apply(s.workspace, { from: parent, to: snapshot });
   };
   return { ...s, base, copy, land };

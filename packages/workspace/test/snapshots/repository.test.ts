@@ -43,6 +43,8 @@ test.each([
   ["git switch -c side; git add -A; git commit -m all; git switch main", {}],
   ["git add -A; git commit -m all; git revert --no-edit HEAD", {}],
   ["mv draft moved; git clean -fd", {}],
+  ["mv draft moved; echo k >> moved; git clean -fd", {}],
+  ["rm draft; echo other > scratch; git clean -fd", { draft: null }],
   ["git reset --hard; (echo k; cat edited) > .t; mv .t edited", "conflict"],
   ["git clean -f; rm clean edited", { clean: null, edited: null }],
   ["git stash -u; git stash pop; mv draft moved; echo k > edited", { draft: null, moved: "draft\n", edited: "k\n" }],

@@ -22,7 +22,7 @@ test.each([scratchRepo, scratchDir])("a second child that edits a small folder s
     await s.store.createCopy({ from: s.workspace, snapshot: base, to: copy });
     put(copy, { [name]: "edited" });
     const [child, parent] = [await s.snap(copy), await s.snap()];
-    const { snapshot } = await s.store.merge({ owner, base, parent, child, copy });
+    const { snapshot } = await s.store.merge({ owner, base, parent, child });
     await s.store.apply(s.workspace, { from: parent, to: snapshot });
     await s.store.removeCopy(copy);
   };

@@ -83,10 +83,11 @@ test("the user's repository is not written, and no config or variable starts a p
   const s = scene(workspace, { env: { ...wrong, GIT_CONFIG_GLOBAL: join(tools, "config") } });
   const before = contents(join(workspace, ".git"));
   const [from, copy] = [await s.snap(), await s.copy()];
-  put(copy, { a: "2\r\n", "a.swp": "" });
+  put(copy, { a: "2\r\n" });
+  put(workspace, { "a.swp": "" });
   await s.store.apply(workspace, { from, to: await s.snap(copy) });
   expect(String(await s.store.patch(from, await s.snap()))).toContain("+++ b/a");
-  expect([text(workspace, "a"), fs.existsSync(join(workspace, "a.swp"))]).toEqual(["2\r\n", false]);
+  expect([text(workspace, "a"), await s.store.read(await s.snap(), "a.swp")]).toEqual(["2\r\n", null]);
   expect(contents(join(workspace, ".git"))).toEqual(before);
   expect(fs.existsSync(join(tools, "ran"))).toBe(false);
 });

@@ -42,6 +42,8 @@ export class SnapshotSync {
   #versions = 0;
   /** By folder: its newest snapshot that Redis has. */
   readonly #latest = new Map<string, string>();
+  /** By a copy's folder: the ignored files that a worker has made for it, and the last snapshot that came with them. */
+  readonly #made = new Map<string, { head: string; paths: Set<string> }>();
 
   constructor(broker: Broker, home: CallerFiles, names: { tree: string; project: string }) {
     this.#broker = broker;
@@ -55,9 +57,17 @@ export class SnapshotSync {
     const { store, owner, include, hidden } = this.#home;
     const version = ++this.#versions;
     const latest = this.#latest.get(root);
-    const options = { owner, include: [...include(), ...written], alongside: latest ? [latest] : [] };
-    const whole = await store.snapshot(root, options);
-    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest, written: options.include });
+    const byFileTools = [...include(), ...written];
+    const made = [...this.#made.values()];
+    const wanted = [...byFileTools, ...made.flatMap(({ paths }) => [...paths])];
+    const whole = await store.snapshot(root, { owner, include: wanted, alongside: latest ? [latest] : [] });
+    // A file that a child delivered may travel only while it is what a worker made, and not the user's of that name.
+    const travelling = [...byFileTools];
+    for (const { head, paths } of made) {
+      const differing = new Set(await store.changedPaths(head, whole));
+      travelling.push(...[...paths].filter((path) => !differing.has(path)));
+    }
+    const snapshot = await store.withoutHidden(whole, { ...hidden, owner, shared: latest, written: travelling });
     return { snapshot, run: this.#run, version, repository: this.#home.repositoryOf(root) };
   }
 
@@ -102,6 +112,7 @@ export class SnapshotSync {
     if (base === undefined || head === undefined || head === base) return undefined;
     for (const snapshot of [base, head]) await this.#exchange.pull(store, snapshot, { owner });
     this.#latest.set(root, head);
+    if (root !== this.#home.hidden.workspace) await this.#noteMade(root, base, head);
     // Every ignored file on a worker is the task's own, so it may delete them.
     const ignored = { written: new Set(this.#home.include()), mayDelete: () => true };
     const onKept = (paths: string[]) => this.#home.keepClashing(taskId, head, paths);
@@ -112,6 +123,12 @@ export class SnapshotSync {
         head,
       ),
     );
+  }
+
+  async #noteMade(root: string, base: string, head: string): Promise<void> {
+    const changes = await this.#home.store.ignoredChanges(base, head, ({ deleted }) => !deleted);
+    const paths = new Set([...(this.#made.get(root)?.paths ?? []), ...changes.map(({ path }) => path)]);
+    if (paths.size > 0) this.#made.set(root, { head, paths });
   }
 }
 

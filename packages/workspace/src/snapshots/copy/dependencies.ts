@@ -52,6 +52,9 @@ const isOfKind = (names: RegExp, markers: string[]) => (folder: string, path: st
 export const isDependency = isOfKind(DEPENDENCIES, DEPENDENCY_MARKERS);
 const isCache = isOfKind(CACHES, CACHE_MARKERS);
 
+/** Whether an ignored file is a tool's by its own name, whatever folder it lies in. */
+export const isToolName = (name: string): boolean => DEPENDENCIES.test(name) || CACHES.test(name);
+
 /** Whether an ignored path of the folder is one that a tool can make again, and so nobody's work. */
 export const isDependencyOrCache = (folder: string, path: string): boolean =>
   isDependency(folder, path) || isCache(folder, path);

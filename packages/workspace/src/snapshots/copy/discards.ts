@@ -2,10 +2,11 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { Database } from "../database.ts";
 import { contentAt, modeOf } from "../files.ts";
+import { GitError } from "../git.ts";
 import { gitMode } from "../modes.ts";
 import { writeObject } from "../objects.ts";
 import { asRecords, isFileOrLink, lookAt, onDisk, type RawPath, records } from "../paths.ts";
-import { type Difference, differences, type Edit, edited, fileAt } from "../trees.ts";
+import { type Difference, differences, type Edit, EMPTY, edited, fileAt } from "../trees.ts";
 import { readLog } from "./git-wrapper.ts";
 import { gitIn, readStart } from "./start.ts";
 
@@ -38,9 +39,11 @@ export async function findOwnBase(db: Database, folder: string, options: OwnBase
   const ignored = new Set(await ignoredAmong(db, folder, deleted));
   const wasMovedAndLost = ({ before, after }: Difference) =>
     before && !after && lostVersions.has(`${gitMode(before.mode)} ${before.id}`);
-  const paths = changes
-    .filter((change) => discarded.has(change.path) || ignored.has(change.path) || wasMovedAndLost(change))
-    .map(({ path }) => path);
+  const isLost = (change: Difference) =>
+    discarded.has(change.path) || ignored.has(change.path) || wasMovedAndLost(change);
+  const gone = changes.filter((change) => !change.after && !isLost(change));
+  const movedTo = [...discarded].filter(([path]) => !fileAt(db, base, path));
+  const paths = [...changes.filter(isLost).map(({ path }) => path), ...(await renamedAmong(db, gitDir, gone, movedTo))];
   if (paths.length === 0) return base;
 
   // A synthetic commit holds the task's own earlier work too, if its copy has been made again.
@@ -67,6 +70,26 @@ function discardedIn(log: Awaited<ReturnType<typeof readLog>>): Map<RawPath, str
     if (!isFromBase) discarded.set(path, [...fromBase]);
   }
   return discarded;
+}
+
+/** Those of the deleted files that one of the discarded ones resembles: they were moved, edited and then discarded. */
+async function renamedAmong(db: Database, gitDir: string, deleted: Difference[], discarded: [RawPath, string[]][]) {
+  const versions = discarded.flatMap(([, states]) => states).filter((state) => /^[^0]/.test(state));
+  if (deleted.length === 0 || versions.length === 0) return [];
+  const before = deleted.map(({ path, before }) => ({ path: `deleted/${path}`, after: before }));
+  const after = versions.map((state, n) => ({ path: `${n}`, after: { mode: state.slice(0, 6), id: state.slice(7) } }));
+  const trees = [edited(db, EMPTY, before), edited(db, EMPTY, after)];
+  const env = { GIT_ALTERNATE_OBJECT_DIRECTORIES: JSON.stringify(join(gitDir, "objects")) };
+  try {
+    const output = await db.git(["diff-tree", "-r", "-z", "-M30%", "--name-status", "--diff-filter=R", ...trees], {
+      env,
+    });
+    return records(output).flatMap((field) => /^deleted\/(.+)/s.exec(field)?.[1] ?? []);
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    // The copy's repository has lost those versions, so any of the files may have been moved.
+    return deleted.map(({ path }) => path);
+  }
 }
 
 async function ignoredAmong(db: Database, folder: string, paths: RawPath[]): Promise<RawPath[]> {

@@ -37,8 +37,10 @@ list_files() (
   "$git" update-index -q --refresh
   export GIT_INDEX_FILE="$entry/index"
   cp "$git_dir/index" "$GIT_INDEX_FILE"
+  # What the command may discard is stored, so that it can be compared with the files that have gone.
+  [ "$1" = before ] && only= || only=--info-only
   "$git" ls-files -z --modified --others --exclude-standard |
-    "$git" update-index --add --remove --replace --info-only -z --stdin
+    "$git" update-index --add --remove --replace $only -z --stdin
   "$git" diff-index --cached --no-renames -z "$start" -- >"$entry/draft" && mv "$entry/draft" "$entry/$1"
   rm -f "$GIT_INDEX_FILE"
 ) </dev/null >/dev/null 2>&1

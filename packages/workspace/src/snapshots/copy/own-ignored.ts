@@ -1,5 +1,5 @@
 // The ignored files that a task has made, changed or moved in its copy. They are its work like any others.
-import { accessSync, constants, mkdirSync, readdirSync, renameSync, type Stats } from "node:fs";
+import { mkdirSync, renameSync } from "node:fs";
 import { realpath } from "node:fs/promises";
 import { posix } from "node:path";
 import type { Database } from "../database.ts";
@@ -7,65 +7,18 @@ import { contentAt, inTurns } from "../files.ts";
 import type { Version } from "../memory.ts";
 import { modeOf } from "../modes.ts";
 import { writeObject } from "../objects.ts";
-import { foldersAbove, fromRaw, isStorable, lookAt, onDisk, type RawPath, statOf, unlessMissing } from "../paths.ts";
+import { fromRaw, lookAt, onDisk, type RawPath, statOf, unlessMissing } from "../paths.ts";
+import { IGNORED_LIMIT, type IgnoredFile, walkIgnored, withinLimit } from "../take/walk-ignored.ts";
 import { additions, type Edit, EMPTY, fileAt, filesOf, graft } from "../trees.ts";
-import { isDependencyOrCache } from "./dependencies.ts";
 import { identityOf, readGiven, writeGiven } from "./given.ts";
 import { readOrigin } from "./origin.ts";
 import { unlessUnreadable } from "./scan.ts";
-import { NEVER_COPIED } from "./sources.ts";
-
-/** How much of them a snapshot takes. */
-const LIMIT = { files: 10_000, bytes: 64 * 2 ** 20 };
-
-interface OwnFile {
-  path: RawPath;
-  stats: Stats;
-}
 
 /** The task's files that are not among `taken`, in one group for each outermost ignored file or folder. */
-async function findOwn(db: Database, copy: string, taken: ReadonlySet<RawPath>): Promise<OwnFile[][]> {
+async function findOwn(db: Database, copy: string, taken: ReadonlySet<RawPath>): Promise<IgnoredFile[][]> {
   const given = readGiven(db, copy).files;
-  const visible = new Set([...taken].flatMap(foldersAbove));
-  const groups = new Map<RawPath, OwnFile[]>();
-  const folders: { prefix: RawPath; outermost?: RawPath }[] = [{ prefix: "" }];
-  await inTurns(folders, ({ prefix, outermost }) => {
-    const entries = unlessUnreadable(() =>
-      readdirSync(onDisk(copy, prefix), { withFileTypes: true, encoding: "latin1" }),
-    );
-    for (const entry of entries ?? []) {
-      const path = prefix + entry.name;
-      if (entry.name === ".git" || NEVER_COPIED.test(entry.name)) continue;
-      const group = outermost ?? path;
-      if (entry.isDirectory()) {
-        if (visible.has(path)) folders.push({ prefix: `${path}/` });
-        else if (!isDependencyOrCache(copy, fromRaw(path))) folders.push({ prefix: `${path}/`, outermost: group });
-        continue;
-      }
-      const stats = taken.has(path) ? undefined : unlessUnreadable(() => statOf(onDisk(copy, path)));
-      if (!isStorable(path, stats) || given.get(path)?.identity === identityOf(stats)) continue;
-      if (isDependencyOrCache(copy, fromRaw(path))) continue;
-      if (!groups.has(group)) groups.set(group, []);
-      groups.get(group)?.push({ path, stats });
-    }
-  });
-  return [...groups.values()];
-}
-
-/** The smallest groups, up to the limit. Half a build would be worse than none, so each comes whole or not at all. */
-function withinLimit(copy: string, groups: OwnFile[][]): OwnFile[] {
-  const isReadable = ({ path, stats }: OwnFile) =>
-    stats.isSymbolicLink() || unlessUnreadable(() => accessSync(onDisk(copy, path), constants.R_OK) ?? true);
-  const sized = groups.map((files) => ({ files, bytes: files.reduce((sum, { stats }) => sum + stats.size, 0) }));
-  const room = { ...LIMIT };
-  return sized
-    .sort((a, b) => a.bytes - b.bytes)
-    .flatMap(({ files, bytes }) => {
-      if (files.length > room.files || bytes > room.bytes) return [];
-      room.files -= files.length;
-      room.bytes -= bytes;
-      return files.filter(isReadable);
-    });
+  const isWanted = ({ path, stats }: IgnoredFile) => given.get(path)?.identity !== identityOf(stats);
+  return (await walkIgnored(db, copy, { taken, isWanted })).groups;
 }
 
 /** What a snapshot of the copy takes besides `taken`. */
@@ -132,7 +85,7 @@ export async function withOriginals(db: Database, base: string, options: Origina
     if (known || !parent || !source) return known;
     return unlessUnreadable(() => {
       const stats = statOf(onDisk(parent, path));
-      if (!stats || identityOf(stats) !== source || stats.size > LIMIT.bytes) return undefined;
+      if (!stats || identityOf(stats) !== source || stats.size > IGNORED_LIMIT.bytes) return undefined;
       return { mode: modeOf(stats), id: writeObject(db, "blob", contentAt(onDisk(parent, path), stats)) };
     });
   };

@@ -17,10 +17,26 @@ export async function takeSmall(db: Database, folder: string, paths: Set<RawPath
   const found = filesAmong(paths, look);
   if ([...found.values()].reduce((sum, { size }) => sum + size, 0) > SMALL.bytes) return undefined;
 
-  const last = lastReading(db, folder);
+  const check = (unread: RawPath[]) => checkBytes(folder, unread, look, limits);
+  return storeFiles(db, folder, found, { owner, trusted, check });
+}
+
+interface StoreOptions {
+  owner: string;
+  /** What `trustedUntil` gave before the files were looked at. */
+  trusted: Date;
+  /** Which earlier call this one follows. Only the files that have changed since are read. */
+  series?: string;
+  check?(unread: RawPath[]): void;
+}
+
+/** Stores a snapshot of just these files. */
+export async function storeFiles(db: Database, folder: string, found: Map<RawPath, Stats>, options: StoreOptions) {
+  const { owner, trusted, series = folder, check } = options;
+  const last = lastReading(db, series);
   const old = filesOf(db, last.snapshot);
   const unread = new Map([...found].filter(([path, stats]) => last.stamps.get(path) !== stampOf(stats)));
-  checkBytes(folder, [...unread.keys()], look, limits);
+  check?.([...unread.keys()]);
 
   const edits: Edit[] = [...old.keys()].filter((path) => !found.has(path)).map((path) => ({ path, after: undefined }));
   await inTurns(unread, ([path, stats]) => {
@@ -33,7 +49,7 @@ export async function takeSmall(db: Database, folder: string, paths: Set<RawPath
   // A newer file could change again within the same tick of its clock, so it is read every time.
   const settled = [...found].filter(([, { ctime, mtime }]) => ctime < trusted && mtime < trusted);
   const stamps = new Map(settled.map(([path, stats]) => [path, stampOf(stats)]));
-  db.memory.readings.set(folder, { snapshot, keptBy: db.refOf(owner, snapshot), stamps });
+  db.memory.readings.set(series, { snapshot, keptBy: db.refOf(owner, snapshot), stamps });
   return snapshot;
 }
 
@@ -46,8 +62,8 @@ function filesAmong(paths: Set<RawPath>, look: Look): Map<RawPath, Stats> {
   return files;
 }
 
-function lastReading(db: Database, folder: string): Omit<Reading, "keptBy"> {
-  const last = db.memory.readings.get(folder);
+function lastReading(db: Database, series: string): Omit<Reading, "keptBy"> {
+  const last = db.memory.readings.get(series);
   return last && existsSync(last.keptBy) ? last : { snapshot: EMPTY, stamps: new Map() };
 }
 
