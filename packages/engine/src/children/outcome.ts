@@ -52,7 +52,9 @@ export async function childOutcome(run: RunContext, child: TaskState): Promise<O
         ]
       : []),
     ...(await gitNotes(run, child)),
-    ...(completed || ending.status === "cancelled" ? [] : [`To have it go on, call new_task with task_id "${id}".`]),
+    ...(completed || ending.status === "cancelled"
+      ? []
+      : [`To have it go on, call ${child.workflow ? "run_workflow" : "new_task"} with task_id "${id}".`]),
   ].join("\n\n");
   const verb = completed ? "completed" : ending.status === "failed" ? "failed" : "was stopped";
   const said = fitted(ending.error ?? ending.result ?? "", MAX_RESULT_CHARS - notes.length - 500);
