@@ -19,6 +19,12 @@ const JOBS = {
     await Promise.all(Array.from({ length: count }, () => finish(start())));
   },
 
+  /** A second time in the same home, it replays. */
+  workflow() {
+    const run = ({ agent }) => Promise.all(Array.from({ length: count }, () => agent("Work.")));
+    return finish(runtime.workflows.start({ ...model, id: "flow", run, yes: true, ...options }));
+  },
+
   /** CPU and live memory at every `count`th turn of one task. */
   async long() {
     const samples = [];

@@ -5,9 +5,9 @@ import { simulate } from "./simulation/simulate.ts";
 /** `SEEDS=7` replays one seed, and `SEEDS=1-100000` plays many. */
 const [first, last = first] = (process.env.SEEDS ?? "1-300").split("-").map(Number);
 
-async function firstFailure(from, to, sabotage) {
+async function firstFailure(from, to, ...more) {
   for (let seed = from; seed <= to; seed++) {
-    const error = await simulate(seed, sabotage).then(
+    const error = await simulate(seed, ...more).then(
       () => undefined,
       (thrown) => thrown,
     );
@@ -18,6 +18,22 @@ async function firstFailure(from, to, sabotage) {
 it(`keeps its promises through seeds ${first} to ${last}`, { timeout: 0 }, async () => {
   const failure = await firstFailure(first, last);
   if (failure) throw failure;
+});
+
+const lastWorkflow = process.env.SEEDS ? last : 25;
+
+it(`keeps a workflow's promises through seeds ${first} to ${lastWorkflow}`, { timeout: 0 }, async () => {
+  const failure = await firstFailure(first, lastWorkflow, undefined, { isWorkflow: true });
+  if (failure) throw failure;
+});
+
+it("catches a replay that gives results in the order of their starts", async () => {
+  const reorder = ({ state }) => {
+    for (const { result, started } of state.tasks.get("t")?.workflow?.steps.values() ?? []) {
+      if (result) result.seq = started.seq;
+    }
+  };
+  expect((await firstFailure(1, 200, reorder, { isWorkflow: true }))?.message).toMatch(/same results in order/);
 });
 
 it("plays the same seed the same way", async () => {

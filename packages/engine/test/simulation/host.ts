@@ -10,6 +10,12 @@ const KINDS = {
   attempt_completion: "completion",
 };
 
+/** A workflow's command has the tool's real name, and its text is its mark. */
+const asSimulated = (placed) =>
+  placed.call.name === "execute_command"
+    ? { ...placed, call: { ...placed.call, name: "command", args: { mark: placed.call.args.command } } }
+    : placed;
+
 function planOf({ taskId, policy, call: { name, args, defect } }, state) {
   if (defect || name === "unknown") return { step: "refuse", outcome: { status: "invalid", text: "Invalid." } };
   if (name === "ask") return { step: "ask", question: { reason: "question", question: "Which?", suggestions: [] } };
@@ -65,14 +71,14 @@ export function simulatedHost(world, process, state) {
     specs: () => [],
     scratchDir: () => "/scratch",
     kindOf: (name) => KINDS[name] ?? "read",
-    usesFolder: (name) => ["read", "write", "command"].includes(name),
+    usesFolder: (name) => ["read", "write", "command", "execute_command"].includes(name),
     mend: (call) => call,
-    startsProcess: (name) => name === "command",
-    pathsOf: ({ name }) => (name === "command" ? undefined : []),
-    plan: (call) => process.after(dice.below(10), () => planOf(call, state)),
-    run: (call, signal) => from(run(call, signal)).pipe(map((outcome) => ({ type: "outcome", outcome }))),
+    startsProcess: (name) => name.endsWith("command"),
+    pathsOf: ({ name }) => (name.endsWith("command") ? undefined : []),
+    plan: (call) => process.after(dice.below(10), () => planOf(asSimulated(call), state)),
+    run: (call, signal) => from(run(asSimulated(call), signal)).pipe(map((outcome) => ({ type: "outcome", outcome }))),
     async recover({ call }) {
-      if (call.name === "command") return { status: "interrupted", text: "Unknown." };
+      if (call.name.endsWith("command")) return { status: "interrupted", text: "Unknown." };
       return effects.has(call.args.mark) ? { status: "ok", text: "Written." } : undefined;
     },
     async runCommand({ command, folder }, signal) {

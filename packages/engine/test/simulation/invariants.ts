@@ -13,7 +13,7 @@ export function checkJournal(events) {
     }
     const decided = event.callId && callOf(state.tasks.get(event.taskId), event.callId)?.decision;
     if (decided && event.type === "call.decided") assert.fail("a call is decided once");
-    if (decided?.type === "deny" && event.type !== "actor.moved") {
+    if (decided?.type === "deny" && !["actor.moved", "step.ended"].includes(event.type)) {
       assert.match(event.outcome?.status ?? event.type, /denied|interrupted/, "a refusal is final");
     }
     applyEvent(state, event);

@@ -20,6 +20,7 @@ import { simulatedHost } from "./host.ts";
 import { checkFiles, checkJournal, checkRecoverable } from "./invariants.ts";
 import { simulatedProvider } from "./model.ts";
 import { SimulatedProcess } from "./process.ts";
+import { simulatedProgram } from "./program.ts";
 
 const MODEL = { provider: "simulated", model: "simulated" };
 const MODE = { slug: "code", name: "Code", roleDefinition: "Work.", groups: [] };
@@ -54,6 +55,7 @@ function treeIn(world, process) {
     host: simulatedHost(world, process, state),
     folders: simulatedFolders(state, world.folders, process, dice),
     singleFlight: async ([what], work) => (what === "overview" ? { files: [] } : work()),
+    program: world.program,
     close: async () => {},
   };
 }
@@ -113,10 +115,19 @@ async function live(world, sabotage) {
     tree.log.record({ ...created, base: world.isRow ? "" : undefined });
     if (world.isRow)
       tree.log.record({ type: "delivery.planned", taskId: "t", check: { command: "check", attempts: 2 } });
-    tree.log.record({ type: "message.queued", taskId: "t", text: "depth 0" });
+    const source = { kind: "function", name: "simulated" };
+    const first = world.program ? { type: "workflow.started", source } : { type: "message.queued", text: "depth 0" };
+    tree.log.record({ ...first, taskId: "t" });
   }
   tree.log.recorded$.subscribe(({ type, taskId }) => {
     if (type === "task.ended") world.check(() => assert.ok(!process.busy.has(taskId), "a task outlives its commands"));
+  });
+
+  const steps = () => [...(tree.state.tasks.get("t").workflow?.steps.values() ?? [])];
+  world.endedSteps = () => steps().flatMap(({ call, result }) => (result ? [call.id] : []));
+  let isDeciding = false;
+  tree.log.recorded$.subscribe(({ machine, state }) => {
+    if (machine === "workflow") isDeciding = state === "running.deciding";
   });
 
   let summary = null;
@@ -129,7 +140,8 @@ async function live(world, sabotage) {
   for (let steps = 0; !summary && process.alive; steps++) {
     world.calm ||= world.requests > STORMY_REQUESTS;
     assert.ok(steps < MAX_STEPS, "the run ends");
-    if (!process.step()) {
+    // A program takes its results in macrotasks, in no simulated time.
+    if (!isDeciding && !process.step()) {
       assert.equal(options.onAsk, "wait", "only a run that waits for a person stands still");
       assert.ok(summarise(tree.state, "t", { held: true }).waiting.length > 0, "every wait has a reason");
       answerAll(world);
@@ -147,7 +159,7 @@ async function live(world, sabotage) {
 }
 
 /** Plays one seed to its end, and throws at the first broken promise. `sabotage` may plant a fault in each run's tree. */
-export async function simulate(seed, sabotage) {
+export async function simulate(seed, sabotage, { isWorkflow = false } = {}) {
   const dice = diceFor(seed);
   const world = {
     ...{ dice, disk: new Disk(), now: 0, marks: 0, requests: 0, lostRequests: 0, calm: false },
@@ -167,6 +179,7 @@ export async function simulate(seed, sabotage) {
       }
     },
   };
+  if (isWorkflow) Object.assign(world, { isRow: false, program: simulatedProgram(world, seed) });
   const { disk, options } = world;
   const sent = () => disk.events.filter(({ type }) => type === "request.sent").length;
   options.maxRequests = dice.pick([3, 10, 1000]);
