@@ -27,7 +27,8 @@ const [done, kept, dropped] = await parallel([
 ])
 return { done, verified: kept.verified, files: dropped.files, accepted: await accept(kept), last: await mark("last") }`;
 
-const edit = (name) => use("edit", { file_path: "shared.txt", old_string: `${name}: to do`, new_string: `${name}: done` });
+const edit = (name) =>
+  use("edit", { file_path: "shared.txt", old_string: `${name}: to do`, new_string: `${name}: done` });
 const draft = (name) => perTurn(use("write_to_file", { path: `${name}.txt`, content: name }), finish());
 /** In the order of the workflow's children. */
 const AGENTS = {
@@ -51,7 +52,11 @@ async function killAndCarryOn([events, delayMs, resumes]) {
   writeFileSync(file, WORKFLOW);
   const command = ["workflow", file, "--id", "t", "--yes"];
   const run = s.start([...command, "--output-format", "stream-json"]);
-  const printed = () => run.output.stdout.split("\n").slice(0, -1).map((line) => JSON.parse(line));
+  const printed = () =>
+    run.output.stdout
+      .split("\n")
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
   await until(() => run.output.stdout.split("\n").length > events || run.child.exitCode !== null);
   await sleep(delayMs);
   run.child.kill("SIGKILL");

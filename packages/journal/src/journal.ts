@@ -52,8 +52,8 @@ class SqliteJournal implements Journal {
     return this.#lease(() => this.#idleTree(rootId));
   }
 
-  async read(rootId: string, seq = 0): Promise<JournalEvent[]> {
-    return this.#store.events(this.#tree(rootId), seq);
+  async read(rootId: string, seq = 0, options?: { forFold?: boolean }): Promise<JournalEvent[]> {
+    return this.#store.events(this.#tree(rootId), seq, options);
   }
 
   async find(rootId: string): Promise<TreeRecord | undefined> {

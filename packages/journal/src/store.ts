@@ -14,6 +14,10 @@ export interface TreeRow {
 
 const Appended = z.array(StoredEvent);
 
+/** Most events are moves, which a fold passes over. The last of a commit stays, for its number and its time. */
+const mattersToFold = (event: { type?: unknown }, index: number, commit: unknown[]): boolean =>
+  event.type !== "actor.moved" || index === commit.length - 1;
+
 const TREES = `
   SELECT id, root_id AS rootId, owner, last_seq AS lastSeq, json AS summary
   FROM trees LEFT JOIN summaries ON tree = id`;
@@ -49,11 +53,12 @@ export class Store {
     return this.db.all<TreeRow>(`${TREES} WHERE last_seq > 0 ORDER BY id DESC`);
   }
 
-  events({ id, rootId }: TreeRow, after: number): JournalEvent[] {
+  events({ id, rootId }: TreeRow, after: number, { forFold = false } = {}): JournalEvent[] {
     const sql = "SELECT last_seq AS lastSeq, json FROM events WHERE tree = ? AND last_seq > ? ORDER BY last_seq";
     return this.db.all<{ lastSeq: number; json: string }>(sql, id, after).flatMap(({ lastSeq, json }) => {
       try {
-        return Appended.parse(JSON.parse(json)).filter(({ seq }) => seq > after);
+        const stored = JSON.parse(json);
+        return Appended.parse(forFold ? stored.filter(mattersToFold) : stored).filter(({ seq }) => seq > after);
       } catch (cause) {
         const fault = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
         throw new Error(`Task ${rootId} in ${this.#path} is damaged at or before event ${lastSeq}: ${fault}`, {

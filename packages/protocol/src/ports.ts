@@ -45,8 +45,11 @@ export interface Journal {
   create(rootId: string): Promise<Lease>;
   /** Rejects with a `UsageError` if there is no such tree, or a live process is running it. */
   acquire(rootId: string): Promise<Lease>;
-  /** The events after `seq`, in order. Rejects with a `UsageError` if there is no such tree. */
-  read(rootId: string, seq?: number): Promise<JournalEvent[]>;
+  /**
+   * The events after `seq`, in order. Rejects with a `UsageError` if there is no such tree.
+   * With `forFold`, it may leave out events that are only for display.
+   */
+  read(rootId: string, seq?: number, options?: { forFold?: boolean }): Promise<JournalEvent[]>;
   find(rootId: string): Promise<TreeRecord | undefined>;
   /** Newest first. A tree is listed from its first event on; if its lease ends before that, it never existed. */
   list(): Promise<TreeRecord[]>;

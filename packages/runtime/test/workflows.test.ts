@@ -1,6 +1,20 @@
-import { byMark, finish, git, perTurn, until, use } from "@troupe/testkit";
-import { describe, expect, it } from "vitest";
+import {
+  byMark,
+  cleanEnv,
+  describeWithRedis,
+  finish,
+  git,
+  perTurn,
+  scratchDir,
+  startRedis,
+  until,
+  use,
+} from "@troupe/testkit";
+import { describe, expect, it, onTestFinished } from "vitest";
 import * as z from "zod";
+import { toolCallJobs } from "../../workers/src/calls/worker/tool-calls.ts";
+import { Broker } from "../../workers/src/redis/broker.ts";
+import { startWorker } from "../../workers/src/worker/worker.ts";
 import { refusal, scene, shell, when, write } from "./scene.ts";
 
 const says = (text) => perTurn(finish(text));
@@ -238,4 +252,49 @@ it("ships a workflow's work with a branch, and refuses what makes no sense for o
   await expect(s.runtime.resume("t", { message: "more" })).rejects.toThrow("reads no messages");
   await expect(s.runtime.fork("t", { at: 0 })).rejects.toThrow("is a workflow");
   await expect(s.start(run, { file: "a.js" })).rejects.toThrow("exactly one");
+});
+
+it("ends a workflow below a model's task when it throws or is cancelled, with its agents", async () => {
+  const script = (ending) => `export const meta = { name: "w", description: "d" }
+    const stuck = agent("STUCK"); await agent("EDIT"); ${ending}`;
+  const start = (ending) => use("run_workflow", { script: script(ending) });
+  const s = await scene(
+    byMark({
+      STUCK: perTurn(shell("sleep 60")),
+      EDIT: says("done"),
+      ROOT: perTurn(start('throw new Error("A SLIP")'), start("await stuck"), finish()),
+    }),
+    { provider: "openai-compatible" },
+  );
+  const result = s.run();
+  await until(() => s.sawEvent("task.ended", "t.2.2"));
+  await s.runtime.send({ type: "cancel", taskId: "t.2" });
+  const { status, children } = await result;
+  expect([status, ...children.map((child) => [child.status, child.children[0].status])]).toEqual([
+    "completed",
+    ["failed", "interrupted"],
+    ["interrupted", "interrupted"],
+  ]);
+  expect(children[0].error).toContain("A SLIP");
+});
+
+describeWithRedis("a workflow on workers", () => {
+  it("runs its commands there, and gets their output and their changes", async () => {
+    const [{ url }, home] = [await startRedis(), scratchDir()];
+    const broker = await Broker.connect(url, { warn: () => {} });
+    const kinds = [await toolCallJobs({ env: { ...cleanEnv(home), WORKER: "w1" }, home })];
+    const worker = await startWorker(broker, { concurrency: 2, kinds });
+    const s = await workflowScene({ EDIT: writes("c.txt", "c") });
+    onTestFinished(() => worker.abort().finally(() => broker.close()));
+    const run = async ({ agent, sh }) => {
+      await agent("EDIT");
+      return Promise.all(["x", "y"].map((name) => sh(`echo $WORKER $(cat c.txt) | tee ${name}`)));
+    };
+    const shown = { code: 0, output: "w1 c\n" };
+    expect([(await s.flow(run, { redis: url })).output, s.read("x"), s.read("y")]).toEqual([
+      [shown, shown],
+      "w1 c\n",
+      "w1 c\n",
+    ]);
+  });
 });

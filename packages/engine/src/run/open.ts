@@ -125,7 +125,7 @@ export async function openAgain(
   const rootId = rootIdOf(taskId);
   const lease = await services.journal.acquire(rootId);
   return holding(lease, async () => {
-    const past = await services.journal.read(rootId);
+    const past = await services.journal.read(rootId, 0, { forFold: !services.traces });
     const state = foldTree(rootId, past);
     const root = knownTask(state, rootId);
     // What was sent before this resume comes before its message.
