@@ -1,4 +1,5 @@
 // Builds the web app into dist/web/ as one script and one style sheet, so that an export can carry both inline.
+// A second script, layout.js, is loaded only to draw a user's own statechart.
 import { join, relative } from "node:path";
 import { build, runnerImport } from "vite";
 import { FINGERPRINT_FILE, fingerprint, WEB_APP } from "./lib/fresh.mjs";
@@ -14,28 +15,40 @@ process.env.NODE_ENV = "production";
 
 // Taken first, so that an edit during the build leaves it stale.
 const builtFrom = fingerprint(WEB_APP);
-// The charts change only with the code, so neither XState nor ELK has to reach the browser.
-const { module: charts } = await runnerImport(join(source, "chart/layout.ts"), quiet);
+// Troupe's charts change only with the code, so they are laid out here, and the app needs neither XState nor ELK.
+const layoutFile = join(source, "chart/layout.ts");
+const { module: layout } = await runnerImport(layoutFile, quiet);
+const { module: machines } = await runnerImport(join(root, "machines/src/charts.ts"), quiet);
 
-const { output } = await build({
-  ...quiet,
-  define: { CHARTS: JSON.stringify(await charts.layOutCharts()) },
-  build: {
-    write: false,
-    cssCodeSplit: false,
-    modulePreload: false,
-    assetsInlineLimit: () => true,
-    chunkSizeWarningLimit: 1000,
-    reportCompressedSize: false,
-    // Older targets would have `light-dark()` rewritten.
-    target: ["chrome123", "firefox120", "safari17.5"],
-    rolldownOptions: {
-      input: join(source, "main.tsx"),
-      output: { entryFileNames: "app.js", assetFileNames: "app[extname]" },
-      checks: { pluginTimings: false, moduleLevelDirective: false },
+const bundle = (options, define) =>
+  build({
+    ...quiet,
+    define,
+    build: {
+      write: false,
+      cssCodeSplit: false,
+      modulePreload: false,
+      assetsInlineLimit: () => true,
+      chunkSizeWarningLimit: 2000,
+      reportCompressedSize: false,
+      // Older targets would have `light-dark()` rewritten.
+      target: ["chrome123", "firefox120", "safari17.5"],
+      rolldownOptions: { ...options, checks: { pluginTimings: false, moduleLevelDirective: false } },
     },
-  },
-});
+  });
+
+const builds = await Promise.all([
+  bundle(
+    { input: join(source, "main.tsx"), output: { entryFileNames: "app.js", assetFileNames: "app[extname]" } },
+    { CHARTS: JSON.stringify(await Promise.all(machines.charts().map(layout.layOutChart))) },
+  ),
+  bundle({
+    input: layoutFile,
+    preserveEntrySignatures: "strict",
+    output: { entryFileNames: "layout.js", format: "iife", name: "chartLayout" },
+  }),
+]);
+const output = builds.flatMap((built) => built.output);
 
 const inlined = output.flatMap(({ moduleIds = [] }) => moduleIds.filter((id) => id.startsWith(root)));
 swapIn(WEB_APP.out, {

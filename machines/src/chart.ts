@@ -60,7 +60,7 @@ const transitionsOf = (node: AnyStateNode): ChartTransition[] => [
 ];
 
 const eventName = (type: string): string =>
-  type.replace(/^xstate\.(done|error)\.actor\..*/, "$1").replace(/^xstate\.after\.(\w+).*/, "after $1");
+  type.replace(/^xstate\.(done|error)\.(?:actor|state)\..*/, "$1").replace(/^xstate\.after\.(\w+).*/, "after $1");
 
 function guardName(guard: NonNullable<AnyTransitionDefinition["guard"]>): string {
   if (typeof guard === "string") return guard;

@@ -11,6 +11,7 @@ import "./styles/transcript.css";
 import "./styles/review.css";
 import "./styles/timeline.css";
 import "./styles/chart.css";
+import "./styles/workflow.css";
 import type { Replay } from "@troupe/server";
 import { createRoot } from "react-dom/client";
 import { Api } from "./api.ts";

@@ -21,6 +21,10 @@ describeInChromium("a batch's retries and the settings", (stage) => {
     await (await batches.start(options)).result;
     for (const _ of [2, 3]) await (await batches.retry("b")).result;
 
+    const listed = s.page.waitForResponse("**/api/tasks");
+    await s.open();
+    expect([await (await listed).json(), (await s.runtime.list()).length > 0]).toEqual([[], true]);
+
     await s.open("batches");
     await s.page.getByRole("link", { name: /rows\.csv.*\$1\.35/ }).click();
     await s.page.locator(".figure", { hasText: "Cost$1.35" }).waitFor();

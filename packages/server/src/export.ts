@@ -21,14 +21,23 @@ export async function exportTask(runtime: Runtime, id: string, options: ExportOp
 
 const sourceOf = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
+/** The HTML parser acts on some tags even inside a script. In code they occur only in strings and patterns. */
+const inlineScript = async (assets: string, name: "app.js" | "layout.js"): Promise<string> =>
+  (await readAsset(assets, name)).replace(/<(?=\/?script|!--)/gi, "\\x3c");
+
 async function replayPage(replay: Replay, assets: string): Promise<string> {
   const style = await readAsset(assets, "app.css");
-  // The HTML parser acts on these even inside a script. In code they occur only in strings and patterns.
-  const script = (await readAsset(assets, "app.js")).replace(/<(?=\/?script|!--)/gi, "\\x3c");
+  const app = await inlineScript(assets, "app.js");
+  const hasMachine = replay.events.some((event) => event.type === "workflow.started" && event.source.chart);
+  const layout = hasMachine ? [await inlineScript(assets, "layout.js")] : [];
   const data = JSON.stringify(replay).replaceAll("<", "\\u003c");
-  const policy = `default-src 'none'; script-src ${sourceOf(script)}; style-src ${sourceOf(style)}; img-src data:; font-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src ${[app, ...layout].map(sourceOf).join(" ")}; style-src ${sourceOf(style)}; img-src data:; font-src data:; base-uri 'none'; form-action 'none'`;
   return page(
     `<meta http-equiv="Content-Security-Policy" content="${policy}">\n<style>${style}</style>`,
-    `<script type="application/json" id="replay">${data}</script>\n<script type="module">${script}</script>`,
+    [
+      `<script type="application/json" id="replay">${data}</script>`,
+      ...layout.map((script) => `<script>${script}</script>`),
+      `<script type="module">${app}</script>`,
+    ].join("\n"),
   );
 }

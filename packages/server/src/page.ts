@@ -5,7 +5,11 @@ import { fileURLToPath } from "node:url";
 /** Where the bundle puts the web app, seen from any of its chunks. */
 export const BUNDLED_ASSETS = fileURLToPath(new URL("./web/", import.meta.url));
 
-export const ASSET_TYPES = { "app.js": "text/javascript", "app.css": "text/css" } as const;
+export const ASSET_TYPES = {
+  "app.js": "text/javascript",
+  "app.css": "text/css",
+  "layout.js": "text/javascript",
+} as const;
 
 export async function readAsset(folder: string, name: keyof typeof ASSET_TYPES): Promise<string> {
   return readFile(join(folder, name), "utf8").catch((cause) => {

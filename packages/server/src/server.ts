@@ -61,7 +61,7 @@ function appOf(backend: Backend, token: string, options: ServerOptions & { host:
 
   const shell = page('<link rel="stylesheet" href="app.css">', '<script type="module" src="app.js"></script>');
   app.get("/", (c) => c.html(shell));
-  for (const name of ["app.js", "app.css"] as const) {
+  for (const name of ["app.js", "app.css", "layout.js"] as const) {
     const headers = { "content-type": `${ASSET_TYPES[name]}; charset=utf-8` };
     app.get(`/${name}`, async (c) => c.body(await readAsset(backend.assets, name), 200, headers));
   }

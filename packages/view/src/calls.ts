@@ -18,6 +18,10 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["new_task", ["delegate", "message"]],
   ["review_task", ["review", "task_id"]],
   ["run_workflow", ["workflow", "name"]],
+  // A workflow's steps. Its commands and questions are the tools above.
+  ["agent", ["agent", "prompt"]],
+  ["draft", ["draft", "prompt"]],
+  ["accept", ["accept", "draft", "branch"]],
   // The user's own commands. No tool's name has a dot.
   ["user.setup", ["setup", "command"]],
   ["user.verify", ["verify", "command"]],

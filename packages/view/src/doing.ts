@@ -8,7 +8,7 @@ import {
   type TreeState,
 } from "@troupe/protocol";
 import { userCommandCall } from "./calls.ts";
-import { type Activity, byTag, type Interval, type Moved } from "./lanes.ts";
+import { type Activity, byTag, type Interval, isOwnMove, type Moved } from "./lanes.ts";
 import type { Recording } from "./recording.ts";
 
 const TASK_REASONS = {
@@ -52,7 +52,7 @@ export interface Doing {
 export function doingOf(recording: Recording, task: TaskState, seq: number): Doing {
   const intervals = recording.intervalsAt(task.id, seq);
   const lastOf = (machine: string) => intervals.findLast(({ move }) => move.machine === machine);
-  const own = lastOf("task");
+  const own = intervals.findLast(({ move }) => isOwnMove(move));
   const interval = (own?.move.tags.includes("delivering") && lastOf("delivery")) || own;
   const doing = { activity: interval?.activity ?? "own", since: interval?.move.at ?? task.createdAt };
   const command = runningCommand(recording, task.id, seq);
@@ -79,11 +79,12 @@ function runningCommand(recording: Recording, taskId: string, seq: number): Even
 function ofCalls(open: readonly CallState[], intervals: readonly Interval[]): Partial<Doing> {
   const asking = open.find(awaitsPerson);
   if (asking) return { reason: asking.ask.reason, activity: "person", call: asking.call };
+  const own = open.filter(({ childId }) => childId === undefined);
   const busyWith = (activity: Activity) =>
-    open.find(({ call }) => intervals.findLast(({ move }) => move.callId === call.id)?.activity === activity)?.call;
+    own.find(({ call }) => intervals.findLast(({ move }) => move.callId === call.id)?.activity === activity)?.call;
   const running = busyWith("tool");
-  if (running) return { reason: "tool", call: running };
-  const children = open.filter(({ childId }) => childId !== undefined).length;
+  if (running) return { reason: "tool", activity: "tool", call: running };
+  const children = open.length - own.length;
   if (children > 0) return { reason: "children", children };
   const queued = busyWith("queue");
   return queued ? { reason: "toolSlot", activity: "queue", call: queued } : {};

@@ -10,3 +10,5 @@ export * from "./recording.ts";
 export * from "./request.ts";
 export * from "./review.ts";
 export * from "./transcript.ts";
+export * from "./workflow.ts";
+export * from "./workflow-words.ts";

@@ -37,6 +37,9 @@ const ACTIVITIES: Partial<Record<Tag, Activity>> = {
 export const byTag = <Value>(table: Partial<Record<Tag, Value>>, move?: { tags: readonly Tag[] }): Value | undefined =>
   move?.tags.map((tag) => table[tag]).find((value) => value !== undefined);
 
+/** Whether the move is of a task's own chart, and not of an actor below it. */
+export const isOwnMove = ({ machine }: Moved): boolean => machine === "task" || machine === "workflow";
+
 const actorOf = ({ taskId, machine, callId = "" }: Pick<Moved, "taskId" | "machine" | "callId">): string =>
   `${taskId} ${machine} ${callId}`;
 
@@ -47,7 +50,8 @@ export class Lanes {
   /** By task: the intervals of all its actors, in the order in which they began. */
   readonly intervals = new Map<string, Interval[]>();
   readonly #open = new Map<string, Interval>();
-  readonly #busyTasks = new Set<string>();
+  /** The tasks that work, and the calls that run: a workflow itself only waits for its commands. */
+  readonly #busy = new Set<string>();
   #lastAt: number | undefined;
 
   add(event: JournalEvent): void {
@@ -57,13 +61,13 @@ export class Lanes {
     if (event.type === "actor.moved") this.#move(event, now);
     if (event.type !== "run.started" && event.type !== "run.ended") return;
     for (const actor of this.#open.keys()) this.#close(actor, now);
-    this.#busyTasks.clear();
+    this.#busy.clear();
   }
 
   /** The working clock at a time after the last event. */
   clockAt(at: number): number {
     const passed = Math.max(0, at - (this.#lastAt ?? at));
-    return (this.clock.at(-1) ?? 0) + (this.#busyTasks.size > 0 ? passed : Math.min(passed, LONGEST_PAUSE_MS));
+    return (this.clock.at(-1) ?? 0) + (this.#busy.size > 0 ? passed : Math.min(passed, LONGEST_PAUSE_MS));
   }
 
   /** The last sequence number at or before a time on the working clock. */
@@ -73,7 +77,8 @@ export class Lanes {
 
   /** A task stays in one state throughout its delivery, but the time of a review goes on a person. */
   #followDelivery({ taskId, tags, seq, at }: Moved, now: number): void {
-    const own = this.#open.get(actorOf({ taskId, machine: "task" }));
+    const own =
+      this.#open.get(actorOf({ taskId, machine: "task" })) ?? this.#open.get(actorOf({ taskId, machine: "workflow" }));
     const activity = tags.includes("review") ? "person" : "tool";
     if (own?.move.tags.includes("delivering") && own.activity !== activity)
       this.#move({ ...own.move, seq, at }, now, activity);
@@ -86,12 +91,13 @@ export class Lanes {
     this.#close(actorOf(move), now);
     if (!isFinal) this.#open.set(actorOf(move), interval);
     if (!this.intervals.get(move.taskId)?.push(interval)) this.intervals.set(move.taskId, [interval]);
-    if (move.machine !== "task") return;
+    if (move.callId !== undefined) this.#busy[activity === "tool" ? "add" : "delete"](actorOf(move));
+    if (!isOwnMove(move)) return;
 
     // A request that is aborted leaves its parser with no last move.
     if (activity !== "model") this.#close(actorOf({ ...move, machine: "stream-parser" }), now);
-    if (isFinal || activity === "person" || activity === "children") this.#busyTasks.delete(move.taskId);
-    else this.#busyTasks.add(move.taskId);
+    if (isFinal || activity === "person" || activity === "children") this.#busy.delete(move.taskId);
+    else this.#busy.add(move.taskId);
   }
 
   #close(actor: string, now: number): void {

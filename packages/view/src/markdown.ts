@@ -80,6 +80,15 @@ function blocksOf(entry: Entry): string[] {
       const reason = reasonIn(entry.decision);
       return [VERDICTS[verdictOf(entry.decision)], ...(reason ? [block(reason)] : [])];
     }
+    case "workflow.started":
+      return ["*Started again*"];
+    case "step.reused":
+      return [`*Reused: ${inline(entry.label ?? "")}*`];
+    case "workflow.noted": {
+      const { note } = entry;
+      if (note.type === "phase") return [`**Phase** ${inline(note.title)}`];
+      return [note.type === "log" ? block(note.text) : `*In ${inline(note.state)}*`];
+    }
     case "task.ended":
       return [`**Task ${entry.status}**`, block(entry.error ?? entry.result ?? "", "markdown")];
   }

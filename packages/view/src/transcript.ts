@@ -1,6 +1,7 @@
 import {
   type Ask,
   type Call,
+  callFor,
   type Decision,
   type EventOf,
   type JournalEvent,
@@ -10,11 +11,14 @@ import {
   type TroupeEvent,
 } from "@troupe/protocol";
 import { userCommandCall, userCommandOutcome } from "./calls.ts";
+import { addToOutline, type Outline } from "./workflow.ts";
 
 export interface CallEntry {
   type: "call";
   seq: number;
   call: Call;
+  /** What a workflow calls this step. */
+  label?: string;
   ask?: Ask;
   decision?: Decision;
   started?: boolean;
@@ -37,11 +41,15 @@ const SHOWN_AS_THEY_ARE = [
   "merge.returned",
   "review.asked",
   "review.decided",
+  "workflow.noted",
 ] as const;
 
 /** One thing to show. `seq` is the event that brought it. */
 export type Entry =
-  { type: "text" | "reasoning"; seq: number; text: string } | CallEntry | EventOf<(typeof SHOWN_AS_THEY_ARE)[number]>;
+  | { type: "text" | "reasoning"; seq: number; text: string }
+  | CallEntry
+  | EventOf<"workflow.started" | "step.reused">
+  | EventOf<(typeof SHOWN_AS_THEY_ARE)[number]>;
 
 /** A block of the reply that is still arriving. The text of a call is its arguments, as unfinished JSON. */
 export type Draft = Exclude<LiveEvent, { type: "warning" | "output.delta" }>;
@@ -54,6 +62,10 @@ export interface Transcript {
   open: Map<string, number>;
   /** The id of the call that stands for the user's command, while one runs. */
   commandId?: string;
+  /** The task's mode and model. */
+  setting?: Pick<EventOf<"task.switched">, "mode" | "model">;
+  /** Only a workflow has this. */
+  outline?: Outline;
 }
 
 export const MAX_LIVE_OUTPUT_CHARS = 20_000;
@@ -82,6 +94,15 @@ export function repeatsReason({ entries }: Transcript, { type }: TroupeEvent): b
   return type === "merge.returned" && last?.type === "review.decided" && last.decision.type === "deny";
 }
 
+/** Whether the event only names again the mode and model that the task has, as when a child is continued. */
+export function switchesNothing({ setting }: Transcript, event: TroupeEvent): boolean {
+  if (event.type !== "task.switched") return false;
+  const { mode = setting?.mode, model = setting?.model } = event;
+  return (
+    mode === setting?.mode && model?.model === setting?.model?.model && model?.provider === setting?.model?.provider
+  );
+}
+
 /** A completion that the task's ending or a review shows already. */
 export const isShownElsewhere = ({ call, outcome, reviewed = false }: CallEntry): boolean =>
   call.name === "attempt_completion" && (reviewed || outcome?.status === "ok");
@@ -91,8 +112,24 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
   if (event.type === "actor.moved") return;
   if ("seq" in event && endsDrafts(event)) transcript.drafts = [];
   if (endsUserCommand(event)) endUserCommand(transcript, event);
-  if (isShown(event) && !repeatsReason(transcript, event)) transcript.entries.push(event);
+  const addsNothing = repeatsReason(transcript, event) || switchesNothing(transcript, event);
+  if (isShown(event) && !addsNothing) transcript.entries.push(event);
+  if (event.type === "step.started") addStep(transcript, event);
+  // The first start needs no mention.
+  if (event.type === "workflow.started" && transcript.outline) transcript.entries.push(event);
+  transcript.outline = addToOutline(transcript.outline, event);
   switch (event.type) {
+    case "step.reused": {
+      const label = transcript.outline?.steps.get(event.callId)?.label;
+      if (label !== undefined) transcript.entries.push({ ...event, label });
+      break;
+    }
+    case "task.created":
+    case "task.switched": {
+      const { mode = transcript.setting?.mode, model = transcript.setting?.model } = event;
+      transcript.setting = { mode, model };
+      break;
+    }
     case "text.delta":
     case "reasoning.delta":
     case "arguments.delta":
@@ -161,6 +198,12 @@ function addReply({ entries, open }: Transcript, { blocks, seq }: EventOf<"reply
     if (block.type === "call") open.set(block.id, entries.push({ type: "call", seq, call: block }) - 1);
     else if (block.text.trim()) entries.push({ type: block.type, seq, text: block.text });
   }
+}
+
+/** A step that goes on from an earlier pass has its entry already. */
+function addStep({ entries, open, outline }: Transcript, { callId, step, label, seq }: EventOf<"step.started">): void {
+  if (step.kind === "sleep" || outline?.steps.has(callId)) return;
+  open.set(callId, entries.push({ type: "call", seq, call: callFor(callId, step), label }) - 1);
 }
 
 function updateCall({ entries, open }: Transcript, callId: string, change: (entry: CallEntry) => Partial<CallEntry>) {

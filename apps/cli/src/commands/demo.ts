@@ -1,19 +1,25 @@
 import { mkdtempSync, realpathSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { createRuntime } from "@troupe/runtime";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createRuntime, type Run } from "@troupe/runtime";
 import { startModel } from "@troupe/testkit/model";
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { createProject } from "../demo/project.ts";
-import { PROMPT, pacedScript, script } from "../demo/script.ts";
+import { createInterruption } from "../demo/interruption.ts";
+import { createProject, WORKFLOW_FILE } from "../demo/project.ts";
+import { pacedScript, script } from "../demo/script.ts";
 import { type FormatFlags, formatOption } from "../options.ts";
 import { reportRun } from "../run/report.ts";
+import { interruptibly } from "../run/signals.ts";
 import { type Step, stepLines } from "../view/next-steps.ts";
 import { commandLine, shellWord } from "../view/text.ts";
 import { uiOption, withWebApp } from "../web.ts";
 
 type Flags = FormatFlags & { ui?: boolean };
+
+/** Long enough to see that the run has stopped. */
+const PAUSE_MS = 2500;
 
 /** Of the user's environment only PATH is kept, so none of their config, keys or tasks are read or touched. */
 const demoEnv = (folder: string, { PATH = "" }: NodeJS.ProcessEnv) => ({
@@ -26,17 +32,33 @@ const demoEnv = (folder: string, { PATH = "" }: NodeJS.ProcessEnv) => ({
 });
 
 async function perform(cli: Cli, workspace: string, env: NodeJS.ProcessEnv, flags: Flags): Promise<void> {
-  const reporting = { format: flags.outputFormat };
-  const isWatched = flags.ui || (cli.stderr.isTerminal && reporting.format === "text");
-  const server = await startModel(isWatched ? pacedScript : script);
+  const { stderr } = cli;
+  const format = flags.outputFormat;
+  const isWatched = flags.ui || (stderr.isTerminal && format === "text");
+  const interruption = createInterruption(isWatched ? pacedScript : script);
+  const server = await startModel(interruption.script);
   const runtime = await createRuntime({ env });
-  const model = { provider: "anthropic", model: "scripted", baseUrl: server.url };
-  const defaults = { ...model, mode: "orchestrator", workspace, yes: true };
-  const start = () => runtime.start({ ...defaults, id: "demo", prompt: PROMPT });
+  const defaults = { provider: "anthropic", model: "scripted", baseUrl: server.url, workspace, yes: true };
+  const start = () => runtime.workflows.start({ ...defaults, id: "demo", file: join(workspace, WORKFLOW_FILE) });
+
+  const runTwice = (show: (run: Run) => Run) =>
+    interruptibly(async ({ signal }) => {
+      const first = () => start().then(show).then(interruption.watch);
+      // With `json` the output is one document, the last summary.
+      const { status } = await (format === "json" ? (await first()).result : reportRun(cli, first, { format }));
+      if (signal.aborted || status === "failed") return;
+      stderr.lines([
+        "",
+        `${stderr.paint("bold", "The demo has interrupted its workflow")}, as Ctrl-C would, and now starts it again.`,
+        "Finished steps are reused, and the agent that was cut off goes on where it was.",
+        "",
+      ]);
+      if (isWatched) await sleep(PAUSE_MS);
+      if (!signal.aborted) await reportRun(cli, start, { format, history: () => runtime.history("demo") });
+    });
+
   try {
-    if (!flags.ui) await reportRun(cli, start, reporting);
-    else
-      await withWebApp(cli, { runtime, env, defaults }, (show) => reportRun(cli, () => start().then(show), reporting));
+    await (flags.ui ? withWebApp(cli, { runtime, env, defaults }, runTwice) : runTwice((run) => run));
   } finally {
     await runtime.close();
     await server.close();
@@ -53,13 +75,14 @@ export function define(command: Command, cli: Cli): void {
     createProject(workspace, env);
     stderr.lines([
       `${stderr.paint("bold", "The model in this demo is scripted")}, so it needs no key and costs nothing.`,
-      "The rest is real: the requests, the subtasks, the edits and the tests.",
+      "The rest is real: the workflow, its agents, the edits and the tests.",
       "",
     ]);
     await perform(cli, workspace, env, flags);
     const look = (name: string) => `TROUPE_HOME=${shellWord(env.TROUPE_HOME)} ${commandLine(name, "demo")}`;
     const places: Step[] = [
       ["The repository:", workspace],
+      ["The workflow:", join(workspace, WORKFLOW_FILE)],
       ["The task:", look("show")],
       ["Its changes:", look("diff")],
     ];

@@ -173,7 +173,7 @@ export const COMMANDS = {
     load: () => import("./completion.ts"),
   },
   demo: {
-    summary: "Watch several agents mend a scratch project, with a scripted model and no key",
+    summary: "Watch a workflow be interrupted and carry on, with a scripted model and no key",
     examples: ["troupe demo", "troupe demo --ui", "troupe demo --output-format stream-json"],
     load: () => import("./demo.ts"),
   },

@@ -2,8 +2,39 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
+export const WORKFLOW_FILE = ".troupe/workflows/mend.js";
+
+export const JOBS = {
+  discount: "Apply coupons to the total.",
+  shipping: "Charge for delivery in the total.",
+  money: "Print cents with two digits.",
+};
+
+const WORKFLOW = `export const meta = {
+  name: "mend",
+  description: "Get the till's tests to pass",
+  phases: [{ title: "Test" }, { title: "Fix" }, { title: "Verify" }],
+};
+
+const jobs = ${JSON.stringify(JOBS, null, 2)};
+
+phase("Test");
+const before = await sh("node test.js");
+const failing = Object.keys(jobs).filter((test) => before.output.includes("FAIL " + test));
+log(failing.length + " separate faults, so each gets an agent, and they all work at once.");
+
+phase("Fix");
+await parallel(failing.map((test) => () => agent(jobs[test], { label: test })));
+
+phase("Verify");
+const after = await sh("node test.js");
+if (after.code !== 0) throw new Error("Tests still fail: " + after.output);
+return "All " + after.output.match(/^PASS/gm).length + " tests pass.";
+`;
+
 /** A till with three faults. Two of them are mended on the same line of `src/total.js`. */
 const FILES = {
+  [WORKFLOW_FILE]: WORKFLOW,
   "package.json": `{ "name": "till", "type": "module", "scripts": { "test": "node test.js" } }\n`,
   "src/money.js": `export function money(cents) {
   const fraction = String(cents % 100);

@@ -1,26 +1,17 @@
-import { byMark, call, finish, type Reply, type Script, type SeenMessage, use } from "@troupe/testkit/model";
+import { byMark, finish, type Reply, type Script, type SeenMessage, use } from "@troupe/testkit/model";
+import { JOBS } from "./project.ts";
 
 type Result = SeenMessage["results"][number];
 
 /** One agent's side of a conversation: it yields a reply, and gets back the real result of its last call. */
 type Part<Return = Reply> = Generator<Reply, Return, Result>;
 
-export const PROMPT = "The till's tests fail. Get them to pass.";
-
 const TOTAL = "src/total.js";
 const MONEY = "src/money.js";
-
-const JOBS = {
-  discount: "Apply coupons to the total.",
-  shipping: "Charge for delivery in the total.",
-  money: "Print cents with two digits.",
-};
-const CHECK = "Run all the tests and report.";
 
 const shell = (command: string) => use("execute_command", { command });
 const edit = (file_path: string, old_string: string, new_string: string) =>
   use("edit", { file_path, old_string, new_string });
-const subtask = (message: string) => call("new_task", { mode: "code", message });
 const passed = ({ text }: Result) => text.includes("PASS") && !text.includes("FAIL");
 
 /** The file itself, from the numbered lines that `read_file` gives. */
@@ -55,27 +46,6 @@ function* padCents(): Part {
   return finish(passed(yield shell("node test.js money")) ? "Cents have two digits." : "The money test still fails.");
 }
 
-function* check(): Part {
-  const result = yield shell("node test.js");
-  const failing = [...result.text.matchAll(/^FAIL (\w+)/gm)].map(([, name]) => name);
-  if (passed(result)) return finish(`All ${result.text.match(/^PASS/gm)?.length} tests pass.`);
-  return finish(failing.length > 0 ? `Failing: ${failing.join(", ")}.` : "The tests did not run.");
-}
-
-function* orchestrate(): Part {
-  const { text: before } = yield { reasoning: "First find out what fails.", calls: [subtask(CHECK)] };
-  const jobs = Object.entries(JOBS).flatMap(([test, job]) => (before.includes(test) ? [job] : []));
-  const todos = (mark: string) => call("update_todo_list", { todos: jobs.map((job) => `[${mark}] ${job}`).join("\n") });
-  yield {
-    reasoning: "The receipt test should follow from the others.",
-    text: `There are ${jobs.length} separate faults, so each gets a subtask and they all work at once.`,
-    calls: [todos("-"), ...jobs.map(subtask)],
-  };
-  const { text: after } = yield { text: "Now a check of their work together.", calls: [todos("x"), subtask(CHECK)] };
-  const [verdict] = /All \d+ tests pass\./.exec(after) ?? [];
-  return finish(verdict ? `The till applies coupons, charges for delivery and pads cents. ${verdict}` : after);
-}
-
 /** Plays a part from its start with the results so far, and so keeps no state between requests. */
 const play =
   (start: () => Part): Script =>
@@ -87,8 +57,6 @@ const play =
   };
 
 export const script: Script = byMark({
-  [PROMPT]: play(orchestrate),
-  [CHECK]: play(check),
   [JOBS.discount]: play(() => addToTotal("discount", "- discount(cart)", "discount() is never called.")),
   [JOBS.shipping]: play(() => addToTotal("shipping", "+ shipping(cart)", "Nothing uses shipping().")),
   [JOBS.money]: play(padCents),
@@ -99,3 +67,8 @@ export const pacedScript: Script = async (request) => ({
   ...{ delayMs: 450, deltaSize: 8, frameDelayMs: 25 },
   ...(await script(request)),
 });
+
+/** Whether the request is that of the shipping agent, once it has made its edit. */
+export const isHalfway = ({ messages }: Parameters<Script>[0]): boolean =>
+  JSON.stringify(messages[0]).includes(JOBS.shipping) &&
+  messages.filter(({ results }) => results.length > 0).length === 2;

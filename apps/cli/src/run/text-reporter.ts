@@ -1,11 +1,13 @@
 import { type Budget, type JournalEvent, type Summary, type TroupeEvent, textOf } from "@troupe/protocol";
 import type { RunOptions } from "@troupe/runtime";
+import { readableResult } from "@troupe/view";
 import type { Cli } from "../cli.ts";
 import { closingLine } from "../view/figures.ts";
 import { nextSteps, type Step, stepLines, waysToSettle } from "../view/next-steps.ts";
 import { Screen } from "../view/screen.ts";
 import { oneLine, plain } from "../view/text.ts";
 import { Transcript } from "../view/transcript.ts";
+import { reportLines } from "../view/workflow.ts";
 
 function stepsAfter(event: TroupeEvent): Step[] {
   if (event.type === "call.asked") return waysToSettle({ ...event, reason: event.ask.reason });
@@ -47,7 +49,8 @@ export class TextReporter {
     const { stdout, stderr } = this.#cli;
     this.#transcript.finish();
     this.#screen.close();
-    const result = summary.status === "completed" ? summary.result : null;
+    const given = summary.workflow ? readableResult(summary) : summary.result;
+    const result = summary.status === "completed" ? given : null;
     // A plain answer has just been streamed, and whoever watched it need not read it twice.
     const isWatched = stdout.sharesReaderWith(stderr);
     if (result && !(isWatched && result.trim() === this.#lastWords.trim())) {
@@ -57,6 +60,7 @@ export class TextReporter {
     stderr.lines([
       "",
       ...summary.declined.map(({ taskId, tool }) => stderr.paint("yellow", `Declined: ${oneLine(tool)} in ${taskId}`)),
+      ...reportLines(summary.workflow, stderr.paint),
       closingLine(summary, performance.now() - this.#startedAt, stderr.paint),
       ...nextSteps(summary, { options: this.#options, budget: this.#budget, paint: stderr.paint }),
     ]);

@@ -7,8 +7,7 @@ import { commandLine } from "./text.ts";
 /** Shows what Troupe itself does to files: merges, conflicts, restores, and the user's commands around them. */
 export function addToFiles(event: TroupeEvent, lane: Lane): void {
   if (endsUserCommand(event)) showCommand(event, lane);
-  if (event.type === "move.planned") lane.move = event.move;
-  else if (event.type === "move.ended" && event.applied) showMove(event, lane);
+  if (event.type === "move.ended" && event.applied) showMove(event, lane);
   else if (event.type === "merge.returned" && !repeatsReason(lane.transcript, event)) showReturn(event, lane);
   else if (event.type === "review.asked") lane.print(reviewLines(event, lane.canvas));
   else if (event.type === "review.decided") showVerdict(event, lane);

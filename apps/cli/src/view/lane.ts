@@ -2,6 +2,7 @@ import { type FolderUpdate, firstChars } from "@troupe/protocol";
 import { type CallEntry, foldTranscript } from "@troupe/view";
 import type { Style, Surface } from "../output.ts";
 import { type Canvas, callLine, linesOf } from "./calls.ts";
+import { progressRows } from "./progress.ts";
 import { clip, plain, wrap } from "./text.ts";
 
 type Voice = "text" | "reasoning";
@@ -17,7 +18,10 @@ export class Lane {
   /** The latest change that Troupe itself set out to make to a folder for it. */
   move: FolderUpdate | undefined;
   /** Its work is not merged when it completes, but kept for its parent to decide on. */
-  isHeld = false;
+  holdsWork = false;
+  /** The snapshots that its copy started from, and has reached. */
+  #base: string | undefined;
+  head: string | undefined;
   /** The user's last command failed, and its output has been shown. */
   commandFailed = false;
   /** Its completion has gone back to it, and that has been shown. */
@@ -43,6 +47,22 @@ export class Lane {
 
   get canvas(): Canvas {
     return { paint: this.#output.paint, width: Math.max(this.#output.columns - this.#labelWidth - 1, 20) };
+  }
+
+  /** A task that changed nothing has nothing to hold. */
+  get isHeld(): boolean {
+    return this.holdsWork && this.head !== this.#base;
+  }
+
+  startFrom(base: string | undefined): void {
+    if (base !== this.#base) [this.#base, this.head] = [base, base];
+  }
+
+  /** Its latest move has been applied. */
+  followMove(): void {
+    const { move } = this;
+    if (move?.kind === "land") [this.#base, this.head] = [move.head, move.head];
+    if (move?.kind === "catch_up") [this.#base, this.head] = [move.base, move.to];
   }
 
   /** A call that has no result yet. Once it has started a child, the child's own lines stand for it. */
@@ -101,6 +121,7 @@ export class Lane {
     const rows = running.map(({ call, output = "" }) =>
       callLine(mark, call, linesOf(output).at(-1)?.trim() ?? "", canvas),
     );
+    if (!hasEnded) rows.unshift(...progressRows(this.transcript.outline, canvas).map((row) => `${mark} ${row}`));
     if (this.#unfinished) {
       rows.push(canvas.paint(VOICES[this.#voice], clip(plain(firstChars(this.#unfinished, 1000)), canvas.width)));
     } else if (this.doing && !this.openCall(this.transcript.commandId))

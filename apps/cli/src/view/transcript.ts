@@ -1,11 +1,12 @@
 import { depthOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
-import { addToTranscript, byTag, type CallEntry } from "@troupe/view";
+import { addToTranscript, byTag, type CallEntry, readableResult, switchesNothing } from "@troupe/view";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
 import { addToFiles } from "./files.ts";
 import { Lane } from "./lane.ts";
 import { clip, count, oneLine } from "./text.ts";
+import { addToWorkflow } from "./workflow.ts";
 
 const LONGEST_ASIDE = 240;
 
@@ -18,6 +19,7 @@ const TASK_WAITS = {
   person: "waiting for you",
   stopping: "stopping",
 };
+const WORKFLOW_WAITS = { stopping: TASK_WAITS.stopping };
 const DELIVERY_WAITS = { review: "waiting for your review", slot: "waiting for its turn to merge", merging: "merging" };
 const WAITS = [TASK_WAITS, DELIVERY_WAITS].flatMap((waits) => Object.values(waits));
 
@@ -43,8 +45,7 @@ export class Transcript {
   recall(history: readonly JournalEvent[]): void {
     for (const event of history) {
       const lane = this.#laneOf(event.taskId);
-      if (event.type === "move.planned") lane.move = event.move;
-      if (event.type === "delivery.planned") lane.isHeld = event.hold === true;
+      this.#followWork(event, lane);
       // A command that an earlier run began is over.
       if (event.type !== "command.started") addToTranscript(lane.transcript, event);
     }
@@ -54,11 +55,13 @@ export class Transcript {
   add(event: TroupeEvent): void {
     const lane = this.#laneOf(event.taskId);
     this.#announceRun(event);
+    this.#followWork(event, lane);
     this.#addToLife(event, lane);
     addToFiles(event, lane);
     this.#addToReply(event, lane);
     this.#addToCall(event, lane);
     addToTranscript(lane.transcript, event);
+    addToWorkflow(event, lane);
   }
 
   /** A row for each thing that is under way. */
@@ -83,6 +86,16 @@ export class Transcript {
     return lane;
   }
 
+  /** Keeps track of whether a task has work that is held. */
+  #followWork(event: TroupeEvent, lane: Lane): void {
+    if (event.type === "delivery.planned") lane.holdsWork = event.hold === true;
+    else if (event.type === "move.planned") lane.move = event.move;
+    else if (event.type === "move.ended" && event.applied) lane.followMove();
+    else if (event.type === "call.delegated") this.#laneOf(event.childId).startFrom(event.base);
+    else if (event.type === "task.created") lane.startFrom(event.base);
+    else if (event.type === "copy.saved" || event.type === "copy.dropped") lane.head = event.head;
+  }
+
   #announceRun({ type, taskId }: TroupeEvent): void {
     if (type === "warning") return;
     const rootId = rootIdOf(taskId);
@@ -103,10 +116,8 @@ export class Transcript {
         lane.print(todoLines(event.todos, lane.canvas));
         break;
       }
-      case "delivery.planned":
-        lane.isHeld = event.hold === true;
-        break;
       case "task.switched":
+        if (switchesNothing(lane.transcript, event)) break;
         lane.note(paint("cyan", "●"), `now ${[event.mode, event.model?.model].filter(Boolean).join(" · ")}`, "dim");
         break;
       case "task.forked":
@@ -116,7 +127,7 @@ export class Transcript {
         lane.note(paint("cyan", "↶"), `the conversation went back to event ${event.to}`, "dim");
         break;
       case "actor.moved": {
-        const waits = { task: TASK_WAITS, delivery: DELIVERY_WAITS }[event.machine];
+        const waits = { task: TASK_WAITS, workflow: WORKFLOW_WAITS, delivery: DELIVERY_WAITS }[event.machine];
         const wait = waits && byTag(waits, event);
         if (wait || (waits && WAITS.includes(lane.doing ?? ""))) lane.doing = wait;
         break;
@@ -131,7 +142,7 @@ export class Transcript {
         lane.doing = undefined;
         if (!isChild && this.#inView === undefined) break;
         if (event.status === "completed") {
-          lane.note(paint("green", "✓"), `${lane.isHeld ? "held" : "completed"}: ${aside(event.result ?? "")}`);
+          lane.note(paint("green", "✓"), `${lane.isHeld ? "held" : "completed"}: ${aside(readableResult(event))}`);
         } else if (event.status === "cancelled") lane.note(paint("dim", "■"), aside(event.error ?? "discarded"), "dim");
         else lane.note(paint("red", "✗"), aside([event.status, event.error].filter(Boolean).join(": ")), "red");
         break;

@@ -1,11 +1,9 @@
-import type { BatchSummary } from "@troupe/server";
-
 const TONES = { succeeded: "done", failed: "failed", running: "model" } as const;
 export type RowCategory = keyof typeof TONES | "waiting";
 
 export const REFRESH_MS = 1000;
 
-export const Progress = ({ counts }: Pick<BatchSummary, "counts">) => (
+export const Progress = ({ counts }: { counts: Record<keyof typeof TONES | "total", number> }) => (
   <span
     className="progress"
     role="progressbar"

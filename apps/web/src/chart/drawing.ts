@@ -14,6 +14,8 @@ export interface DrawnState extends Point {
   /** `shared` stands for several states that have the same way out: the marked ones, or else all. */
   kind: "atomic" | "compound" | "final" | "shared";
   initial: boolean;
+  /** It is active together with its siblings. */
+  region: boolean;
   marked: boolean;
 }
 

@@ -1,5 +1,5 @@
-// Runs when the app is built, not in the browser.
-import { type Chart, type ChartState, type ChartTransition, charts } from "@troupe/machines/charts";
+// No part of the app's script: it runs when the app is built, and in the browser as layout.js, for a user's machine.
+import type { Chart, ChartState, ChartTransition } from "@troupe/machines/charts";
 import Elk, { type ElkExtendedEdge, type ElkNode } from "elkjs/lib/elk.bundled.js";
 import { type Drawing, type DrawnEdge, type DrawnState, ROW_HEIGHT } from "./drawing.ts";
 
@@ -56,7 +56,8 @@ function sharedWayOut({ transitions }: Chart): ChartTransition[] {
 function linksOf(chart: Chart): Link[] {
   const shared = sharedWayOut(chart);
   const links = new Map<string, Link>();
-  for (const transition of chart.transitions) {
+  // The machine itself has no box to point at.
+  for (const transition of chart.transitions.filter(({ to }) => to !== "")) {
     const { to: target, label: text } = transition;
     const source = shared.includes(transition) ? MARKED : transition.from || ANY;
     const id = [source, target].sort().join(" ");
@@ -117,12 +118,13 @@ function drawnState({ id, x = 0, y = 0, width = 0, height = 0 }: ElkNode, chart:
   const box = { id, x, y, width, height };
   const states = statesIn(chart.root);
   const state = states.find(({ path }) => path === id);
-  if (!state) return { ...box, name: "", kind: "shared", initial: false, marked: id === MARKED };
+  if (!state) return { ...box, name: "", kind: "shared", initial: false, region: false, marked: id === MARKED };
   return {
     ...box,
     name: state.name,
     kind: state.final ? "final" : state.children.length > 0 ? "compound" : "atomic",
     initial: states.some(({ initial }) => initial === id),
+    region: states.some(({ parallel, children }) => parallel && children.includes(state)),
     marked: sharedWayOut(chart).some(({ from }) => from === id),
   };
 }
@@ -139,11 +141,9 @@ function drawnEdge(link: Link, route: ElkExtendedEdge | undefined): DrawnEdge {
 
 const scaleOf = ({ width, height }: Drawing) => Math.min(PANE.width / width, PANE.height / height, 1);
 
-async function largest(chart: Chart): Promise<Drawing> {
+export async function layOutChart(chart: Chart): Promise<Drawing> {
   const tries = await Promise.all(SEEDS.map(async (seed) => ({ seed, tight: await layOut(chart, seed, GAPS.tight) })));
   const { seed, tight } = tries.reduce((best, next) => (scaleOf(next.tight) > scaleOf(best.tight) ? next : best));
   const roomy = await layOut(chart, seed, GAPS.roomy);
   return scaleOf(roomy) >= 0.95 * scaleOf(tight) ? roomy : tight;
 }
-
-export const layOutCharts = (): Promise<Drawing[]> => Promise.all(charts().map(largest));

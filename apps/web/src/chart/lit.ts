@@ -8,8 +8,18 @@ export interface Step {
 
 type Row = DrawnEdge["rows"][number];
 
+/** The active states that have no children. A machine with parallel states has several. */
+export const leavesOf = (state: string): string[] => state.split(",");
+
 /** Whether a state is `outer` or lies inside it. The empty path is the whole machine. */
-export const within = (state: string, outer: string): boolean => outer === "" || `${state}.`.startsWith(`${outer}.`);
+export const within = (state: string, outer: string): boolean =>
+  outer === "" || leavesOf(state).some((leaf) => `${leaf}.`.startsWith(`${outer}.`));
+
+/** Leaves out the parallel states that took no part in a transition. */
+const changed = (state: string, other: string): string =>
+  leavesOf(state)
+    .filter((leaf) => !leavesOf(other).includes(leaf))
+    .join() || state;
 
 /**
  * The rows for the transition that led from one state to the next. A step names the event that set things going,
@@ -17,14 +27,15 @@ export const within = (state: string, outer: string): boolean => outer === "" ||
  * only in theirs are all returned.
  */
 export function rowsTaken({ edges }: Drawing, from: string, { event, state }: Step): Row[] {
-  const rowsFor = (type: string) =>
+  const [left, entered] = [changed(from, state), changed(state, from)];
+  const rowsFor = (fits: (type: string) => boolean) =>
     edges
       .flatMap(({ rows }) => rows)
       .filter(({ transitions }) =>
-        transitions.some((one) => one.event === type && within(from, one.from) && within(state, one.to)),
+        transitions.some((one) => fits(one.event) && within(left, one.from) && within(entered, one.to)),
       );
-  const named = rowsFor(event);
-  return named.length > 0 ? named : rowsFor("");
+  const named = rowsFor((type) => type === event);
+  return named.length > 0 ? named : rowsFor((type) => type === "" || type.startsWith("xstate.done.state."));
 }
 
 /** What to call a transition. Of rivals, only the event is known. */

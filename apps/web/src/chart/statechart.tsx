@@ -5,7 +5,7 @@ import { useSize } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
 import type { Drawing, DrawnState } from "./drawing.ts";
 import { Edges } from "./edges.tsx";
-import { rowsTaken, rowsVisited, type Step, within } from "./lit.ts";
+import { leavesOf, rowsTaken, rowsVisited, type Step, within } from "./lit.ts";
 
 type StateNode = Node<{ state: DrawnState; look: string; name: string }>;
 
@@ -16,7 +16,7 @@ const ZOOM = { least: 0.25, fitted: 1.15, most: 2.5, step: 1.25 };
 
 const StateBox = ({ data: { state, look, name } }: NodeProps<StateNode>) => (
   <div
-    className={`state ${state.kind} ${look} ${state.initial ? "initial" : ""} ${state.marked ? "marked" : ""}`}
+    className={`state ${state.kind} ${look} ${state.initial ? "initial" : ""} ${state.marked ? "marked" : ""} ${state.region ? "region" : ""}`}
     aria-current={look === "active" && state.kind !== "compound" ? "step" : undefined}
   >
     {name}
@@ -72,7 +72,7 @@ function Drawn({ drawing, steps, tone }: Props) {
       drawing,
       pane,
       showsWhole ? ZOOM.least : LEGIBLE_ZOOM,
-      drawing.states.find(({ id }) => id === last?.state),
+      drawing.states.find(({ id }) => id === leavesOf(last?.state ?? "")[0]),
     );
   function zoomBy(factor: number) {
     const zoom = Math.min(Math.max(viewport.zoom * factor, ZOOM.least), ZOOM.most);

@@ -3,6 +3,7 @@ const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2Z";
 const PATHS = {
   check: "m3.5 8.5 3 3 6-7",
   close: "m4 4 8 8M12 4l-8 8",
+  left: "m10 4-4 4 4 4",
   right: "m6 4 4 4-4 4",
   send: "M8 13V3M3.5 7.5 8 3l4.5 4.5",
   play: "M5 3.2v9.6L12.5 8Z",

@@ -42,7 +42,7 @@ export function sceneOf(
 ): Scene {
   const { held, now } = present;
   // Before the root task was created there is nothing to show.
-  const first = recording.events.findIndex(({ type }) => type === "message.queued") + 1;
+  const first = recording.events.findIndex(({ type }) => type === "message.queued" || type === "workflow.started") + 1;
   const tree = recording.treeAt(cursor ? Math.max(cursor.seq, first || recording.head.seq) : recording.head.seq);
   const atHead = tree === recording.head;
   return {

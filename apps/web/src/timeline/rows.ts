@@ -1,5 +1,5 @@
 import { depthOf, type Summary } from "@troupe/protocol";
-import { type Interval, packCalls, type Recording } from "@troupe/view";
+import { type Interval, isOwnMove, packCalls, type Recording } from "@troupe/view";
 
 export interface Row {
   key: string;
@@ -24,13 +24,16 @@ export function rowsOf(
     key: `${task.id} ${machine} ${index}`,
     depth: machine === "task" ? depth : depth + 1,
   });
+  // A workflow's chart only waits while its steps run commands or ask a person.
+  const isOwn = ({ move, activity }: Interval) =>
+    isOwnMove(move) || (task.workflow && move.callId && (activity === "tool" || activity === "person"));
   const actors = () => [
-    row("stream-parser", of("stream-parser")),
+    ...(task.workflow ? [] : [row("stream-parser", of("stream-parser"))]),
     ...packCalls(all).map((intervals, index) => row("tool-executor", () => intervals, index)),
     ...(of("delivery")().length > 0 ? [row("delivery", of("delivery"))] : []),
   ];
   return [
-    row("task", of("task")),
+    row("task", () => all.filter(isOwn)),
     ...(view.opened === task.id ? actors() : []),
     ...(view.collapsed.has(task.id) ? [] : task.children.flatMap((child) => rowsOf(recording, child, view))),
   ];

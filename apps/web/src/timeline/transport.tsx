@@ -56,7 +56,9 @@ export function Transport({ scene, time, extent, onCursor, onScrub }: Props) {
 
   /** To the selected task's next or previous change of state. */
   function step(direction: number) {
-    const moves = (recording.lanes.intervals.get(task.id) ?? []).map(({ move }) => move.seq);
+    const own = (recording.lanes.intervals.get(task.id) ?? []).map(({ move }) => move);
+    const noted = recording.eventsOf(task.id).filter(({ type }) => type === "workflow.noted");
+    const moves = [...own, ...noted].map(({ seq }) => seq).sort((a, b) => a - b);
     const to = direction > 0 ? moves.find((other) => other > seq) : (moves.findLast((other) => other < seq) ?? seq);
     setPlaying(false);
     onCursor(to === undefined ? undefined : { seq: to, time: recording.lanes.clock[to] ?? 0 });

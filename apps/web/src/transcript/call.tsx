@@ -35,16 +35,18 @@ export function CallLine(props: {
   call: Pick<Call, "name" | "args">;
   icon: IconName;
   tone: string;
+  label?: string;
   children?: ReactNode;
 }) {
-  const { call, icon, tone, children } = props;
+  const { call, icon, tone, label, children } = props;
+  const isProse = ["new_task", "agent", "draft"].includes(call.name);
   return (
     <>
       <span data-tone={tone}>
         <Icon name={icon} />
       </span>
       <b>{verbOf(call.name)}</b>
-      <span className={call.name === "new_task" ? "subject" : "subject code"}>{firstChars(subjectOf(call), 300)}</span>
+      <span className={isProse ? "subject" : "subject code"}>{firstChars(label ?? subjectOf(call), 300)}</span>
       {children && <span className="remark">{children}</span>}
     </>
   );
@@ -79,7 +81,9 @@ export function CallView({ entry, running }: { entry: CallEntry; running: boolea
     return (
       <div className="fold call">
         <a href={`#/tasks/${childId}`}>
-          <CallLine {...{ call, icon, tone }}>{childId}</CallLine>
+          <CallLine {...{ call, icon, tone }} label={entry.label}>
+            {childId}
+          </CallLine>
           <Icon name="right" />
         </a>
       </div>

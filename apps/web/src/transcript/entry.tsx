@@ -1,5 +1,5 @@
 import { firstChars, lastChars } from "@troupe/protocol";
-import { type Draft, duration, type Entry, reasonIn, verdictOf } from "@troupe/view";
+import { type Draft, duration, type Entry, fenced, readableResult, reasonIn, verdictOf } from "@troupe/view";
 import { parse } from "partial-json";
 import { memo } from "react";
 import { Images } from "../compose/images.tsx";
@@ -17,6 +17,11 @@ const Aside = ({ name, text, open }: { name: string; text: string; open?: boolea
     <Markdown text={text} />
   </Fold>
 );
+
+const resultOf = (ending: { result?: string; output?: unknown }): string =>
+  ending.output && typeof ending.output === "object"
+    ? fenced(JSON.stringify(ending.output, null, 2), "json")
+    : readableResult(ending);
 
 export const EntryView = memo(({ entry, running }: { entry: Entry; running: boolean }) => {
   const { t } = useApp();
@@ -68,11 +73,32 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
           <p className="verbatim">{reasonIn(entry.decision)}</p>
         </div>
       );
+    case "workflow.started":
+      return (
+        <div className="message">
+          <b>{t.workflow.again}</b>
+        </div>
+      );
+    case "step.reused":
+      return (
+        <p className="note">
+          ↺ {t.workflow.reused} · {entry.label}
+        </p>
+      );
+    case "workflow.noted": {
+      const { note } = entry;
+      if (note.type === "phase") return <h3 className="phase-title">{note.title}</h3>;
+      return note.type === "log" ? (
+        <p className="verbatim">{note.text}</p>
+      ) : (
+        <p className="note">→ {note.state.replaceAll(",", ", ")}</p>
+      );
+    }
     case "task.ended":
       return (
         <div className="ending">
           <Status status={entry.status} />
-          <Markdown text={entry.error ?? entry.result ?? ""} />
+          <Markdown text={entry.error ?? resultOf(entry)} />
         </div>
       );
   }

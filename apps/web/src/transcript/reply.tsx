@@ -22,6 +22,14 @@ export function Reply({ scene }: { scene: Scene }) {
   const [hasDraft, setHasDraft] = useState(false);
   const [to, setTo] = useState(inView);
   if (!hasDraft && to !== inView) setTo(inView);
+  if (recording.head.tasks.get(to)?.workflow) {
+    return (
+      <div className="no-reply">
+        <p className="note">{t.chat.noMessages}</p>
+        <Allow {...allow} />
+      </div>
+    );
+  }
   return (
     <>
       {to !== inView && (

@@ -66,6 +66,7 @@ export const en = {
   chat: {
     message: (id: string) => `Send a message to ${id}`,
     send: "Send",
+    noMessages: "A workflow reads no messages. Select one of its agents to steer it.",
     addressee: (id: string) => `This message is for ${id}.`,
     addresseeEnded: (id: string) => `This message is for ${id}, which has ended and cannot get it.`,
     readdress: (id: string) => `Address it to ${id}`,
@@ -165,6 +166,7 @@ export const en = {
     any: "any state",
     marked: "any † state",
     label: (machine: string, state: string) => `The ${machine} statechart. Active: ${state}`,
+    notDrawn: "This statechart could not be drawn.",
     zoomIn: "Zoom in",
     zoomOut: "Zoom out",
     fit: "Fit to the pane",

@@ -65,6 +65,7 @@ export const zhCN: typeof en = {
   chat: {
     message: (id) => `给 ${id} 发消息`,
     send: "发送",
+    noMessages: "工作流不接收消息。请选择它的某个智能体来引导。",
     cancel: (id) => `取消 ${id}`,
     earlier: (n) => `显示更早的内容（${n}）`,
     todos: (done, all) => `已完成 ${done}/${all}`,
@@ -161,6 +162,7 @@ export const zhCN: typeof en = {
     any: "任意状态",
     marked: "带 † 的状态",
     label: (machine, state) => `${machine} 状态图。当前状态：${state}`,
+    notDrawn: "无法绘制此状态图。",
     zoomIn: "放大",
     zoomOut: "缩小",
     fit: "适应窗格",

@@ -16,7 +16,7 @@ const Export = z.object({ format: z.enum(["markdown", "html"]) });
 
 export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
   return new Hono()
-    .get("/tasks", async (c) => c.json(await runtime.list()))
+    .get("/tasks", async (c) => c.json((await runtime.list()).filter(({ partOf }) => partOf === undefined)))
     .post("/tasks", async (c) => {
       const { prompt: text, images, ...chosen } = await bodyOf(c, Start);
       const session = runtime.createSession();

@@ -2,6 +2,7 @@ import { awaitsPerson, firstChars, isHeld, lastChars, openReviewOf, type TaskSta
 import { type CallEntry, compact, doingOf, duration, type Recording, subjectOf, verbOf } from "@troupe/view";
 import { callLine, linesOf } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
+import { progressRows } from "../../view/progress.ts";
 import { SPINNER } from "../../view/screen.ts";
 import { oneLine } from "../../view/text.ts";
 import { fold, hang, type Look, shown, truncate } from "../screen/look.ts";
@@ -45,6 +46,15 @@ export function branches(recording: Recording, ids: readonly string[], stem = ""
   });
 }
 
+/** The phases that a workflow is in, and its latest `log` line. */
+function workflowRows(recording: Recording, task: TaskState, look: Look): string[] {
+  if (!task.workflow || task.ending) return [];
+  const { entries, outline } = recording.transcriptAt(task.id, recording.head.seq);
+  const last = entries.findLast((entry) => entry.type === "workflow.noted" && entry.note.type === "log");
+  const log = last?.type === "workflow.noted" && last.note.type === "log" ? [last.note.text] : [];
+  return [...progressRows(outline, look), ...log.map((text) => look.paint("dim", oneLine(firstChars(text, 500))))];
+}
+
 function treeRows(recording: Recording, ids: readonly string[], look: Look): string[] {
   const { paint, width, says } = look;
   const all = branches(recording, ids);
@@ -52,9 +62,13 @@ function treeRows(recording: Recording, ids: readonly string[], look: Look): str
   const rows = wanted.slice(0, MOST_TREE_ROWS).map(([branch, task]) => {
     const [mark, doing] = standing(recording, task, true, look);
     const title = truncate(oneLine(task.title), Math.floor(width / 2) - branch.length);
-    return `  ${paint("dim", branch)}${mark} ${paint("bold", pathOf(task.id))} ${title} ${paint("dim", `· ${doing}`)}`;
+    return [
+      `  ${paint("dim", branch)}${mark} ${paint("bold", pathOf(task.id))} ${title} ${paint("dim", `· ${doing}`)}`,
+      ...workflowRows(recording, task, look).map((row) => `    ${" ".repeat(branch.length)}${row}`),
+    ];
   });
-  return all.length > rows.length ? [...rows, paint("dim", `  ${says.more(all.length - rows.length)}`)] : rows;
+  const hidden = all.length - rows.length;
+  return hidden > 0 ? [...rows.flat(), paint("dim", `  ${says.more(hidden)}`)] : rows.flat();
 }
 
 function arrivingRows({ arriving }: Printer, look: Look): string[] {
@@ -107,6 +121,7 @@ export function activityRows(recording: Recording, printer: Printer, running: bo
     ...calls.filter(({ started }) => started).flatMap((entry) => runningRows(entry, look)),
     "",
     ...headline(recording, printer, hints.flat(), look),
+    ...progressRows(recording.transcriptAt(task.id, recording.head.seq).outline, look).map((row) => `  ${row}`),
     ...treeRows(recording, childIds, look),
     ...messages,
   ];

@@ -1,8 +1,17 @@
 import { firstChars, type Summary } from "@troupe/protocol";
-import { type CallEntry, duration, type Entry, isShownElsewhere, reasonIn, verdictOf } from "@troupe/view";
+import {
+  type CallEntry,
+  duration,
+  type Entry,
+  isShownElsewhere,
+  readableResult,
+  reasonIn,
+  verdictOf,
+} from "@troupe/view";
 import { callLine, settledLines } from "../../view/calls.ts";
 import { STATUSES } from "../../view/figures.ts";
 import { oneLine } from "../../view/text.ts";
+import { noteParts } from "../../view/workflow.ts";
 import { type Block, fold, hang, narrower, note, shown } from "../screen/look.ts";
 import { markdownLines } from "./markdown.ts";
 
@@ -83,8 +92,14 @@ export function blockOf(entry: Entry, asked: boolean): Block | undefined {
         const parts = [look.words.review[verdictOf(entry.decision)], reasonIn(entry.decision)];
         return note("→", parts.filter(Boolean).join(": "), "dim")(look);
       };
+    case "workflow.started":
+      return (look) => note("→", look.words.workflow.again, "dim")(look);
+    case "step.reused":
+      return (look) => note("↺", `${look.words.workflow.reused} · ${entry.label}`, "dim")(look);
+    case "workflow.noted":
+      return note(...noteParts(entry.note));
     case "task.ended":
-      return entry.result ? prose(entry.result) : undefined;
+      return entry.result ? prose(readableResult(entry)) : undefined;
   }
 }
 
