@@ -5,7 +5,7 @@ import type { Row, RowSpec } from "./row.ts";
 import type { BatchSummary } from "./summary.ts";
 
 /** How a batch runs. `RunOptions`, budgets included, are for each row's task. */
-export interface BatchRunOptions extends Omit<RunOptions, "interactive"> {
+export interface BatchRunOptions extends Omit<RunOptions, "interactive" | "review"> {
   /** Rows at once, across all workers; 4 by default. */
   concurrency?: number;
   /** How often a row's task may complete before a failing `verify` fails the row; once by default. */

@@ -11,7 +11,7 @@ import { columnsIn } from "./template.ts";
 const count = z.int().positive();
 const text = z.string().regex(/\S/, "it is empty");
 
-const Retry = RunOptionsSchema.omit({ interactive: true, images: true })
+const Retry = RunOptionsSchema.omit({ interactive: true, images: true, review: true })
   .extend({
     concurrency: count.max(1000),
     attempts: count,

@@ -54,6 +54,8 @@ export const addBatchOptions = (command: Command, { applies = false } = {}): Com
       redisOption("have the workers of this Redis run the rows"),
       ...(!applies ? [option("--detach", "with --redis: return once the workers have the rows")] : []),
     ]),
+    // A row's work is always held until it is applied.
+    { without: ["--review"] },
   );
 
 export const retryOptionsOf = <Flags extends RetryFlags>({ outputFormat, redis, batchMaxCost, ...options }: Flags) => ({
