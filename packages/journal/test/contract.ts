@@ -21,6 +21,8 @@ export const summary = {
   mode: "code",
   status: "completed",
   result: "done",
+  output: null,
+  held: false,
   error: null,
   usage: NO_USAGE,
   waiting: [],

@@ -27,6 +27,7 @@ describeWithRedis("the remote tool host", () => {
         store,
         owner: "t",
         include: () => [],
+        keepClashing: async () => {},
         repositoryOf: () => undefined,
         receiveRepository: async () => {},
         hidden: { workspace: ours, ignore: "" },
