@@ -22,5 +22,11 @@ export function runtimeOver(engine: Engine, backend: BatchBackend, tasks = engin
     closed.abort();
     return closeBatches().finally(tasks.close);
   }
-  return { ...tasks, ...openSessions(tasks, closed.signal), batches, workflows: openWorkflows(engine), close };
+  return {
+    ...tasks,
+    ...openSessions(tasks, engine.services.home, closed.signal),
+    batches,
+    workflows: openWorkflows(engine),
+    close,
+  };
 }

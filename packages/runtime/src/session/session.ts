@@ -8,6 +8,8 @@ import { follow } from "./follow.ts";
 export interface SessionServices {
   tasks: Tasks;
   deltas: Deltas;
+  /** The folder through which processes show each other their deltas. */
+  relay: string;
   /** By root id. Commands go one at a time, so that two messages cannot both start or resume a tree. */
   lock: KeyedLock<string>;
   closed: AbortSignal;
@@ -119,7 +121,7 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
       // A tree counts as held in the moment between a run that missed a command and the run that acts on it.
       const isRunning = async () => run !== undefined || pending > 0 || tasks.isRunning(id);
       const history: Tasks["history"] = async (...args) => (isNew ? [] : tasks.history(...args));
-      const reader = { rootId: id, after, signal: AbortSignal.any([closed, signal]) };
+      const reader = { rootId: id, after, relay: services.relay, signal: AbortSignal.any([closed, signal]) };
       let told = ended;
       for await (const frame of follow({ events$: tasks.events$, isRunning, history }, deltas, reader)) {
         if (frame.held !== false || ended === told) yield frame;
