@@ -3,8 +3,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, loadEnv, loadProject, locations, type Project, resolveModel } from "@troupe/project";
 import { messageOf } from "@troupe/protocol";
-import { createProviders, keyVariables, listProviders } from "@troupe/providers";
+import { keyVariables, listProviders } from "@troupe/providers";
 import type { Cli } from "./cli.ts";
+import { providersFor } from "./providers.ts";
 import { count, table } from "./view/text.ts";
 
 export interface Finding {
@@ -54,12 +55,21 @@ function providerList(env: Env): Finding {
   return finding("warning", "providers", table([["--provider", "needs"], ...rows]).join("\n"));
 }
 
+/** Models and prices change about once a month. */
+const FRESH_FOR_MS = 45 * 86_400_000;
+
 function model(env: Env, { settings }: Project): Finding[] {
-  const providers = createProviders({ env, models: settings.models });
+  const providers = providersFor(env, settings);
   const choice = providers.choose(resolveModel({ env, settings, mode: settings.mode ?? "code" }));
   const name = `${choice.model} from ${choice.provider}${choice.baseUrl ? ` at ${new URL(choice.baseUrl).host}` : ""}`;
-  if (providers.infoOf(choice).price) return [finding("ok", "model", name)];
-  return [finding("warning", "model", `${name}; its price is unknown, so --max-cost cannot be used`)];
+  const date = providers.dateOf(choice.provider);
+  const isStale = date !== undefined && Date.now() - Date.parse(date) > FRESH_FOR_MS;
+  return [
+    providers.infoOf(choice).price
+      ? finding("ok", "model", name)
+      : finding("warning", "model", `${name}; its price is unknown, so --max-cost cannot be used`),
+    ...(isStale ? [finding("warning", "prices", `as of ${date}; to update them: troupe models --refresh`)] : []),
+  ];
 }
 
 function sources(project: Project): Finding[] {

@@ -70,7 +70,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
   const catalogues = new Map<string, Providers>();
   function providersFor({ settings: { models } }: Project): Providers {
     const key = JSON.stringify(models ?? {});
-    const providers = catalogues.get(key) ?? createProviders({ env, models, custom: options.providers });
+    const providers = catalogues.get(key) ?? createProviders({ env, models, home, custom: options.providers });
     catalogues.set(key, providers);
     return providers;
   }

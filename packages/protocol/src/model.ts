@@ -14,6 +14,7 @@ export const ModelChoice = z.object({
   /** The name of the variable that holds the key, if not the provider's usual one. */
   apiKeyEnv: z.string().optional(),
   reasoningEffort: ReasoningEffort.optional(),
+  temperature: z.number().min(0).max(2).optional(),
   contextWindow: z.int().positive().optional(),
 });
 export type ModelChoice = z.infer<typeof ModelChoice>;

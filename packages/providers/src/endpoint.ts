@@ -1,4 +1,5 @@
 import { type ModelChoice, UsageError } from "@troupe/protocol";
+import { type CustomHeaders, expandHeaders, headersFor } from "./headers.ts";
 import { entryOf, PRESETS, type Preset } from "./presets.ts";
 
 export type Env = Readonly<Record<string, string | undefined>>;
@@ -10,6 +11,7 @@ export interface Endpoint {
   baseUrl: string | undefined;
   key: { variable: string; value: string } | undefined;
   env: Env;
+  headers: CustomHeaders;
 }
 
 export interface ProviderStatus {
@@ -73,7 +75,7 @@ export function defaultProvider(env: Env): string {
 }
 
 /** Throws a UsageError that names whatever is missing. */
-export function endpointOf(choice: Omit<ModelChoice, "model">, env: Env): Endpoint {
+export function endpointOf(choice: Omit<ModelChoice, "model">, env: Env, headers: CustomHeaders = {}): Endpoint {
   const preset = entryOf(PRESETS, choice.provider);
   if (!preset) throw new UsageError(`"${choice.provider}" is not a built-in provider.`);
   const variables = choice.apiKeyEnv ? [choice.apiKeyEnv] : preset.keyVariables;
@@ -88,7 +90,10 @@ export function endpointOf(choice: Omit<ModelChoice, "model">, env: Env): Endpoi
   if (companion && !setting(env, companion)) {
     throw new UsageError(`The provider ${choice.provider} also needs ${companion}.`);
   }
-  return { preset, baseUrl: baseUrlOf(choice, preset, env), key, env };
+  const baseUrl = baseUrlOf(choice, preset, env);
+  // A header that cannot be sent shows now, and not at the first request.
+  if (baseUrl) headersFor(new URL(baseUrl), headers, env);
+  return { preset, baseUrl, key, env, headers };
 }
 
 function companionOf(preset: Preset, key: Endpoint["key"]): string | undefined {
@@ -117,9 +122,14 @@ function baseUrlOf(choice: Omit<ModelChoice, "model">, preset: Preset, env: Env)
 /** Shorter keys are placeholders such as `none`, and hiding those would garble a message. */
 const SHORTEST_SECRET = 8;
 
-export function withoutKeys(text: string, choice: ModelChoice, env: Env): string {
-  return [choice.apiKeyEnv, ...keyVariables].reduce<string>((rest, variable) => {
-    const secret = setting(env, variable) ?? "";
-    return secret.length < SHORTEST_SECRET ? rest : rest.replaceAll(secret, `[${variable}]`);
-  }, text);
+/** The text with each key, and each value of a custom header, replaced by its name. */
+export function withoutKeys(text: string, apiKeyEnv: string | undefined, env: Env, headers: CustomHeaders): string {
+  const secrets = [
+    ...[apiKeyEnv, ...keyVariables].map((name) => ({ name, value: setting(env, name) ?? "" })),
+    // A server may quote a credential without its scheme, such as `Bearer`.
+    ...expandHeaders(headers, env).map(({ name, value }) => ({ name, value: value.replace(/^\w+ /, "") })),
+  ];
+  return secrets
+    .filter(({ value }) => value.length >= SHORTEST_SECRET)
+    .reduce((rest, { name, value }) => rest.replaceAll(value, `[${name}]`), text);
 }

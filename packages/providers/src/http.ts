@@ -3,7 +3,8 @@
 import { Readable } from "node:stream";
 import { UsageError } from "@troupe/protocol";
 import { Agent, type Dispatcher, EnvHttpProxyAgent, request } from "undici";
-import { type Env, setting } from "./endpoint.ts";
+import { type Endpoint, type Env, setting } from "./endpoint.ts";
+import { headersFor } from "./headers.ts";
 
 /** Silence is for the caller's watchdog to judge. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };
@@ -45,14 +46,15 @@ async function encode({ body, ...init }: RequestInit) {
   };
 }
 
-/** Uses the proxy that `env` names. It follows no redirect, so a key goes only where it was sent. */
-export function createFetch(env: Env): typeof fetch {
+/** Uses the proxy that `env` names, and adds the user's headers. It follows no redirect, so a key goes only where it was sent. */
+export function createFetch({ env, headers: custom }: Pick<Endpoint, "env" | "headers">): typeof fetch {
   let secure: Dispatcher | undefined;
   const forHttps = () => (secure ??= httpsDispatcher(env));
   return async (input, init = {}) => {
     const url = new URL(String(input));
     const dispatcher = url.protocol === "https:" ? forHttps() : direct;
     const options = { method: init.method, signal: init.signal, dispatcher, ...(await encode(init)) };
+    Object.assign(options.headers, headersFor(url, custom, env));
     const {
       statusCode: status,
       headers,

@@ -1,4 +1,4 @@
-export { cachesPrefixes, listModels, modelForAlias } from "./catalogue.ts";
+export { cachesPrefixes } from "./catalogue.ts";
 export { defaultProvider, keyVariables, listProviders, type ProviderStatus } from "./endpoint.ts";
-export { createProviders, type Providers, type ProvidersOptions } from "./providers.ts";
+export { createProviders, type Listing, type Providers, type ProvidersOptions } from "./providers.ts";
 export { createRateGate, type RateGate } from "./rate-gate.ts";

@@ -5,6 +5,7 @@ import {
   type Image,
   type ModelChoice,
   type ModelInfo,
+  messageOf,
   type Provider,
   UsageError,
 } from "@troupe/protocol";
@@ -15,39 +16,53 @@ import type { Connection } from "./connection.ts";
 import { defaultProvider, type Endpoint, type Env, endpointOf, withoutKeys } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import { failed, failureOf } from "./failure.ts";
+import type { CustomHeaders } from "./headers.ts";
 import { entryOf, PRESETS } from "./presets.ts";
 
 const MAX_MESSAGE_CHARACTERS = 2000;
+const LISTING_TIMEOUT_MS = 5000;
 
 export interface ProvidersOptions {
   /** The only source of keys, URLs and proxies. */
   env: Env;
   /** Rows for the catalogue, by a model's id or by `provider/id`. */
   models?: Record<string, ModelInfo>;
+  headers?: CustomHeaders;
+  /** The state folder, which holds the catalogue once it has been refreshed. */
+  home?: string;
   /** One's own providers, by name. They win over built-in ones. */
   custom?: Record<string, Provider>;
 }
 
-export interface Providers extends Provider, Pick<Catalogue, "infoOf" | "costOf"> {
+export interface Listing {
+  source: "server" | "catalogue";
+  /** Why the server's own list could not be had. */
+  problem?: string;
+  models: (ModelInfo & { id: string })[];
+}
+
+export interface Providers extends Provider, Catalogue {
   /** Fills in the provider and the model. Throws a UsageError if they cannot be used. */
   choose(partial: Partial<ModelChoice>): ModelChoice;
   /** Starts loading what a request to this model will need. A failure shows in that request. */
   prepare(choice: ModelChoice): void;
+  /** What the provider's server has, or else what the catalogue knows. Throws a UsageError if it cannot be used. */
+  listModels(partial: Partial<ModelChoice>): Promise<Listing>;
   /** A vector for each text, in order. */
   embed(choice: ModelChoice, texts: readonly string[], signal?: AbortSignal): Promise<number[][]>;
   /** Draws a picture, or changes the one given. */
   generateImage(choice: ModelChoice, order: { prompt: string; image?: Image }, signal?: AbortSignal): Promise<Image>;
 }
 
-export function createProviders({ env, models, custom = {} }: ProvidersOptions): Providers {
-  const catalogue = createCatalogue(models);
+export function createProviders({ env, models, headers = {}, home, custom = {} }: ProvidersOptions): Providers {
+  const catalogue = createCatalogue(models, home);
   const connections = new Map<string, Promise<Connection>>();
 
   function connectionTo(choice: ModelChoice): Promise<Connection> {
     const key = JSON.stringify(choice);
     let connection = connections.get(key);
     if (!connection) {
-      connection = connect(endpointOf(choice, env), catalogue.modelOf(choice));
+      connection = connect(endpointOf(choice, env, headers), catalogue.modelOf(choice));
       connections.set(key, connection);
       connection.catch(() => connections.delete(key));
     }
@@ -55,7 +70,7 @@ export function createProviders({ env, models, custom = {} }: ProvidersOptions):
   }
 
   function printable(failure: Failure, choice: ModelChoice): Failure {
-    const message = withoutKeys(failure.message, choice, env).replace(/\s+/g, " ").trim();
+    const message = withoutKeys(failure.message, choice.apiKeyEnv, env, headers).replace(/\s+/g, " ").trim();
     return { ...failure, message: firstChars(message, MAX_MESSAGE_CHARACTERS) };
   }
 
@@ -64,7 +79,7 @@ export function createProviders({ env, models, custom = {} }: ProvidersOptions):
     signal: AbortSignal | undefined,
     use: (media: typeof import("./openai/media.ts"), endpoint: Endpoint) => Promise<T>,
   ): Promise<T> {
-    const endpoint = endpointOf(choice, env);
+    const endpoint = endpointOf(choice, env, headers);
     if (endpoint.preset.api !== "chat" && endpoint.preset.api !== "responses") {
       throw new UsageError(`The provider ${choice.provider} offers neither embeddings nor images.`);
     }
@@ -74,16 +89,43 @@ export function createProviders({ env, models, custom = {} }: ProvidersOptions):
     });
   }
 
+  async function listModels(partial: Partial<ModelChoice>): Promise<Listing> {
+    const choice = choose({ ...partial, model: "any", contextWindow: undefined }, env, headers, custom);
+    const described = (id: string, contextWindow?: number) => {
+      const known = catalogue.knownOf({ ...choice, model: id });
+      return { id, ...known, contextWindow: known.contextWindow ?? contextWindow };
+    };
+    const known = (problem?: string): Listing => {
+      return {
+        source: "catalogue",
+        problem,
+        models: catalogue.knownModels(choice.provider).map((id) => described(id)),
+      };
+    };
+    // A cloud lists what an account may use through an API for administrators, if at all.
+    if (entryOf(custom, choice.provider) || entryOf(PRESETS, choice.provider)?.resells) return known();
+    try {
+      const { askForModels } = await import("./listing.ts");
+      const served = await askForModels(endpointOf(choice, env, headers), AbortSignal.timeout(LISTING_TIMEOUT_MS));
+      const listed = served.map(({ id, contextWindow }) => described(id, contextWindow));
+      return { source: "server", models: listed.sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true })) };
+    } catch (error) {
+      return known(
+        printable({ kind: "transient", message: messageOf(error) || failureOf(error).message }, choice).message,
+      );
+    }
+  }
+
   return {
-    choose: (partial) => choose(partial, env, custom),
+    ...catalogue,
+    listModels,
+    choose: (partial) => choose(partial, env, headers, custom),
     prepare(choice) {
       if (!entryOf(custom, choice.provider))
         Promise.resolve(choice)
           .then(connectionTo)
           .catch(() => {});
     },
-    infoOf: catalogue.infoOf,
-    costOf: catalogue.costOf,
     stream(request) {
       const choice = request.model;
       return defer(
@@ -102,7 +144,12 @@ export function createProviders({ env, models, custom = {} }: ProvidersOptions):
   };
 }
 
-function choose(partial: Partial<ModelChoice>, env: Env, custom: Record<string, Provider>): ModelChoice {
+function choose(
+  partial: Partial<ModelChoice>,
+  env: Env,
+  headers: CustomHeaders,
+  custom: Record<string, Provider>,
+): ModelChoice {
   if (partial.apiKeyEnv && !partial.provider) {
     throw new UsageError(`Name the provider that the key in ${partial.apiKeyEnv} is for.`);
   }
@@ -112,7 +159,7 @@ function choose(partial: Partial<ModelChoice>, env: Env, custom: Record<string, 
     const names = Object.keys({ ...PRESETS, ...custom }).join(", ");
     throw new UsageError(`Unknown provider ${JSON.stringify(provider)}. Choose from: ${names}.`);
   }
-  const { preset, baseUrl } = endpointOf({ ...partial, provider }, env);
+  const { preset, baseUrl } = endpointOf({ ...partial, provider }, env, headers);
   const model = partial.model || preset.defaultModel;
   if (!model) throw new UsageError(`The provider ${provider} has no default model: name one with --model.`);
   // A URL from the environment becomes part of the choice, so that a resumed task reaches the same server.

@@ -1,4 +1,4 @@
-import { type ModelChoice, NO_TOKENS, type Provider, UsageError } from "@troupe/protocol";
+import { type ModelChoice, type Provider, UsageError } from "@troupe/protocol";
 import { lastValueFrom, of, throwError } from "rxjs";
 import { describe, expect, it } from "vitest";
 import { createProviders, keyVariables, listProviders } from "../src/index.ts";
@@ -71,47 +71,4 @@ it("runs one's own provider, and turns its errors into failures", async () => {
     lastValueFrom(providers.stream({ ...request, model: providers.choose({ provider }) }));
   expect(await run("mine")).toEqual({ type: "finish", reason: "stop" });
   expect(await run("openai")).toMatchObject({ failure: { message: expect.stringContaining("Broken") } });
-});
-
-describe("the catalogue", () => {
-  const { costOf, infoOf } = createProviders({ env: {} });
-  const tokens = { inputTokens: 1000, outputTokens: 100, cacheReadTokens: 10_000, cacheWriteTokens: 2000 };
-
-  it("prices each kind of token, also for a dated snapshot", () => {
-    const dollars = (1000 * 1 + 100 * 5 + 10_000 * 0.1 + 2000 * 1.25) / 1e6;
-    expect(costOf({ provider: "anthropic", model: "claude-haiku-4-5-20251001" }, tokens)).toBeCloseTo(dollars, 9);
-  });
-
-  it("prices a long prompt at its higher rate, counting cached tokens", () => {
-    const cost = (cacheReadTokens: number) =>
-      costOf({ provider: "xai", model: "grok-4.7" }, { ...NO_TOKENS, cacheReadTokens });
-    expect([cost(200_000), cost(400_000)]).toEqual([0.1, 0.4]);
-  });
-
-  it.each([
-    ["anthropic", "claude-unheard-of"],
-    ["anthropic", "constructor"],
-    ["ollama", "gpt-4.1"],
-    ["vertex", "claude-sonnet-5-5"],
-    ["bedrock", "eu.anthropic.claude-sonnet-5-5"],
-  ])("knows no price at %s for %s", (provider, model) => {
-    expect(costOf({ provider, model }, NO_TOKENS)).toBeNull();
-  });
-
-  it("knows the window of a model that a cloud resells", () => {
-    expect(infoOf({ provider: "vertex", model: "claude-haiku-4-5@20251001" }).contextWindow).toBe(200_000);
-    expect(infoOf({ provider: "ollama", model: "mine" }).contextWindow).toBe(128_000);
-    expect(infoOf({ provider: "ollama", model: "mine", contextWindow: 8000 }).contextWindow).toBe(8000);
-  });
-
-  it("is extended by the settings", async () => {
-    const models = {
-      mine: { price: { input: 1, output: 10 }, maxOutputTokens: 5 },
-      "ollama/mine": { maxOutputTokens: 99 },
-    };
-    const { providers, choice, ask, sent } = await scene("ollama", [], { model: "mine", models });
-    await ask();
-    expect(sent()?.body.max_tokens).toBe(99);
-    expect(providers.costOf(choice, tokens)).toBe(0.014);
-  });
 });

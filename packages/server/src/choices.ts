@@ -17,7 +17,8 @@ export const Choices = z
 const ATTENDED = { interactive: true, onAsk: "wait" } as const;
 
 function withoutModel(options: RunOptions): RunOptions {
-  const { provider, model, profile, baseUrl, apiKeyEnv, reasoningEffort, contextWindow, ...rest } = options;
+  const { provider, model, profile, baseUrl, apiKeyEnv, reasoningEffort, temperature, contextWindow, ...rest } =
+    options;
   return rest;
 }
 

@@ -16,7 +16,7 @@ export interface ProjectView {
   workspace: string;
   modes: Pick<Mode, "slug" | "name" | "description">[];
   commands: { name: string; description?: string }[];
-  providers: { name: string; keyVariable: string; usable: boolean; defaultModel?: string; models: string[] }[];
+  providers: { name: string; keyVariable: string; usable: boolean; defaultModel?: string }[];
   profiles: string[];
   /** Without a `provider`, none is set up. */
   defaults: { mode: string; provider?: string; model?: string; allow: readonly ApprovalGroup[]; review?: boolean };

@@ -151,7 +151,7 @@ export class Narrator {
     if (event.type === "reply.received" && root.measured) {
       const { costUsd } = this.tree.usage;
       const cost = costUsd === null ? undefined : { amount: costUsd, currency: "USD" };
-      const size = this.#setting.contextWindowOf(root.model);
+      const size = this.#setting.models.windowOf(root.model);
       editor.update({ sessionUpdate: "usage_update", used: root.measured.tokens, size, cost });
     }
     if (event.type === "task.ended" && event.result && event.result.trim() !== root.reply?.text.trim()) {

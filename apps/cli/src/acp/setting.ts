@@ -2,17 +2,17 @@ import { isAbsolute } from "node:path";
 import type { McpServer } from "@agentclientprotocol/sdk";
 import { tasks } from "@troupe/i18n/tasks";
 import { type Env, loadEnv, loadProject, type Project } from "@troupe/project";
-import { type ModelChoice, UsageError } from "@troupe/protocol";
-import { createProviders } from "@troupe/providers";
+import { UsageError } from "@troupe/protocol";
 import type { GivenMcpServer, RunOptions, SessionOptions } from "@troupe/runtime";
 import { languageIn } from "../language.ts";
+import { Models } from "../models.ts";
 
 /** Where and how one conversation runs. */
 export interface Setting {
   project: Project;
   options: SessionOptions;
   words: typeof tasks.en;
-  contextWindowOf(model: ModelChoice): number;
+  models: Models;
 }
 
 const byName = (pairs: readonly { name: string; value: string }[]) =>
@@ -35,11 +35,10 @@ export async function settingOf(
   if (!isAbsolute(workspace)) throw new UsageError(`The folder must be an absolute path, not "${workspace}".`);
   const env = await loadEnv(processEnv);
   const project = await loadProject({ workspace, env, trust: flags.trust });
-  const providers = createProviders({ env, models: project.settings.models });
   return {
     project,
     words: tasks[languageIn(env)],
     options: { ...flags, workspace, interactive: true, mcpServers: mcpServers.map(serverOf) },
-    contextWindowOf: (model) => providers.infoOf(model).contextWindow,
+    models: new Models(env, project),
   };
 }

@@ -133,6 +133,11 @@ export const COMMANDS = {
     examples: ["troupe export fix-login > fix-login.md", "troupe export --last --out run.html"],
     load: () => import("./export.ts"),
   },
+  models: {
+    summary: "List the models that your provider has, with their windows and prices",
+    examples: ["troupe models", "troupe models qwen --provider ollama", "troupe models --refresh"],
+    load: () => import("./models.ts"),
+  },
   modes: {
     summary: "List the modes that apply in a project",
     examples: ["troupe modes", "troupe modes -w ../shop --output-format json"],

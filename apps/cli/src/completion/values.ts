@@ -1,9 +1,10 @@
-import { loadEnv, loadProject } from "@troupe/project";
+import { loadEnv, loadProject, resolveModel } from "@troupe/project";
 import { ApprovalGroup, type Summary } from "@troupe/protocol";
-import { listProviders } from "@troupe/providers";
+import { defaultProvider, listProviders } from "@troupe/providers";
 import { flatten } from "@troupe/view";
 import type { Argument, Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
+import { providersFor } from "../providers.ts";
 import { chooseTask } from "../tasks.ts";
 import { SHELLS } from "./scripts.ts";
 
@@ -55,6 +56,17 @@ function providers({ cli }: Line): Candidate[] {
   return listProviders(cli.env).map(({ name }) => [name]);
 }
 
+/** From the catalogue, since a key press must not wait for a server. */
+async function models(line: Line): Promise<Candidate[]> {
+  const env = await loadEnv(line.cli.env);
+  const { settings } = await projectOf(line);
+  const flags = { provider: line.values.get("--provider"), profile: line.values.get("--profile") };
+  const { provider = defaultProvider(env) } = resolveModel({ flags, env, settings });
+  return providersFor(env, settings)
+    .knownModels(provider)
+    .map((id) => [id]);
+}
+
 function groups({ current }: Line): Candidate[] {
   const earlier = current.slice(0, current.lastIndexOf(",") + 1);
   return ApprovalGroup.options.filter((group) => !earlier.includes(group)).map((group) => [earlier + group]);
@@ -65,6 +77,8 @@ const SOURCES = new Map<string, Source>([
   ["--mode", async (line) => (await projectOf(line)).modes.map(({ slug, name }) => [slug, name])],
   ["--profile", async (line) => Object.keys((await projectOf(line)).settings.profiles ?? {}).map((name) => [name])],
   ["--provider", providers],
+  ["--model", models],
+  ["--fallback-model", models],
   // It mostly names something new.
   ["--id", () => []],
   ["id", ids],

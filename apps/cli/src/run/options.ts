@@ -35,11 +35,16 @@ const taskFlags = () => [
   flag("mode", "--mode <slug>", "starting mode (default: code)", nonEmpty),
 ];
 
-const modelFlags = () => [
+/** Those that say which server is asked. */
+export const providerFlags = (): Option[] => [
   flag("provider", "--provider <name>", "anthropic, openai, openai-compatible or a preset", nonEmpty),
-  flag("model", "-m, --model <id>", "model id (default: the provider's)", nonEmpty),
   flag("profile", "--profile <name>", "a provider profile from the settings", nonEmpty),
   flag("baseUrl", "--base-url <url>", "the provider's address, as its SDK takes it", httpUrl),
+];
+
+const modelFlags = () => [
+  ...providerFlags(),
+  flag("model", "-m, --model <id>", "model id (default: the provider's)", nonEmpty),
   flag(
     "reasoningEffort",
     "-r, --reasoning-effort <effort>",

@@ -1,10 +1,10 @@
 import type { Env, Project } from "@troupe/project";
 import { type ModelChoice, messageOf, type Summary, summarise, type TroupeEvent, UsageError } from "@troupe/protocol";
 import type { RunOptions, Runtime } from "@troupe/runtime";
+import type { Models } from "../models.ts";
 import { oneLine } from "../view/text.ts";
 import { Conversation } from "./conversation.ts";
 import { type Choose, Chooser } from "./input/chooser.ts";
-import type { Models } from "./models.ts";
 import { type Block, note, spaced, truncate } from "./screen/look.ts";
 import type { Terminal } from "./screen/terminal.ts";
 import { ending, pathOf } from "./transcript/entries.ts";

@@ -9,7 +9,7 @@ import {
 } from "@troupe/protocol";
 import type { RunOptions, Runtime, Session } from "@troupe/runtime";
 import { doingOf, Recording } from "@troupe/view";
-import { type ModelFlags, withModel } from "./models.ts";
+import { type ModelFlags, withModel } from "../models.ts";
 
 export interface Listener {
   event(event: TroupeEvent): void;

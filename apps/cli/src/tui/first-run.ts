@@ -1,7 +1,8 @@
 import { type Env, loadEnv } from "@troupe/project";
 import { changeUserSettings, readUserSettings, saveKey } from "@troupe/project/user-settings";
 import { UsageError } from "@troupe/protocol";
-import { createProviders, listProviders, type ProviderStatus } from "@troupe/providers";
+import { createProviders, type Listing, listProviders, type ProviderStatus } from "@troupe/providers";
+import { oneLine } from "../view/text.ts";
 import type { Controller } from "./controller.ts";
 import { type Choose, Chooser } from "./input/chooser.ts";
 import { FIXED_ROWS } from "./screen/frame.ts";
@@ -62,6 +63,13 @@ function askForUrl({ baseUrl }: ProviderStatus, choose: Choose, { setup }: Says)
   return choose({ title: setup.url, check, typed: String, initial: baseUrl });
 }
 
+function askForModel({ defaultModel }: ProviderStatus, listing: Listing | undefined, choose: Choose, says: Says) {
+  const items = listing?.models.map(({ id }) => ({ label: oneLine(id), value: id })) ?? [];
+  if (items.length > 0) return choose({ title: says.pick.model, items: () => items, typed: String });
+  const check = (text: string) => (text ? undefined : says.setup.badModel);
+  return choose({ title: says.setup.model, check, typed: String, initial: defaultModel });
+}
+
 /** Esc at a later step leads back to the list of providers. */
 async function askForAll(env: Env, choose: Choose, says: Says): Promise<Answers | undefined> {
   const { setup } = says;
@@ -74,12 +82,14 @@ async function askForAll(env: Env, choose: Choose, says: Says): Promise<Answers 
   const baseUrl = isHosted ? provider.baseUrl : await askForUrl(provider, choose, says);
   const key = baseUrl && (await askForKey(provider, choose, says));
   if (key === undefined) return askForAll(env, choose, says);
-  const check = (text: string) => (text ? undefined : setup.badModel);
-  const model = await choose({ title: setup.model, check, typed: String, initial: provider.defaultModel });
+  const providers = createProviders({ env: { ...env, [variableOf(provider)]: key } });
+  const server = { provider: provider.name, ...(!isHosted && { baseUrl }) };
+  const listing = provider.defaultModel ? undefined : await providers.listModels(server);
+  const model = await askForModel(provider, listing, choose, says);
   if (model === undefined) return askForAll(env, choose, says);
-  const settings = { provider: provider.name, model, ...(!isHosted && { baseUrl }) };
+  const settings = { ...server, model };
   // What could not be used is not saved.
-  createProviders({ env: { ...env, [variableOf(provider)]: key } }).choose(settings);
+  providers.choose(settings);
   return { provider, key, settings };
 }
 

@@ -1,4 +1,4 @@
-import { type Summary, UsageError } from "@troupe/protocol";
+import { messageOf, type Summary, UsageError } from "@troupe/protocol";
 import { listTasks } from "../tasks.ts";
 import { STATUSES } from "../view/figures.ts";
 import { oneLine, table } from "../view/text.ts";
@@ -40,9 +40,23 @@ export function nextMode(ui: Controller): void {
 async function model(ui: Controller, named: string): Promise<void> {
   const { models, says, model: present } = ui;
   const typed = (name: string) => models.named(name, present);
-  const items = models.items(present, says.pick.profile);
-  const selected = items.findIndex(({ label }) => label === present.model);
-  const flags = named ? typed(named) : await ui.choose({ title: says.pick.model, items: () => items, selected, typed });
+  if (named) return chooseNext(ui, { model: typed(named) });
+  let items = models.items(present, says.pick.profile);
+  // The list opens at once, and grows at its end when the server answers.
+  const choosing = ui.choose({ title: says.pick.model, items: () => items, selected: items.length - 1, typed });
+  models.served(present).then(
+    ({ models: served, problem }) => {
+      items = models.items(
+        present,
+        says.pick.profile,
+        served.map(({ id }) => id),
+      );
+      if (problem) ui.warn(says.pick.notListed(present.provider, problem));
+      ui.terminal.redraw();
+    },
+    (error) => ui.warn(messageOf(error)),
+  );
+  const flags = await choosing;
   if (flags) chooseNext(ui, { model: flags });
 }
 

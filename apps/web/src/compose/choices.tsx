@@ -1,6 +1,7 @@
 import type { ApprovalGroup } from "@troupe/protocol";
-import { useId } from "react";
+import { type ComponentProps, useId, useState } from "react";
 import { useApp } from "../context.ts";
+import { useResource } from "../hooks.ts";
 
 const GROUPS = ["edit", "command", "mcp"] as const satisfies ApprovalGroup[];
 
@@ -51,6 +52,25 @@ export interface ModelChosen {
   model?: string;
 }
 
+/** Takes any id, and suggests those that the server has. The server is asked only once someone turns to this field. */
+export function ModelInput({ at, ...input }: { at: Omit<ModelChosen, "model"> } & ComponentProps<"input">) {
+  const { api } = useApp();
+  const [wanted, setWanted] = useState(false);
+  const query = new URLSearchParams(Object.entries(at).filter(([, name]) => name));
+  const { data: ids } = useResource<string[]>(api, wanted ? `models?${query}` : undefined);
+  const listId = useId();
+  return (
+    <>
+      <input {...input} spellCheck={false} list={listId} onFocus={() => setWanted(true)} />
+      <datalist id={listId}>
+        {ids?.map((id) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
+    </>
+  );
+}
+
 /** What is left empty is decided by the settings, or by the task that is being forked. */
 export function ModelPicker(props: { value: ModelChosen; usual?: ModelChosen; onChange(chosen: ModelChosen): void }) {
   const { t, project } = useApp();
@@ -65,8 +85,6 @@ export function ModelPicker(props: { value: ModelChosen; usual?: ModelChosen; on
       .filter(({ name, usable }) => usable && name !== usual?.provider)
       .map(({ name }): [string, ModelChosen] => [name, { provider: name }]),
   ];
-  const known = providers.find(({ name }) => name === (value.provider ?? usual?.provider))?.models;
-  const listId = useId();
   const selected = choices.findIndex(([, one]) => one.provider === value.provider && one.profile === value.profile);
   return (
     <>
@@ -81,16 +99,14 @@ export function ModelPicker(props: { value: ModelChosen; usual?: ModelChosen; on
           </option>
         ))}
       </select>
-      <input
+      <ModelInput
+        at={value.profile ? { profile: value.profile } : { provider: value.provider ?? usual?.provider }}
         className="model"
         aria-label={t.model}
         placeholder={(!value.profile && usualModel) || t.model}
-        spellCheck={false}
-        list={listId}
         value={value.model ?? ""}
         onChange={({ target }) => onChange({ ...value, model: target.value.trim() || undefined })}
       />
-      <datalist id={listId}>{!value.profile && known?.map((id) => <option key={id} value={id} />)}</datalist>
     </>
   );
 }

@@ -2,7 +2,7 @@ import { LANGUAGES, languageOf } from "@troupe/i18n";
 import { ReasoningEffort } from "@troupe/protocol";
 import type { EditableSettings, SettingsView } from "@troupe/server";
 import { type ReactNode, type SubmitEvent, useState } from "react";
-import { GroupToggles } from "../compose/choices.tsx";
+import { GroupToggles, ModelInput } from "../compose/choices.tsx";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
@@ -95,7 +95,7 @@ function Defaults({ path, settings, onSaved }: SettingsView & { onSaved(): void 
           {choice("provider", providers)}
         </Field>
         <Field name={t.model}>
-          <input spellCheck={false} {...bound("model")} />
+          <ModelInput at={{ provider: String({ ...settings, ...changes }.provider ?? "") }} {...bound("model")} />
         </Field>
         <Field name={t.settings.baseUrl}>
           <input type="url" {...bound("baseUrl")} />

@@ -1,6 +1,6 @@
 import { type Env, resolveModel, type Settings } from "@troupe/project";
 import { IMPORTED_MODEL, type ModelChoice, type TaskState, UsageError } from "@troupe/protocol";
-import { modelForAlias, type Providers } from "@troupe/providers";
+import type { Providers } from "@troupe/providers";
 import type { RunOptions } from "../api.ts";
 
 interface Sources {
@@ -40,7 +40,7 @@ export class Models {
   /** A profile, or a model of the same provider. Gives nothing for one of Claude's aliases that it does not have. */
   named(name: string, usual: ModelChoice): ModelChoice | undefined {
     if (Object.hasOwn(this.#sources.settings.profiles ?? {}, name)) return this.#over(usual, { profile: name });
-    const model = modelForAlias(name, usual);
+    const model = this.#sources.providers.modelForAlias(name, usual);
     return model === undefined ? undefined : this.#over(usual, { model });
   }
 
@@ -58,7 +58,8 @@ export class Models {
     const { providers, needsPrice } = this.#sources;
     const choice = providers.choose(wanted);
     if (needsPrice && !providers.infoOf(choice).price) {
-      const remedy = 'Give it one under "models" in the settings, or limit tokens instead.';
+      const remedy =
+        'Try `troupe models --refresh`, give it one under "models" in the settings, or limit tokens instead.';
       throw new UsageError(`A limit on cost needs a price, and ${choice.model} has none. ${remedy}`);
     }
     return choice;

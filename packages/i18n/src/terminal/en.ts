@@ -69,6 +69,7 @@ export const en = {
   pick: {
     mode: "Mode",
     model: "Model (choose one, or type any id)",
+    notListed: (provider: string, why: string) => `Could not get the list of models from ${provider}. ${why}`,
     task: "Resume a task",
     subtask: "Step into a task",
     history: "Earlier prompts",

@@ -67,6 +67,7 @@ export const zhCN: typeof en = {
   pick: {
     mode: "模式",
     model: "模型（选择一个，或输入任意 ID）",
+    notListed: (provider, why) => `无法从 ${provider} 获取模型列表。${why}`,
     task: "继续一个任务",
     subtask: "进入一个任务",
     history: "历史输入",

@@ -32,7 +32,7 @@ export function connect(endpoint: Endpoint, model: Model): Connection {
   const { baseUrl, env } = endpoint;
   const awsRegion = setting(env, "AWS_REGION") ?? setting(env, "AWS_DEFAULT_REGION") ?? "us-east-1";
   const baseURL = baseUrl ?? `https://bedrock-runtime.${awsRegion}.amazonaws.com`;
-  const client = createClient(endpoint, { ...clientOptions(env), awsRegion, baseURL });
+  const client = createClient(endpoint, { ...clientOptions(endpoint), awsRegion, baseURL });
   return connectionThrough(client, model, {
     needsText: true,
     headers: OLDER_MODEL.test(model.model) ? OLDER_VERSION : {},

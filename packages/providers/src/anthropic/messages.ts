@@ -1,15 +1,15 @@
 import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { Model } from "../catalogue.ts";
 import { type Connection, overrideHeadersIn, streamOptions } from "../connection.ts";
-import type { Env } from "../endpoint.ts";
+import type { Endpoint } from "../endpoint.ts";
 import { createFetch } from "../http.ts";
 import { createDecoder } from "./events.ts";
 import { createEncoder } from "./request.ts";
 
 /** Whatever is left unset here, the SDK would read from `process.env`. */
-export const clientOptions = (env: Env) =>
+export const clientOptions = (endpoint: Endpoint) =>
   ({
-    fetch: createFetch(env),
+    fetch: createFetch(endpoint),
     maxRetries: 0,
     logLevel: "off",
     openTelemetry: false,

@@ -24,9 +24,10 @@ async function authClientOf(key: Endpoint["key"]): Promise<AuthClient> {
 }
 
 /** Credentials are always given, so the SDK never looks for a metadata server. */
-export async function connect({ baseUrl, key, env }: Endpoint, model: Model): Promise<Connection> {
+export async function connect(endpoint: Endpoint, model: Model): Promise<Connection> {
+  const { baseUrl, key, env } = endpoint;
   const client = new AnthropicVertex({
-    ...clientOptions(env),
+    ...clientOptions(endpoint),
     baseURL: baseUrl ?? null,
     region: setting(env, "CLOUD_ML_REGION") ?? "global",
     projectId: setting(env, "ANTHROPIC_VERTEX_PROJECT_ID"),

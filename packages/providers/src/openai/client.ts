@@ -4,8 +4,9 @@ import type { Endpoint } from "../endpoint.ts";
 import { createFetch } from "../http.ts";
 
 export class Client extends OpenAI {
-  constructor({ baseUrl, key, env }: Endpoint) {
-    const fetch = createFetch(env);
+  constructor(endpoint: Endpoint) {
+    const { baseUrl, key } = endpoint;
+    const fetch = createFetch(endpoint);
     // Whatever is left unset here, the SDK would read from `process.env`.
     const unused = { adminAPIKey: null, organization: null, project: null, webhookSecret: null };
     // The SDK insists on a key, even for a server that takes none.

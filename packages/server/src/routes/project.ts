@@ -1,11 +1,12 @@
-import { type Env, loadEnv, loadProject, resolveModel } from "@troupe/project";
+import { type Env, loadEnv, loadProject, locations, resolveModel } from "@troupe/project";
 import { changeUserSettings, readUserSettings } from "@troupe/project/user-settings";
 import { ApprovalGroup } from "@troupe/protocol";
-import { defaultProvider, listModels, listProviders } from "@troupe/providers";
+import { createProviders, defaultProvider, listProviders } from "@troupe/providers";
 import { listFiles } from "@troupe/workspace";
 import { Hono } from "hono";
 import * as z from "zod";
-import { type Backend, bodyOf } from "../context.ts";
+import { Choices, forNewTask } from "../choices.ts";
+import { type Backend, bodyOf, parsed } from "../context.ts";
 import type { ProjectView, SettingsView } from "../wire.ts";
 
 const MOST_FILES = 20_000;
@@ -30,7 +31,6 @@ async function projectView({ defaults: flags, ...backend }: Backend): Promise<Pr
     commands: commands.map(({ name, description }) => ({ name, description })),
     providers: listProviders(env).map(({ name, keyVariable, keySet, keyRequired, defaultModel }) => ({
       ...{ name, keyVariable, defaultModel },
-      models: listModels(name),
       usable: keySet || !keyRequired,
     })),
     profiles: Object.keys(settings.profiles ?? {}),
@@ -39,10 +39,24 @@ async function projectView({ defaults: flags, ...backend }: Backend): Promise<Pr
   };
 }
 
+/** The ids of the models at the server that a task with this provider or profile would reach. */
+async function servedModels({ defaults, ...backend }: Backend, query: unknown): Promise<string[]> {
+  const env = await loadEnv(backend.env);
+  const flags = forNewTask<Backend["defaults"]>(
+    defaults,
+    parsed(Choices.pick({ provider: true, profile: true }), query),
+  );
+  const { settings } = await loadProject({ ...defaults, env });
+  const providers = createProviders({ env, home: locations(env).home });
+  const wanted = resolveModel({ flags, env, settings, mode: flags.mode ?? settings.mode ?? "code" });
+  return (await providers.listModels(wanted)).models.map(({ id }) => id);
+}
+
 export function projectRoutes(backend: Backend): Hono {
   const { runtime, env, defaults } = backend;
   return new Hono()
     .get("/project", async (c) => c.json(await projectView(backend)))
+    .get("/models", async (c) => c.json(await servedModels(backend, c.req.query())))
     .get("/files", async (c) => {
       const taskId = c.req.query("task");
       const { workspace } = taskId ? await runtime.show(taskId) : defaults;

@@ -1,9 +1,9 @@
 import { type Env, type Project, resolveModel } from "@troupe/project";
 import { ModelChoice } from "@troupe/protocol";
-import { createProviders, listModels, listProviders, type Providers } from "@troupe/providers";
+import { type Listing, listProviders, type Providers } from "@troupe/providers";
 import type { RunOptions } from "@troupe/runtime";
-import { oneLine } from "../view/text.ts";
-import type { Item } from "./input/menu.ts";
+import { providersFor } from "./providers.ts";
+import { oneLine } from "./view/text.ts";
 
 export type ModelFlags = Partial<ModelChoice> & { profile?: string };
 
@@ -23,7 +23,7 @@ export class Models {
   constructor(env: Env, { settings }: Project) {
     this.#env = env;
     this.#settings = settings;
-    this.#providers = createProviders({ env, models: settings.models });
+    this.#providers = providersFor(env, settings);
   }
 
   /** What the flags, the environment and the settings name. */
@@ -45,16 +45,27 @@ export class Models {
     return Object.hasOwn(this.#settings.profiles ?? {}, name) ? { profile: name } : { ...present, model: name };
   }
 
-  /** The profiles, then the known models of the present provider and of each other that has a key. */
-  items(present: ModelChoice, profileWord: string): Item<ModelFlags>[] {
+  /** What the server of this model has. */
+  served(present: ModelChoice): Promise<Listing> {
+    return this.#providers.listModels(present);
+  }
+
+  /**
+   * The profiles and the present model. Once the ids that its server has are `served`, those follow, and then the
+   * known models of each other provider that has a key.
+   */
+  items(present: ModelChoice, profileWord: string, served?: readonly string[]) {
     const item = (label: string, detail: string, value: ModelFlags) => ({ label: oneLine(label), detail, value });
+    const { contextWindow, ...anyModel } = present;
     const profiles = Object.keys(this.#settings.profiles ?? {});
-    const own = new Set([present.model, ...listModels(present.provider)]);
-    const others = listProviders(this.#env).filter(({ name, keySet }) => keySet && name !== present.provider);
+    const own = [...new Set([present.model, ...(served ?? [])])];
+    const others = listProviders(this.#env).filter(({ name, keySet }) => served && keySet && name !== present.provider);
     return [
       ...profiles.map((profile) => item(profile, profileWord, { profile })),
-      ...[...own].map((model) => item(model, oneLine(present.provider), this.named(model, present))),
-      ...others.flatMap(({ name }) => listModels(name).map((model) => item(model, name, { provider: name, model }))),
+      ...own.map((model, index) => item(model, oneLine(present.provider), index ? { ...anyModel, model } : present)),
+      ...others.flatMap(({ name: provider }) =>
+        this.#providers.knownModels(provider).map((model) => item(model, provider, { provider, model })),
+      ),
     ];
   }
 }
