@@ -15,6 +15,8 @@ export interface Facts {
   background: readonly BackgroundCommand[];
   /** Files that changed since the task last saw them. */
   staleFiles: readonly string[];
+  /** What went wrong with the calls of the last reply. */
+  reminder?: string;
   /** The lists that have changed since the last turn. */
   editor?: Partial<EditorFacts>;
   /** Only for a task's first turn. */
@@ -61,6 +63,7 @@ export function environmentDetails(facts: Facts): string {
     ...news("Open in the user's editor", facts.editor?.tabs, SHORT_LIST_BYTES),
     ...news("Problems that the editor shows", facts.editor?.problems, PROBLEM_LIST_BYTES),
     ...list("Todo list", todos, TODO_LIST_BYTES),
+    ...(facts.reminder ? [facts.reminder] : []),
   ];
   return tagged("environment_details", lines.join("\n"));
 }

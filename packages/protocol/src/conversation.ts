@@ -47,6 +47,8 @@ export interface UserMessage {
   /** One for each call of the reply before, in call order. */
   results: CallResult[];
   parts: Part[];
+  /** Nobody spoke, so the parts are only Troupe's own notes. They belong with the results, and begin no new turn. */
+  automatic?: true;
 }
 
 export interface AssistantMessage {

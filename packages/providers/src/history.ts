@@ -1,5 +1,13 @@
 import { createHash } from "node:crypto";
-import type { Block, CallResult, Image, Message, Part } from "@troupe/protocol";
+import {
+  type Block,
+  type CallResult,
+  type Image,
+  type Message,
+  type Part,
+  textOf,
+  type UserMessage,
+} from "@troupe/protocol";
 import type { Model } from "./catalogue.ts";
 
 const NO_OUTPUT = "(no output)";
@@ -44,13 +52,28 @@ function readable(result: CallResult, { textOnly }: Model): CallResult {
   return hasText(result.text) ? result : { ...result, text: NO_OUTPUT };
 }
 
+/**
+ * Text after a result would begin a new turn. Mistral refuses that, Claude learns to fall silent and wait for it, and
+ * other models lose the reasoning that they have done so far.
+ */
+function withNotesInResult(message: UserMessage): UserMessage {
+  const { results, parts, automatic } = message;
+  const [last, notes] = [results.at(-1), textOf(parts)];
+  if (!automatic || !last || !notes) return message;
+  return {
+    ...message,
+    results: results.with(-1, { ...last, text: `${last.text}\n\n${notes}` }),
+    parts: parts.filter(({ type }) => type !== "text"),
+  };
+}
+
 /** The message as this model may see it: nothing blank, and nothing that only another model understands. */
 function fitted(message: Message, model: Model, own: boolean): Message {
   if (message.role === "user") {
     const parts = message.parts
       .map((part): Part => (part.type === "image" && model.textOnly ? { type: "text", text: NO_IMAGE } : part))
       .filter((part) => part.type === "image" || hasText(part.text));
-    return { ...message, parts, results: message.results.map((result) => readable(result, model)) };
+    return withNotesInResult({ ...message, parts, results: message.results.map((result) => readable(result, model)) });
   }
   const blocks = message.blocks
     .map((block): Block => (block.type === "call" ? { ...block, ...block.written } : block))

@@ -4,13 +4,14 @@ import type { ReasoningEffort } from "@troupe/protocol";
 export interface ChatQuirks {
   /** Fields for every request. */
   extras?: Record<string, unknown>;
-  /** Fields for the models whose id starts with the key. */
-  extrasByModel?: Record<string, Record<string, unknown>>;
+  /** Fields for Claude, which caches only what it is asked to. */
+  claudeExtras?: Record<string, unknown>;
+  /** Where it takes the key that sends related requests to the same cache. */
+  cacheKeyHeader?: string;
+  cacheKeyField?: string;
   effortFields?: (effort: ReasoningEffort) => Record<string, unknown>;
   /** It reports usage unasked, and refuses `stream_options`. */
   noStreamOptions?: true;
-  /** A user message would end the model's line of thought, so text that follows results joins the last of them. */
-  textJoinsResults?: true;
   noUserAfterTool?: true;
   nineCharacterIds?: true;
   /** Every assistant message needs `reasoning_content`, even if it is empty. */
@@ -37,6 +38,15 @@ export interface Preset {
 const thinkingSwitch = (effort: ReasoningEffort) =>
   effort === "none" ? { thinking: { type: "disabled" } } : { reasoning_effort: effort };
 
+/** These rules are in the chat template of Mistral's models, and so hold whoever serves them. */
+const MISTRAL_TEMPLATE: ChatQuirks = { noUserAfterTool: true, nineCharacterIds: true };
+const MISTRAL_MODEL = /(mi|dev|code|magi|mini)stral|[mp]ixtral/i;
+
+export const quirksOf = ({ quirks }: Preset, model: string): ChatQuirks => ({
+  ...quirks,
+  ...(MISTRAL_MODEL.test(model) && MISTRAL_TEMPLATE),
+});
+
 /** In order of preference, for when no provider is named. */
 export const PRESETS: Readonly<Record<string, Preset>> = {
   anthropic: {
@@ -61,7 +71,8 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     defaultModel: "anthropic/claude-sonnet-5.5",
     quirks: {
       effortFields: (effort) => ({ reasoning: { effort } }),
-      extrasByModel: { "anthropic/": { cache_control: { type: "ephemeral" } } },
+      claudeExtras: { cache_control: { type: "ephemeral" } },
+      cacheKeyHeader: "x-session-id",
     },
   },
   deepseek: {
@@ -70,7 +81,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     baseUrl: "https://api.deepseek.com",
     defaultModel: "deepseek-v4-pro",
     maxTokens: 64_000,
-    quirks: { effortFields: thinkingSwitch, textJoinsResults: true, needsReasoningContent: true },
+    quirks: { effortFields: thinkingSwitch, needsReasoningContent: true },
   },
   gemini: {
     api: "chat",
@@ -84,16 +95,22 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariables: ["MISTRAL_API_KEY"],
     baseUrl: "https://api.mistral.ai/v1",
     defaultModel: "mistral-medium-latest",
-    quirks: { noStreamOptions: true, textJoinsResults: true, noUserAfterTool: true, nineCharacterIds: true },
+    quirks: { ...MISTRAL_TEMPLATE, noStreamOptions: true, cacheKeyField: "prompt_cache_key" },
   },
-  xai: { api: "chat", keyVariables: ["XAI_API_KEY"], baseUrl: "https://api.x.ai/v1", defaultModel: "grok-4.7" },
+  xai: {
+    api: "chat",
+    keyVariables: ["XAI_API_KEY"],
+    baseUrl: "https://api.x.ai/v1",
+    defaultModel: "grok-4.7",
+    quirks: { cacheKeyHeader: "x-grok-conv-id" },
+  },
   moonshot: {
     api: "chat",
     keyVariables: ["MOONSHOT_API_KEY"],
     baseUrl: "https://api.moonshot.ai/v1",
     defaultModel: "kimi-k3.1-pro",
     maxTokens: 32_000,
-    quirks: { effortFields: thinkingSwitch, textJoinsResults: true, needsReasoningContent: true },
+    quirks: { effortFields: thinkingSwitch, needsReasoningContent: true },
   },
   zai: {
     api: "chat",
@@ -104,7 +121,6 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     quirks: {
       extras: { tool_stream: true, thinking: { type: "enabled", clear_thinking: false } },
       effortFields: thinkingSwitch,
-      textJoinsResults: true,
     },
   },
   minimax: {
@@ -115,7 +131,6 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     quirks: {
       extras: { reasoning_split: true },
       effortFields: (effort) => ({ thinking: { type: effort === "none" ? "disabled" : "adaptive" } }),
-      textJoinsResults: true,
     },
   },
   ollama: { api: "chat", keyVariables: ["OLLAMA_API_KEY"], keyOptional: true, baseUrl: "http://localhost:11434/v1" },

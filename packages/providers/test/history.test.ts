@@ -32,6 +32,16 @@ describe.each(PROTOCOLS)("%s", (provider) => {
     for (const request of requests) expect(requests.at(-1)?.slice(0, request.length)).toEqual(request);
   });
 
+  it("sends Troupe's own notes in the last result, and a person's words after it", async () => {
+    const { ask, sent } = await scene(provider, []);
+    const reply = foreign(readCall("a"), readCall("b"));
+    const turn = { ...resultsFor(reply), parts: user("Words").parts };
+    await ask({ messages: [user("Hello"), reply, { ...turn, automatic: true }] });
+    expect([sent()?.results, sent()?.messages[2]?.text]).toEqual([["contents", "contents\n\nWords"], ""]);
+    await ask({ messages: [user("Hello"), reply, turn] });
+    expect([sent()?.results, sent()?.messages[2]?.text]).toEqual([["contents", "contents"], "Words"]);
+  });
+
   it("converts a message only once", async () => {
     let reads = 0;
     const watched = new Proxy(user("Hello"), {

@@ -53,6 +53,16 @@ it.each([
   expect((await ask())[0]).toMatchObject({ tokens: { inputTokens, outputTokens, cacheReadTokens } });
 });
 
+it.each([
+  ["xai", "headers.x-grok-conv-id"],
+  ["openrouter", "headers.x-session-id"],
+  ["mistral", "body.prompt_cache_key"],
+])("gives %s the key to its cache in %s", async (provider, place) => {
+  const { ask, sent } = await scene(provider, []);
+  await ask();
+  expect(sent()).toHaveProperty(place, "task");
+});
+
 describe("OpenRouter", () => {
   const text = { type: "reasoning.text", format: "anthropic-claude-v1", index: 0 };
 
@@ -81,6 +91,7 @@ describe("OpenRouter", () => {
 
   it.each([
     ["anthropic/claude-sonnet-5", { type: "ephemeral" }],
+    ["~anthropic/claude-sonnet-latest", { type: "ephemeral" }],
     ["openai/gpt-5.5", undefined],
   ])("asks for the cache of %s only if it must", async (model, mark) => {
     const { ask, sent } = await scene("openrouter", [], { model });
@@ -105,12 +116,13 @@ describe("Gemini", () => {
 });
 
 describe("DeepSeek", () => {
-  it("gets reasoning_content on every reply, and no user message amid its calls", async () => {
+  it("gets reasoning_content on every reply", async () => {
     expect((await (await scene("deepseek", [use("read_file")])).roundTrip())?.messages).toMatchObject([
       { role: "system" },
       { role: "user" },
       { role: "assistant", reasoning_content: "" },
-      { role: "tool", content: "contents\n\nGo on" },
+      { role: "tool", content: "contents" },
+      { role: "user", content: "Go on" },
     ]);
   });
 
@@ -141,6 +153,15 @@ describe("Mistral", () => {
     expect(sent()?.body).not.toHaveProperty("stream_options");
     const roles = ["system", "user", "assistant", "tool", "tool", "assistant", "user"];
     expect(sent()?.body.messages).toMatchObject(roles.map((role) => ({ role })));
+  });
+
+  it.each([
+    ["openrouter", "mistralai/mistral-medium-3-5"],
+    ["openai-compatible", "Devstral-Small-2"],
+  ])("is held to the same rules behind %s", async (provider, model) => {
+    const body = await (await scene(provider, [use("read_file")], { model })).roundTrip();
+    expect(body).toHaveProperty("messages.3.tool_call_id", expect.stringMatching(/^[a-z\d]{9}$/i));
+    expect(body).toHaveProperty("messages.4.role", "assistant");
   });
 
   it("gets its thinking back as a part of the content", async () => {

@@ -44,7 +44,9 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   const seen: Outcome["seen"] = {};
   const mistake = mistakeOf(task);
   const objection = task.reply?.objection ?? (mistake && reminder(mistake));
-  const parts = objection ? [text(objection)] : [];
+  // After calls, all of this travels in the last result, where only the details are known to come from Troupe.
+  const followsResults = Boolean(task.reply?.calls.length);
+  const parts = objection && !followsResults ? [text(objection)] : [];
   for (const { text: words, images = [] } of messages) {
     parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
   }
@@ -58,6 +60,7 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
     todos: task.todos,
     background: await run.host.background(task.id),
     staleFiles: run.folders.exists(task.id) ? await staleFiles(run.folders.of(task.id).root) : [],
+    reminder: followsResults ? objection : undefined,
     editor: await editorNews(),
     first: task.opening ? undefined : await firstFacts(run, task),
   });

@@ -16,6 +16,7 @@ export function queueMessage(task: TaskState, { text, images }: EventOf<"message
 export function closeTurn(task: TaskState, { parts, messages }: EventOf<"turn.prepared">): void {
   const calls = task.reply?.calls ?? [];
   const message: Message = { role: "user", results: calls.map(resultOf), parts };
+  if (messages === 0) message.automatic = true;
   task.messages.push(message);
   const said = task.queued.splice(0, messages);
   if (task.opening) task.followUps.push(...said.map(({ text }) => text));

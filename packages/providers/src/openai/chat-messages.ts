@@ -31,13 +31,7 @@ function userMessagesOf({ results, parts }: UserMessage, own: boolean, quirks: C
     images.length > 0 ? [{ type: "text", text: `From the call ${idOf(callId, own, quirks)}:` }, ...images] : [],
   );
   const rest = [...pictures, ...parts];
-  if (rest.length === 0) return answers;
-  const content = contentOf(rest);
-  const last = answers.at(-1);
-  if (last && quirks.textJoinsResults && typeof content === "string") {
-    return answers.with(-1, { ...last, content: `${last.content}\n\n${content}` });
-  }
-  return [...answers, { role: "user", content }];
+  return rest.length === 0 ? answers : [...answers, { role: "user", content: contentOf(rest) }];
 }
 
 /** Reasoning goes back in the field that it came in. */

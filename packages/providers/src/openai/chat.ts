@@ -3,7 +3,7 @@ import type { Model } from "../catalogue.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { bodyWith, createHistory, encoded } from "../history.ts";
-import type { ChatQuirks } from "../presets.ts";
+import { type ChatQuirks, quirksOf } from "../presets.ts";
 import { createDecoder } from "./chat-events.ts";
 import { messagesOf } from "./chat-messages.ts";
 import { Client } from "./client.ts";
@@ -11,7 +11,7 @@ import { Client } from "./client.ts";
 /** Stands between a result and the user's next message, for servers that allow nothing else there. */
 const BRIDGE = encoded({ role: "assistant", content: "Noted." });
 
-function fieldsOf(model: Model, quirks: ChatQuirks, { tools }: ModelRequest): object {
+function fieldsOf(model: Model, quirks: ChatQuirks, { tools, cacheKey }: ModelRequest): object {
   const effort = model.reasoningEffort;
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   return {
@@ -20,7 +20,8 @@ function fieldsOf(model: Model, quirks: ChatQuirks, { tools }: ModelRequest): ob
     max_tokens: model.maxTokens,
     ...(!quirks.noStreamOptions && { stream_options: { include_usage: true } }),
     ...quirks.extras,
-    ...Object.entries(quirks.extrasByModel ?? {}).find(([prefix]) => model.model.startsWith(prefix))?.[1],
+    ...(/claude/i.test(model.model) && quirks.claudeExtras),
+    ...(quirks.cacheKeyField && { [quirks.cacheKeyField]: cacheKey }),
     ...(effort && (quirks.effortFields?.(effort) ?? { reasoning_effort: effort })),
     ...(specs.length > 0 && { tools: specs.map((spec) => ({ type: "function", function: spec })) }),
   };
@@ -28,7 +29,7 @@ function fieldsOf(model: Model, quirks: ChatQuirks, { tools }: ModelRequest): ob
 
 export function connect(endpoint: Endpoint, model: Model): Connection {
   const client = new Client(endpoint);
-  const quirks = endpoint.preset.quirks ?? {};
+  const quirks = quirksOf(endpoint.preset, model.model);
   const history = createHistory(model, (message, own) =>
     messagesOf(message, own, quirks).map((wire) => ({ role: wire.role, json: encoded(wire) })),
   );
@@ -47,7 +48,8 @@ export function connect(endpoint: Endpoint, model: Model): Connection {
   return {
     send(request, signal) {
       const body = bodyWith(fieldsOf(model, quirks, request), "messages", itemsOf(request));
-      return client.post("/chat/completions", streamOptions(body, signal)).asResponse();
+      const headers = quirks.cacheKeyHeader ? { [quirks.cacheKeyHeader]: request.cacheKey } : {};
+      return client.post("/chat/completions", streamOptions(body, signal, headers)).asResponse();
     },
     createDecoder,
     usageFollowsFinish: true,

@@ -51,9 +51,12 @@ function add(message: SeenMessage, item: Item): void {
     case "call":
       message.calls.push({ id: item.id, name: item.name, args: item.args });
       break;
-    case "result":
+    case "result": {
       demand(message.text === "", `the result of ${item.id} must come before any text`);
-      message.results.push({ id: item.id, text: item.text, isError: item.isError });
+      const at = item.text.endsWith("</environment_details>") ? item.text.lastIndexOf("\n\n<environment_details>") : -1;
+      message.results.push({ id: item.id, text: at < 0 ? item.text : item.text.slice(0, at), isError: item.isError });
+      if (at >= 0) message.text = item.text.slice(at).trimStart();
+    }
   }
 }
 

@@ -19,6 +19,7 @@ export interface Conversation {
 /** Neighbours of one role are joined, so messages alternate in every protocol. */
 export interface SeenMessage {
   role: "user" | "assistant";
+  /** With the environment details, which are taken out of the last result if they came in it. */
   text: string;
   reasoning: string[];
   /** As data URLs, those of results included. */
