@@ -1,6 +1,8 @@
+import { once } from "node:events";
+import { connect as connectTo, createServer } from "node:net";
 import { UsageError } from "@troupe/protocol";
-import { describeWithRedis, startRedis, until } from "@troupe/testkit";
-import { expect, it } from "vitest";
+import { describeWithRedis, freePort, startRedis, until } from "@troupe/testkit";
+import { expect, it, onTestFinished } from "vitest";
 import { parseAddress } from "../src/redis/address.ts";
 import { connect } from "./connect.ts";
 
@@ -62,6 +64,55 @@ describeWithRedis("connecting", () => {
     expect(await answer).toBe("yes");
     await until(() => broker.publish("news", "back") ?? heard.length > 0);
     expect(broker.warnings).toEqual([expect.stringContaining("Lost the connection")]);
+  });
+
+  it("refuses a cluster, a replica and a user with too few rights, and says what it needs", async () => {
+    const [cluster, redis] = [
+      await startRedis({ "cluster-enabled": "yes", "cluster-port": await freePort() }),
+      await startRedis(),
+    ];
+    expect(await refusalOf(cluster.url)).toMatch("is a Redis Cluster");
+
+    const { client } = await connect(redis.url);
+    const userWith = async (rules: string) => {
+      await client.call("ACL", "SETUSER", "u", "reset", "on", ">s3cr", ...rules.split(" "));
+      return `redis://u:s3cr@127.0.0.1:${redis.port}`;
+    };
+    const needed = "~troupe:* &troupe:* +@all -@dangerous +info";
+    for (const rules of ["~* +@all", "&* ~other:* +@all", "~* &* +@all -@scripting"]) {
+      expect(await refusalOf(await userWith(rules))).toContain(needed);
+    }
+    await connect(await userWith(needed));
+
+    await client.replicaof("127.0.0.1", cluster.port);
+    expect(await refusalOf(redis.url)).toMatch("read-only replica");
+  });
+
+  it("follows a failover that leaves its connections open, also if the address moves late", async () => {
+    const [old, next] = [await startRedis(), await startRedis()];
+    const address = { port: old.port, connections: 0 };
+    const relay = createServer((near) => {
+      address.connections++;
+      const far = connectTo(address.port, "127.0.0.1").on("error", () => near.destroy());
+      near
+        .on("error", () => far.destroy())
+        .pipe(far)
+        .pipe(near);
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void relay.close());
+    const broker = await connect(`redis://127.0.0.1:${relay.address().port}`);
+    const heard = [];
+    await broker.listen("news", (message) => heard.push(message));
+
+    // The old one does not reach the new one, so it passes on no message.
+    await (await connect(old.url)).client.replicaof("127.0.0.1", (await startRedis({ requirepass: SECRET })).port);
+    const written = broker.script("return redis.call('INCR', KEYS[1])", ["count"]);
+    await until(() => address.connections > 3);
+    address.port = next.port;
+    expect([await written, await (await connect(next.url)).client.get("count")]).toEqual([1, "1"]);
+    await until(() => broker.publish("news", "moved") ?? heard.length > 0);
+    expect(broker.warnings).toEqual([expect.stringContaining("read-only replica")]);
   });
 
   it("gives up when its patience ends", async () => {

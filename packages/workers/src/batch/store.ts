@@ -42,6 +42,8 @@ const APPEND = "if redis.call('LINDEX', KEYS[1], -1) ~= ARGV[1] then redis.call(
 
 export const REPLACE = "redis.call('DEL', KEYS[1]) for i = 1, #ARGV do redis.call('RPUSH', KEYS[1], ARGV[i]) end";
 
+const REMOVE = "redis.call('UNLINK', unpack(KEYS, 2)) redis.call('SREM', KEYS[1], ARGV[1])";
+
 /** By Redis's clock, since those of the workers differ. */
 const BOOK = `
 local time = redis.call('TIME')
@@ -85,11 +87,7 @@ export function openRedisBatchStore(broker: Broker): BatchStore {
       Number(await broker.script(BOOK, [batchKey(batch, "pace")], [afterMs, gapMs])),
 
     async remove(batch) {
-      await client
-        .multi()
-        .unlink(PARTS.map((part) => batchKey(batch, part)))
-        .srem(BATCHES, batch)
-        .exec();
+      await broker.script(REMOVE, [BATCHES, ...PARTS.map((part) => batchKey(batch, part))], [batch]);
     },
     close: async () => {},
   };

@@ -8,6 +8,8 @@ const CONNECT_MS = 5000;
 const RETRY_MS = 250;
 /** A connection that a network dropped without a word shows only by its silence. */
 const SILENCE_MS = 30_000;
+/** What `reconnectOnError` gives to have ioredis connect anew and send the command again. */
+const RECONNECT_AND_RESEND = 2;
 
 export interface BrokerOptions {
   /** Takes a line for the user: a setting that risks work, or an outage. */
@@ -23,7 +25,7 @@ export const keyOf = (...parts: (string | number)[]): string => ["troupe", ...pa
 
 /**
  * The connections to one Redis. While it is away commands wait, and those that were in flight are sent again,
- * so every write must be safe to repeat.
+ * so every write must be safe to repeat, and a transaction must be a script.
  */
 export class Broker {
   /** The URL without its password. */
@@ -37,15 +39,21 @@ export class Broker {
   readonly #closed$ = new Subject<void>();
   #connectedAt: number | undefined;
   #lostAt: number | undefined;
+  #isWatched = false;
+  /** The server has become a replica, and the address does not lead to a primary yet. */
+  #isDemoted = false;
 
   /** Rejects with a `UsageError` within five seconds if Redis cannot be reached. */
   static async connect(url: string, options: BrokerOptions): Promise<Broker> {
     const broker = new Broker(parseAddress(url), options);
     try {
       await Promise.all([open(broker.client), open(broker.#subscriber)]);
+      await broker.#assertUsable();
     } catch (error) {
       broker.close();
-      throw new UsageError(`Cannot reach Redis at ${broker.address}: ${reasonOf(error)}`);
+      throw new UsageError(
+        `Cannot ${unfitnessOf(error) ? "use" : "reach"} Redis at ${broker.address}: ${reasonOf(error)}`,
+      );
     }
     broker.#watch();
     for (const warning of await durabilityWarnings(broker.client)) broker.warn(`Redis at ${broker.address} ${warning}`);
@@ -62,6 +70,7 @@ export class Broker {
       maxRetriesPerRequest: null,
       socketTimeout: SILENCE_MS,
       retryStrategy: () => (performance.now() - (this.#lostAt ?? performance.now()) < patienceMs ? RETRY_MS : null),
+      reconnectOnError: ({ message }) => this.#isWatched && /\bREADONLY\b/.test(message) && this.#followFailover(),
     });
     this.#subscriber = this.client.duplicate();
     // An outage is reported once, by `#watch`, and not for each attempt to connect.
@@ -131,6 +140,7 @@ export class Broker {
 
   /** At once: what has not been awaited may be lost. */
   close(): void {
+    this.#isWatched = false;
     this.#connectedAt = undefined;
     this.#closed$.next();
     this.#closed$.complete();
@@ -151,18 +161,54 @@ export class Broker {
     );
   }
 
-  #watch(): void {
+  /** A cluster, a replica or a user with too few rights would otherwise fail only in the middle of a task. */
+  async #assertUsable(): Promise<void> {
+    const tries = [this.#tryWrite(), this.client.publish(keyOf("probe"), ""), this.client.eval("return 0", 0)];
+    // Other errors, such as a full disk, still leave it possible to read.
+    await Promise.all(tries.map((tried) => tried.catch((error) => (unfitnessOf(error) ? Promise.reject(error) : 0))));
+  }
+
+  /** Changes nothing. The two keys lie in different slots of a cluster. */
+  #tryWrite(): Promise<unknown> {
+    return this.client.del(keyOf("probe", 1), keyOf("probe", 2));
+  }
+
+  /** A hosted Redis moves its name to the new primary, and leaves open the connections to the old one. */
+  #followFailover(): typeof RECONNECT_AND_RESEND {
+    if (this.#isDemoted) return RECONNECT_AND_RESEND;
+    this.#isDemoted = true;
+    this.#lose(
+      `Redis at ${this.address} has become a read-only replica. Waiting for its address to lead to a primary.`,
+    );
+    const resume = () => {
+      this.#isDemoted = false;
+      if (!this.#isWatched || this.client.status !== "ready") return;
+      this.#regain();
+      this.#subscriber.disconnect(true);
+    };
+    this.#tryWrite().then(resume, resume);
+    return RECONNECT_AND_RESEND;
+  }
+
+  #lose(warning: string): void {
+    if (this.#connectedAt === undefined) return;
+    this.#connectedAt = undefined;
+    this.#lostAt = performance.now();
+    this.warn(warning);
+  }
+
+  #regain(): void {
     this.#connectedAt = performance.now();
-    this.client.on("close", () => {
-      if (this.#connectedAt === undefined) return;
-      this.#connectedAt = undefined;
-      this.#lostAt = performance.now();
-      this.warn(`Lost the connection to Redis at ${this.address}. Waiting for it to come back.`);
-    });
-    this.client.on("ready", () => {
-      this.#connectedAt = performance.now();
-      this.#lostAt = undefined;
-    });
+    this.#lostAt = undefined;
+  }
+
+  #watch(): void {
+    this.#isWatched = true;
+    this.#regain();
+    this.client.on("close", () =>
+      this.#lose(`Lost the connection to Redis at ${this.address}. Waiting for it to come back.`),
+    );
+    this.client.on("ready", () => this.#isDemoted || this.#regain());
   }
 }
 
@@ -179,10 +225,21 @@ function open(client: Redis): Promise<unknown> {
   });
 }
 
+/** Why a server that answers cannot serve Troupe, if the error shows that. */
+function unfitnessOf(error: unknown): string | undefined {
+  const reason = messageOf(error);
+  if (/^(CROSSSLOT|MOVED|CLUSTERDOWN)|in cluster mode/.test(reason)) {
+    return "it is a Redis Cluster, which Troupe does not support. Use a single primary.";
+  }
+  if (/^READONLY/.test(reason)) return "it is a read-only replica. Name its primary.";
+  if (!/^NOPERM/.test(reason)) return undefined;
+  return `its user lacks a permission (${reason}). Troupe needs the ACL rules ~troupe:* &troupe:* +@all -@dangerous +info`;
+}
+
 function reasonOf(error: unknown): string {
   const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error);
   if (/NOAUTH/.test(reason)) return "it needs a password, as in redis://:PASSWORD@HOST.";
   if (/WRONGPASS|invalid password/.test(reason)) return "it refused the user name or the password.";
   // A server that does not know a command quotes its arguments, and the first one sent holds the password.
-  return reason.replace(/, with args beginning with:.*/s, "");
+  return unfitnessOf(error) ?? reason.replace(/, with args beginning with:.*/s, "");
 }
