@@ -12,6 +12,9 @@ export interface RooSources {
 
 const EDITORS = ["Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf"];
 const REMOTE_EDITORS = [".vscode-server/data", ".cursor-server/data", ".local/share/code-server"];
+/** Each name is that of the extension's folder, and the start of its settings' keys. */
+const EXTENSIONS = ["roo-cline", "roo-code-nightly"];
+const CLI_STORAGE = ".vscode-mock/global-storage";
 
 const isStorage = (folder: string) => ["tasks", "settings"].some((name) => existsSync(join(folder, name)));
 
@@ -29,8 +32,10 @@ export async function findRooSources(
     else throw new UsageError(`${path} is not Roo Code's storage: it has no "tasks" or "settings" folder.`);
   }
   if (sources.storages.length > 0) return sources;
-  const candidates = await Promise.all(editorFolders(env, platform).map(storagesOf));
-  sources.storages = [...new Set(candidates.flat())].filter(isStorage);
+  const candidates = await Promise.all(
+    EXTENSIONS.flatMap((extension) => editorFolders(env, platform).map((editor) => storagesOf(editor, extension))),
+  );
+  sources.storages = [...new Set([...candidates.flat(), join(userFolder(env), CLI_STORAGE)])].filter(isStorage);
   if (sources.storages.length + sources.exports.length > 0) return sources;
   throw new UsageError("Found no Roo Code storage in your editors. Name its folder, or a settings export.");
 }
@@ -45,13 +50,13 @@ function editorFolders(env: Env, platform: NodeJS.Platform): string[] {
   return [...EDITORS.map((name) => join(base, name)), ...REMOTE_EDITORS.map((name) => join(home, name))];
 }
 
-async function storagesOf(editor: string): Promise<string[]> {
-  const usual = join(editor, "User/globalStorage/rooveterinaryinc.roo-cline");
+async function storagesOf(editor: string, extension: string): Promise<string[]> {
+  const usual = join(editor, `User/globalStorage/rooveterinaryinc.${extension}`);
   if (!existsSync(usual)) return [];
   const file = join(editor, "User/settings.json");
   const settings = await readText(file)
     .then((text = "") => parseDocument(file, text))
     .catch(() => undefined);
-  const custom = isRecord(settings?.data) ? settings.data["roo-cline.customStoragePath"] : undefined;
+  const custom = isRecord(settings?.data) ? settings.data[`${extension}.customStoragePath`] : undefined;
   return typeof custom === "string" && custom ? [custom, usual] : [usual];
 }

@@ -204,3 +204,40 @@ it("makes of any conversation one that a provider accepts", async () => {
   });
   await fc.assert(property, seeded(11, 200));
 });
+
+const json = JSON.stringify;
+
+it.each([
+  [json({ status: "denied", feedback: "keep it" }), "denied"],
+  [json({ status: "error", type: "access_denied", path: "build" }), "denied"],
+  [json({ status: "error", error: "No shell" }), "error"],
+  [`${json({ status: "approved", feedback: "go" })}\n\n${json({ status: "error" })}`, "error"],
+  ["The user denied this operation.", "denied"],
+  ["The tool execution failed with the following error:\n<error>x</error>", "error"],
+  [`${json({ status: "approved", feedback: "go" })}\n\nRemoved.`, "ok"],
+  [`Output:\n${json({ status: "error" })}`, "ok"],
+])("takes the result %j as %s, also for a call in XML", async (answer, status) => {
+  const native = [model(use("c", "execute_command", { command: "rm -r build" })), user(result("c", answer))];
+  const xml = [
+    model(text("<execute_command>\n<command>rm -r build</command>\n</execute_command>")),
+    user(text("[execute_command for 'rm -r build'] Result:"), text(answer)),
+  ];
+  for (const exchange of [native, xml]) {
+    const { stored } = await imported(task("t", [asked("Tidy"), ...exchange]));
+    expect(stored.find((event) => event.type === "call.settled")?.outcome.status).toBe(status);
+  }
+});
+
+it("does not complete a task whose completion Roo Code rejected", async () => {
+  const rejection = user(result("end", json({ status: "error", error: "Todos are open." })));
+  expect((await imported(task("t", [asked("Tidy"), done("Tidy."), rejection]))).summary.status).toBe("interrupted");
+});
+
+it("finds a child's result in its parent's record, and does not take it for the parent's", async () => {
+  const record = { status: "completed", completedByChildId: "c", completionResultSummary: "The child's." };
+  const { summary } = await imported({
+    ...task("p", [asked("Lead"), ...look("a")], record),
+    ...task("c", [asked("Help"), ...look("b")], { status: "completed", parentTaskId: "p" }),
+  });
+  expect([summary.result, summary.children[0]?.result]).toEqual(["(Its result was lost.)", "The child's."]);
+});

@@ -170,3 +170,16 @@ it("finds the storage of an editor, also where it was moved, and names what is n
   });
   expect((await findRooSources([], env, "linux")).storages).toEqual([path("moved"), path(STORAGE)]);
 });
+
+it("finds the storage of Roo Code's nightly build and of its command line", async () => {
+  const storages = [STORAGE.replace("roo-cline", "roo-code-nightly"), "~/.vscode-mock/global-storage"];
+  const { env, path } = scene(Object.fromEntries(storages.map((folder) => [`${folder}/tasks/_index.json`, {}])));
+  expect((await findRooSources([], env, "linux")).storages).toEqual(storages.map((folder) => path(folder)));
+});
+
+it("does not take ollamaNumCtx for a window that Ollama has, and says how to get it", async () => {
+  const local = { apiProvider: "ollama", ollamaModelId: "small", ollamaNumCtx: 32768 };
+  const user = setUp({ providerProfiles: { apiConfigs: { local } } });
+  expect(JSON.stringify(await user.run())).toContain("OLLAMA_CONTEXT_LENGTH=32768");
+  expect((await user.load()).settings.profiles?.local).toEqual({ provider: "ollama", model: "small" });
+});

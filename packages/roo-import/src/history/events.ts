@@ -108,7 +108,7 @@ class Converter {
     const child =
       unconverted.find(({ entry }) => answer.includes(entry.id)) ??
       unconverted.find(({ prompt }) => prompt.trim() === String(args.message).trim());
-    if (!child || result?.isError) return false;
+    if (!child || (result && result.status !== "ok")) return false;
     const waits = mayWait && !result;
     const converter = this.#adopt(child);
     this.#emit({ type: "call.delegated", key: callId, callId, childId: converter.#id });
@@ -155,7 +155,7 @@ function partsOf(items: Exchange["answer"], ifEmpty: string | undefined): Part[]
   return parts.length === 0 && ifEmpty ? [{ type: "text", text: ifEmpty }] : parts;
 }
 
-function outcomeOf({ parts, isError }: Result): Outcome {
+function outcomeOf({ parts, status }: Result): Outcome {
   const images = parts.filter((part) => part.type === "image");
-  return { status: isError ? "error" : "ok", text: textOf(parts), ...(images.length > 0 && { images }) };
+  return { status, text: textOf(parts), ...(images.length > 0 && { images }) };
 }

@@ -25,7 +25,7 @@ export async function readRooHistory(storages: readonly string[]): Promise<RooTr
   }
 
   async function load(entry: TaskEntry, notes: string[]): Promise<RooTask> {
-    const task = await loadTask(entry);
+    const task = await loadTask(entry, parentOf(entry, entries));
     for (const child of children.get(entry) ?? []) {
       await load(child, notes).then(
         (loaded) => task.children.push(loaded),

@@ -1,11 +1,24 @@
-import { type Block, Image, type Part } from "@troupe/protocol";
+import { type Block, Image, type Outcome, type Part, textOf } from "@troupe/protocol";
 import * as z from "zod";
 
 export interface Result {
   type: "result";
   callId: string;
   parts: Part[];
-  isError: boolean;
+  status: Outcome["status"];
+}
+
+/** How Roo Code's results begin when a call did not succeed: in JSON, and in older versions in words. */
+const DENIED = /^(?:\{\s*"status":\s*"(?:denied"|error",\s*"type":\s*"access_denied")|The user denied this operation)/;
+const FAILED = /^(?:\{\s*"status":\s*"error"|The tool execution failed)/;
+/** What may come first: the call's name in an XML task, or the feedback that came with an approval. */
+const PREAMBLE = /^(?:\[\w+.*\] Result:\s*)?(?:\{"status":"approved".*\s*)?/;
+
+/** Roo Code seldom sets `is_error`, and says in the text what became of a call. */
+export function statusOf(parts: readonly Part[], isError?: boolean | null): Result["status"] {
+  const text = textOf(parts).replace(PREAMBLE, "");
+  if (DENIED.test(text)) return "denied";
+  return isError || FAILED.test(text) ? "error" : "ok";
 }
 
 const Text = z.object({ type: z.literal("text"), text: z.string() });
@@ -37,7 +50,7 @@ const ToolResult = z
       type: "result",
       callId: block.tool_use_id,
       parts: block.content,
-      isError: block.is_error ?? false,
+      status: statusOf(block.content, block.is_error),
     }),
   );
 

@@ -24,6 +24,8 @@ const Item = z.object({
   mode: maybe(z.string().min(1)),
   parentTaskId: maybe(z.string()),
   status: maybe(z.string()),
+  /** The child that last completed for it, and that child's result. */
+  completedByChildId: maybe(z.string()),
   completionResultSummary: maybe(z.string()),
   totalCost: maybe(z.number()),
   ...spent,

@@ -22,7 +22,7 @@ export function wordsIn(text: string): string | undefined {
   return end < opening.index ? undefined : text.slice(opening.index + opening[0].length, end).trim();
 }
 
-export async function loadTask(entry: TaskEntry): Promise<RooTask> {
+export async function loadTask(entry: TaskEntry, parent?: TaskEntry): Promise<RooTask> {
   const { messages, ...content } = await readTask(entry);
   const exchanges = withNativeCalls(exchangesOf(messages, entry.ts));
   const opening = flattened(exchanges[0]?.answer ?? []);
@@ -36,7 +36,7 @@ export async function loadTask(entry: TaskEntry): Promise<RooTask> {
     mode: entry.mode ?? lastMode ?? "code",
     workspace: entry.workspace ?? /^# Current Work(?:space|ing) Directory \((.+)\) Files$/m.exec(details)?.[1],
     exchanges,
-    result: resultOf(entry, exchanges.at(-1)),
+    result: resultOf(entry, parent, exchanges.at(-1)),
     children: [],
   };
 }
@@ -44,10 +44,12 @@ export async function loadTask(entry: TaskEntry): Promise<RooTask> {
 export const isCompletion = ({ name }: Call): boolean => name === "attempt_completion";
 
 /** Roo Code marks only subtasks as completed. A root task simply ends on a completion that nobody objected to. */
-function resultOf(entry: TaskEntry, last: Exchange | undefined): string | undefined {
+function resultOf(entry: TaskEntry, parent: TaskEntry | undefined, last: Exchange | undefined): string | undefined {
   const offered = callsOf(last?.reply ?? []).findLast(isCompletion)?.args.result;
   const answer = last?.answer ?? [];
-  const refused = answer.some((item) => item.type === "result" && item.isError) || wordsIn(flattened(answer));
+  const refused = answer.some((item) => item.type === "result" && item.status !== "ok") || wordsIn(flattened(answer));
   if (typeof offered === "string" && !refused) return offered;
-  return entry.status === "completed" && !refused ? entry.completionResultSummary : undefined;
+  if (entry.status !== "completed" || refused) return undefined;
+  const kept = parent?.completedByChildId === entry.id ? parent.completionResultSummary : undefined;
+  return kept ?? "(Its result was lost.)";
 }

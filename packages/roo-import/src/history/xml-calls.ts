@@ -1,5 +1,6 @@
 import { type Block, type Call, callsOf, type Part, textOf } from "@troupe/protocol";
 import type { Exchange } from "./exchanges.ts";
+import { statusOf } from "./messages.ts";
 
 const TOOLS = `read_file write_to_file apply_diff insert_content search_and_replace search_files list_files
   list_code_definition_names codebase_search execute_command browser_action use_mcp_tool access_mcp_resource
@@ -33,7 +34,8 @@ function asResult(parts: readonly Part[], start: number, { id }: Call): Exchange
     (part, index) => index > start && /^\s*(<environment_details>|\[TASK RESUMPTION)/.test(textOf([part])),
   );
   const end = next < 0 ? parts.length : next;
-  const result = { type: "result", callId: id, parts: parts.slice(start, end), isError: false } as const;
+  const own = parts.slice(start, end);
+  const result = { type: "result", callId: id, parts: own, status: statusOf(own) } as const;
   return [result, ...parts.slice(0, start), ...parts.slice(end)];
 }
 

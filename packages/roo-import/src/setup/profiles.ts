@@ -63,19 +63,24 @@ function addProfile(plan: Plan, name: string, fields: Fields): boolean {
   }
   const rest = otherFields(fields, [...READ_FOR_ALL, mapping.key, mapping.model, mapping.url]);
   if (rest.length > 0) plan.skipped.push(`of ${what}: ${rest.join(", ")}`);
+  // As `contextWindow` it would claim room that Ollama does not give, and Ollama would drop the task's start unseen.
+  if (profile.provider === "ollama" && typeof fields.ollamaNumCtx === "number") {
+    const remedy = `Start Ollama with OLLAMA_CONTEXT_LENGTH=${fields.ollamaNumCtx}`;
+    plan.skipped.push(`of ${what}: ollamaNumCtx, since Troupe cannot ask Ollama for a window. ${remedy}`);
+  }
   return true;
 }
 
 function convert(fields: Fields, { provider, model = "apiModelId", url, baseUrl = (same) => same }: Mapping) {
-  const { openAiCustomModelInfo: info, ollamaNumCtx, apiProvider, enableReasoningEffort, reasoningEffort } = fields;
+  const { openAiCustomModelInfo: info, apiProvider, enableReasoningEffort, reasoningEffort } = fields;
   // An old profile also holds the fields of every provider that it once had.
-  const windows: Fields = { openai: isRecord(info) ? info.contextWindow : undefined, ollama: ollamaNumCtx };
+  const window = apiProvider === "openai" && isRecord(info) ? info.contextWindow : undefined;
   return {
     provider,
     model: textOf(fields, model),
     baseUrl: baseUrl(textOf(fields, url)?.replace(/\/$/, ""), fields),
     reasoningEffort: enableReasoningEffort === false ? undefined : ReasoningEffort.safeParse(reasoningEffort).data,
-    contextWindow: Profile.shape.contextWindow.safeParse(windows[String(apiProvider)]).data,
+    contextWindow: Profile.shape.contextWindow.safeParse(window).data,
   };
 }
 
