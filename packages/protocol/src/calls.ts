@@ -51,6 +51,8 @@ export const Outcome = z.object({
   mode: z.string().optional(),
   /** It offered a result that does not fit the task's schema. */
   misfit: z.boolean().optional(),
+  /** It reminded the task of its open todos, in place of completing it. */
+  reminded: z.boolean().optional(),
   /** Fails the task, unless a message has come for it. */
   failure: z.object({ cause: FailureCause, error: z.string() }).optional(),
 });

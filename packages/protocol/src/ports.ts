@@ -81,6 +81,8 @@ export interface ToolHost {
   kindOf(tool: string): CallKind;
   /** Whether the tool needs the task's files. A child that calls no such tool needs no copy of them. */
   usesFolder(tool: string): boolean;
+  /** Whether it is one of the tools that edit files. */
+  editsFiles(tool: string): boolean;
   /** Whether the tool starts a foreground process, of which only so many run at once. */
   startsProcess(tool: string): boolean;
   /** The files and folders that the call names, or `undefined` if it runs a program, which may use any. */

@@ -44,6 +44,20 @@ it("gives a conflict to the later child, and lands its resolution", async () => 
   expect([s.read("a.txt"), s.statuses]).toEqual(["both\n", ["completed", "completed"]]);
 });
 
+it("says to regenerate a lockfile that conflicts, from the parent's version", async () => {
+  const s = await race({
+    files: { "web/yarn.lock": "base\n" },
+    one: write("web/yarn.lock", "one\n"),
+    two: write("web/yarn.lock", "two\n"),
+    later: [
+      ({ results }) => shell(`cp ${/\S+\/parent/.exec(results[0])[0]}/web/yarn.lock web/ && echo new >> web/yarn.lock`),
+    ],
+  });
+  expect(s.results(1, "TWO")[0]).toMatch(/regenerate it .*\n- web\/yarn\.lock/);
+  expect(s.results(1, "TWO")[0]).not.toContain("Keep what both sides meant");
+  expect(s.read("web/yarn.lock")).toBe("one\nnew\n");
+});
+
 it("fails a child that leaves markers for two rounds, and lets none reach the parent", async () => {
   const s = await race({ one: write("a.txt", "one\n"), two: write("a.txt", "two\n") });
   expect(s.results(2, "TWO")[0]).toContain("markers are left");

@@ -78,6 +78,7 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     },
     kindOf: (name) => toolbox.find(name)?.kind ?? "read",
     usesFolder: (name) => toolbox.find(name) !== undefined && toolbox.find(name)?.usesFolder !== false,
+    editsFiles: (name) => toolbox.find(name)?.group === "edit",
     startsProcess: (name) => toolbox.find(name)?.startsProcess ?? false,
     pathsOf(call) {
       const tool = toolbox.find(call.name);

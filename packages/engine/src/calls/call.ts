@@ -24,9 +24,25 @@ export async function replyRecorded(run: RunContext, task: TaskState, { call }: 
   return !abandoned.aborted;
 }
 
+/** A command that follows such an edit would test, build or commit the wrong files. */
+function failedEditBefore({ host }: RunContext, { reply }: TaskState, callId: string) {
+  const calls = reply?.calls ?? [];
+  return calls
+    .slice(
+      0,
+      calls.findIndex(({ call }) => call.id === callId),
+    )
+    .find(({ call, outcome }) => host.editsFiles(call.name) && outcome?.status !== "ok");
+}
+
 export async function planCall(run: RunContext, task: TaskState, { call }: CallContext): Promise<Plan> {
   const decided = decidedOutcome(run, task, call.id);
   if (decided) return { step: "refuse", outcome: decided };
+  const edit = run.host.startsProcess(call.name) && failedEditBefore(run, task, call.id);
+  if (edit) {
+    const text = `Not run, because ${edit.call.name} failed earlier in this reply, and the files are not as you meant them. Mend that, then send this again.`;
+    return { step: "refuse", outcome: failed(text) };
+  }
   const plan = await locateCall(run, task, call).then(
     (placed) => run.host.plan(placed),
     (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),

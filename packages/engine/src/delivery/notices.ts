@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Conflict } from "@troupe/workspace";
+import { type Conflict, isGeneratedLockfile } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 
 const MAX_NAMED = 100;
@@ -31,6 +31,10 @@ export const undecidedNotice = (taskIds: readonly string[]): string =>
   `Not completed, because you still hold the work of:\n${listOf(taskIds)}\n` +
   "Accept or discard each with review_task, then complete again.";
 
+export const openTodosNotice = (items: readonly string[]): string =>
+  `Not completed yet, because your todo list has open items:\n${listOf(items)}\n` +
+  "Do what is still needed, then complete again. If they are done, or left on purpose, just complete again.";
+
 export const checkNotice = (command: string, failure: string): string =>
   `Your work was checked with:\n${command}\n\nThe check ${failure}\n\nMend that, then complete again.`;
 
@@ -45,21 +49,32 @@ export async function conflictNotice(
   conflicts: readonly Conflict[],
   sides: { parent: string; child: string },
 ): Promise<string> {
-  const marked = conflicts.filter(({ markers }) => markers).map(({ path }) => path);
+  const lockfiles = conflicts.filter(({ path, markers }) => markers && isGeneratedLockfile(path));
+  const marked = conflicts.filter(({ path, markers }) => markers && !isGeneratedLockfile(path)).map(({ path }) => path);
   const unmarked = conflicts.filter(({ markers }) => !markers);
+  const folder = join(host.scratchDir(taskId), `conflict-${sides.parent.slice(0, 8)}`);
+  const paths = [...lockfiles, ...unmarked].flatMap(({ path, related }) => [path, ...related]);
+  if (paths.length > 0) {
+    await folders.store.exportFiles(sides.parent, { paths, to: join(folder, "parent") });
+    await folders.store.exportFiles(sides.child, { paths, to: join(folder, "yours") });
+  }
   const sections = ["Your work was not merged, because it conflicts with changes that reached your parent meanwhile."];
   if (marked.length > 0) {
     sections.push(`These files of yours now hold conflict markers. Keep what both sides meant:\n${listOf(marked)}`);
   }
   if (unmarked.length > 0) {
-    const folder = join(host.scratchDir(taskId), `conflict-${sides.parent.slice(0, 8)}`);
-    const paths = unmarked.flatMap(({ path, related }) => [path, ...related]);
-    await folders.store.exportFiles(sides.parent, { paths, to: join(folder, "parent") });
-    await folders.store.exportFiles(sides.child, { paths, to: join(folder, "yours") });
     sections.push(
       `These have no markers. Both versions, where they exist, are under ${folder}/parent and ${folder}/yours. ` +
         "Whatever your files hold when you complete again is your decision:\n" +
         listOf(unmarked.map(({ path, kind, detail }) => `${path} (${kind}): ${detail}`)),
+    );
+  }
+  // Deleting one would make its package manager upgrade everything, so the parent's is the place to start.
+  const toRegenerate = conflicts.map(({ path }) => path).filter(isGeneratedLockfile);
+  if (toRegenerate.length > 0) {
+    sections.push(
+      "Do not merge these lockfiles by hand. Resolve the manifests first, put the version from " +
+        `${folder}/parent in the place of each, and regenerate it with its package manager:\n${listOf(toRegenerate)}`,
     );
   }
   return [...sections, "Read them again, resolve them, check your work, then complete again."].join("\n\n");

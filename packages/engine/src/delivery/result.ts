@@ -2,7 +2,7 @@
 import { type Call, type JsonSchema, messageOf, type Outcome, type Plan, type TaskState } from "@troupe/protocol";
 import { inParentPaths } from "../children/outcome.ts";
 import type { RunContext } from "../run/context.ts";
-import { listOf } from "./notices.ts";
+import { listOf, openTodosNotice } from "./notices.ts";
 import { validatorOf } from "./schema.ts";
 
 const MAX_MISFITS = 5;
@@ -21,6 +21,10 @@ export async function judgeResult(run: RunContext, task: TaskState, call: Call, 
   if (plan.givesUp) {
     const error = inParentPaths(run, task, plan.result).trim() || "It gave up, and did not say why.";
     return settle({ status: "ok", text: "You gave up.", failure: { cause: "gave_up", error } });
+  }
+  const open = task.todos.filter(({ status }) => status !== "completed").map(({ text }) => text);
+  if (open.length > 0 && task.todoReminder === "due") {
+    return settle({ status: "error", text: openTodosNotice(open), reminded: true });
   }
   if (!schema) return plan;
 

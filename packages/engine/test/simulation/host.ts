@@ -73,6 +73,7 @@ export function simulatedHost(world, process, state) {
     kindOf: (name) => KINDS[name] ?? "read",
     usesFolder: (name) => ["read", "write", "command", "execute_command"].includes(name),
     mend: (call) => call,
+    editsFiles: (name) => name === "write",
     startsProcess: (name) => name.endsWith("command"),
     pathsOf: ({ name }) => (name.endsWith("command") ? undefined : []),
     plan: (call) => process.after(dice.below(10), () => planOf(asSimulated(call), state)),

@@ -112,6 +112,8 @@ export interface TaskState {
   /** The hash of its system prompt and tools; absent after a switch of mode. */
   prefix?: string;
   todos: Todo[];
+  /** A task is reminded of open todos once. After it has ended, only a new list makes that due again. */
+  todoReminder?: "due" | "given";
   childIds: string[];
   /** The id of the child that was started or continued under each key. */
   spawned: Map<string, string>;

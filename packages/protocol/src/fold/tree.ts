@@ -83,6 +83,7 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     mode,
     model,
     todos,
+    todoReminder: "due",
     childIds: [],
     spawned: new Map(),
     delegatedAt: 0,
@@ -262,6 +263,7 @@ function endTask(task: TaskState, { status, result, output, error, cause }: Even
   task.ending = { status, result, output, error, cause };
   task.pendingFailure = undefined;
   task.misfits = 0;
+  task.todoReminder = undefined;
 }
 
 /** Only a root task is ever rewound, and only between runs. */
@@ -284,7 +286,9 @@ function switchTask(
     task.prefix = undefined;
   }
   if (model) task.model = model;
-  if (todos) task.todos = todos;
+  if (!todos) return;
+  task.todos = todos;
+  task.todoReminder ??= "due";
 }
 
 function openCall(task: TaskState, callId: string): CallState {
@@ -304,6 +308,7 @@ function settleCall(task: TaskState, { callId, outcome }: EventOf<"call.settled"
   state.outcome = outcome;
   if (outcome.status === "declined") task.declined.push({ taskId: task.id, callId, tool: state.call.name });
   if (outcome.misfit) task.misfits++;
+  if (outcome.reminded) task.todoReminder = "given";
   task.pendingFailure ??= outcome.failure;
   switchTask(task, outcome);
   see(task, outcome.seen);

@@ -1,6 +1,6 @@
 export type { Applied } from "./apply.ts";
 export { collectStores } from "./collect.ts";
-export { isDependencyOrCache, isLockfile } from "./copy/dependencies.ts";
+export { isDependencyOrCache, isGeneratedLockfile, isLockfile } from "./copy/dependencies.ts";
 export { envForCopy } from "./copy/relocate.ts";
 export { reuseCopies } from "./copy/spares.ts";
 export type { FileChange } from "./file-change.ts";

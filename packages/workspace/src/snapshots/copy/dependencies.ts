@@ -27,9 +27,12 @@ const LOCKFILES = new Set([
   "Podfile.lock",
 ]);
 
+/** Whether a package manager writes this file. A `requirements.txt` may well be a person's. */
+export const isGeneratedLockfile = (path: string): boolean => LOCKFILES.has(basename(path));
+
 /** Whether a change to this file means that installed dependencies are out of date. */
 export const isLockfile = (path: string): boolean =>
-  LOCKFILES.has(basename(path)) || /^requirements.*\.txt$/.test(basename(path));
+  isGeneratedLockfile(path) || /^requirements.*\.txt$/.test(basename(path));
 
 /** Whether this file says which dependencies a project has. */
 export const listsDependencies = (path: string): boolean =>
