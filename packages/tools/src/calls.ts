@@ -4,6 +4,7 @@ import { parseArguments } from "./arguments.ts";
 import { applyChanges, plannedWrites } from "./files/changes.ts";
 import { diffOf } from "./files/diff.ts";
 import type { Territory } from "./files/places.ts";
+import { syntaxNotes } from "./files/syntax.ts";
 import { ToolError } from "./outcome.ts";
 import { authorise, type Clearance } from "./policy/authorise.ts";
 import { ruleOf } from "./policy/rules.ts";
@@ -57,6 +58,10 @@ export async function runCall(
   if (why !== undefined && !call.approved) throw new ToolError(`Nobody approved this call. ${why}`, "denied");
   if (means.signal.aborted) throw new ToolError("Interrupted before it began.", "interrupted");
   if ("run" in tool) return tool.run(args, { ...context, ...means });
-  if ("changes" in tool) return applyChanges(await tool.changes(args, context), call.seen, call.writes);
-  throw new Error(`${tool.name} is carried out by the task, not by a host`);
+  if ("plan" in tool) throw new Error(`${tool.name} is carried out by the task, not by a host`);
+  const changes = await tool.changes(args, context);
+  const outcome = await applyChanges(changes, call.seen, call.writes);
+  // The files are written, so a parser that fails must not make the call look as if it had.
+  const notes = await syntaxNotes(changes).catch(() => []);
+  return { ...outcome, text: [outcome.text, ...notes].join("\n") };
 }

@@ -26,6 +26,12 @@ describe("apply_diff", () => {
     ["CRLF", "a\r\nb\r\nc\r\n", block("b", "x\ny"), "a\r\nx\r\ny\r\nc\r\n"],
     ["mixed line ends", "a\r\nb\nc\r\nd\n", block("a\nb\nc\nd", "A\nb\nc\nD"), "A\r\nb\nc\r\nD\n"],
     ["a diff with CRLF", "a\nb\n", block("a", "x\ny").replaceAll("\n", "\r\n"), "x\ny\nb\n"],
+    [
+      "Cline's markers",
+      "a\nb\n",
+      "------- SEARCH\na\n=======\n\\+++++++ REPLACE\n+++++++ REPLACE",
+      "+++++++ REPLACE\nb\n",
+    ],
     ["a BOM", "\uFEFFv=1\n", block("v=1", "v=2"), "\uFEFFv=2\n"],
     ["no final line break", "p\nq", block("p", "P"), "P\nq"],
     ["a final blank line", "p\nq\n\n", block("p", "P"), "P\nq\n\n"],

@@ -46,6 +46,14 @@ describe("codebase_search", () => {
     expect(readdirSync(project.root).sort()).toEqual(["docs", "lib", "src"]);
   });
 
+  it("gives as many passages as it is asked for", async () => {
+    const { call } = await inProject(
+      Object.fromEntries(Array.from({ length: 15 }, (_, n) => [`${n}.md`, `retry ${n}`])),
+    );
+    const found = async (limit?: number) => filesOf((await call("codebase_search", { query: "retry", limit })).text);
+    expect([await found(2), await found(), await found(99)].map(({ length }) => length)).toEqual([2, 10, 15]);
+  });
+
   it.each(['"', "NEAR( OR * -", "zz'; DROP TABLE files; --", "\0"])("takes %j as mere words", async (query) => {
     expect(await search(await inProject(FILES), query)).toMatch(/^Nothing fits/);
   });

@@ -63,7 +63,10 @@ test("whatever the bytes, text that is not touched keeps them", () => {
 });
 
 test.each([
-  ["spaces for a tab", "t:\n\techo 1\n", replace("    echo 1", "x"), /whitespace.*line 2.*\n\techo 1/s],
+  ["spaces for a tab, in part of a line", "t:\n\techo 1\n", replace("  echo", "x"), /whitespace.*line 2.*\n\techo 1/s],
+  ["wrong whitespace, which is all that it changes", "\ta\n", replace("  a", "    a"), /whitespace/],
+  ["wrong whitespace and a line break too few", "\ta\nb\n", replace("  a\n", "  x"), /whitespace/],
+  ["two loose matches", "\ta\nb\n\t\ta\n", replace("  a", "  x"), /found 2, at lines 1, 3/],
   ["line numbers", "one\n", replace("1 | one", "x"), /N \| /],
   ["a wrong later line", "a\nb\nc\n", replace("b\nz", "x"), /line 2.*b\nc/s],
   ["two matches", "a\nb\na\n", replace("a", "x"), /found 2, at lines 1, 3/],
@@ -77,6 +80,20 @@ test.each([
   const { use, read } = rig({ f: bytes(before) });
   expect(await use("edit", args)).toEqual({ status: "error", text: expect.stringMatching(text) });
   expect(read("f")).toBe(before);
+});
+
+test.each([
+  ["spaces for a tab", "t:\n\techo 1\n", replace("    echo 1", "    echo 2\n    echo 3"), "t:\n\techo 2\n\techo 3\n"],
+  ["spaces for a tab in the old text only", "\ta\n", replace("    a", "\tb"), "\tb\n"],
+  ["too little indentation", "  if a:\n    b\n", replace("if a:\n  b\n", "if a:\n  c\n"), "  if a:\n    c\n"],
+  ["missing trailing space", "a  \r\nb\r\nc", replace("a\nb", "a\nx"), "a  \r\nx\r\nc"],
+  ["a deleted line", "a\n\tb\nc\n", replace("  b\n", ""), "a\nc\n"],
+  ["a leading line break", "a\n\tb\n", replace("\n  b", "\n  x"), "a\n\tx\n"],
+  ["replace_all", "\ta\nb\n\t\ta\n", replace("  a", "  x", { replace_all: true }), "\tx\nb\n\t\tx\n"],
+  ["an exact match beside a loose one", "\ta\n  a\n", replace("  a", "  x"), "\ta\n  x\n"],
+])("an edit forgives whitespace as a diff does: %s", async (_, f, args, after) => {
+  const { use, read } = rig({ f });
+  expect([(await use("edit", args)).text, read("f")]).toEqual(["Changed f.", after]);
 });
 
 test("the other spellings of edit run, with their own options", async () => {

@@ -58,12 +58,45 @@ test.each([
   [".", "**/*.ts", "pkg/src/y.ts top.ts"],
   [".", "pkg/**", "pkg/src/y.ts pkg/z.md"],
   [".", "!*.ts", "pkg/z.md"],
+  [".", "{pkg,lib}/*.md", "pkg/z.md"],
+  [".", "{pkg/src/*.ts,top.*}", "pkg/src/y.ts top.ts"],
+  [".", "pkg/", "pkg/src/y.ts pkg/z.md"],
   ["pkg", "src/*.ts", "pkg/src/y.ts"],
   ["pkg/src", "*.ts", "pkg/src/y.ts"],
   ["top.ts", null, "top.ts"],
 ])("a search of %s for %s skips what git ignores", async (path, file_pattern, files) => {
   const { text } = await rig(TREE).use("search_files", { path, regex: "hit", file_pattern });
   expect(text.split("\n1: hit").join("").replaceAll("\n\n", " ")).toBe(files);
+});
+
+test("a search can give only names, or counts, also past the limit on lines", async () => {
+  const files = { ...TREE, many: "hit hit\n".repeat(400), "odd\nname": "hit", secret: "hit" };
+  const { use } = rig(files, { policy: { ignore: "secret" } });
+  const search = async (args) => (await use("search_files", { regex: "hit", ...args })).text.split("\n");
+  expect(await search({ output: "files" })).toEqual(["many", '"odd\\nname"', "pkg/src/y.ts", "pkg/z.md", "top.ts"]);
+  expect(await search({ output: "counts", file_pattern: "{many,top.ts}" })).toEqual([
+    "many: 400",
+    "top.ts: 1",
+    "[401 lines in 2 files.]",
+  ]);
+  expect(await search({ output: "counts", path: "top.ts" })).toEqual(["top.ts: 1"]);
+  expect(await search({ output: "files", regex: "zzz" })).toEqual(["No matches."]);
+  expect((await use("search_files", { regex: "(", output: "counts" })).status).toBe("error");
+});
+
+test("each file is counted once, in its own encoding", async () => {
+  const { use } = rig({ old: Buffer.from("é\n", "latin1"), new: "é\n" }, { policy: { encoding: "windows-1252" } });
+  expect((await use("search_files", { regex: "é", output: "files" })).text).toBe("new\nold");
+});
+
+test.each([
+  [".", "*.ts", "pkg/src/y.ts top.ts"],
+  [".", "pkg/*.{ts,md}", "pkg/z.md"],
+  ["pkg", "src/**", "pkg/src/y.ts"],
+  ["pkg", "*.rs", "pkg has no files that match."],
+])("a listing of %s for %s finds files at any depth, but no ignored ones", async (path, file_pattern, files) => {
+  const { use } = rig({ ...TREE, "hidden/h.ts": "" }, { policy: { ignore: "hidden/" } });
+  expect((await use("list_files", { path, file_pattern })).text.replaceAll("\n", " ")).toBe(files);
 });
 
 test("a search takes its pattern as given, and names a bad one", async () => {

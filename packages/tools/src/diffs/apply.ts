@@ -18,11 +18,15 @@ export interface HunkOptions {
   nameOf(number: number): string;
   /** Each hunk is expected after the one before it. */
   ordered: boolean;
+  /** Takes new lines that look like a slip, too. */
+  verbatim?: boolean;
 }
 
+export const linesOf = ({ text }: TextFile): string[] => (text === "" ? [] : text.replace(/\n$/, "").split("\n"));
+
 /** The file's bytes with all of the hunks applied. Each is looked for in the file as it was. */
-export function applyHunks(file: TextFile, hunks: readonly Hunk[], { nameOf, ordered }: HunkOptions): Buffer {
-  const lines = file.text === "" ? [] : file.text.replace(/\n$/, "").split("\n");
+export function applyHunks(file: TextFile, hunks: readonly Hunk[], { nameOf, ordered, verbatim }: HunkOptions): Buffer {
+  const lines = linesOf(file);
   const locator = new Locator(lines);
   let from = 0;
   const runs = hunks.flatMap((hunk, index) => {
@@ -33,7 +37,7 @@ export function applyHunks(file: TextFile, hunks: readonly Hunk[], { nameOf, ord
     return own;
   });
   const changes = joined(runs);
-  for (const { start, end, added } of changes) {
+  for (const { start, end, added } of verbatim ? [] : changes) {
     assertNoSlip(lines.slice(start, end).join("\n"), added.join("\n"), "write_to_file");
   }
   return file.splice(splicesOf(changes, lines, file.text));

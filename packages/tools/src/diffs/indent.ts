@@ -15,9 +15,12 @@ export function reindenter(written: readonly string[], real: readonly string[]):
 
   const levels = [...known].flatMap(([from, to]) => (to === undefined ? [] : [{ from, to }]));
   levels.sort((a, b) => a.from.length - b.from.length);
+  // A new line that has tabs all the same is already as the file wants it.
+  const wroteSpacesForTabs = levels.some(({ to }) => to.includes("\t")) && !written.some((line) => /^ *\t/.test(line));
   return (line) => {
     if (line.trim() === "") return line;
     const indent = indentOf(line);
+    if (indent.includes("\t") && wroteSpacesForTabs) return line;
     return (known.has(indent) ? known.get(indent) : extrapolate(indent, levels))?.concat(line.slice(indent.length));
   };
 }

@@ -34,9 +34,9 @@ export class Locator {
     const landmarks = this.#follow(hunk.landmarks ?? [], from);
     if (wanted.length === 0) return this.#insertionPoint(hunk, landmarks, name);
 
-    const byLens = LENSES.map((lens) => this.#matches(wanted, lens));
     const stated = hunk.atEnd ? this.#lines.length - wanted.length : (hunk.startLine ?? 0) - 1;
-    if (byLens.some((matches) => matches.includes(stated))) return stated;
+    if (wanted.every((line, step) => this.#view(plain)[stated + step] === plain(line))) return stated;
+    const byLens = LENSES.map((lens) => this.#matches(wanted, lens));
     const bestFrom = (start: number) =>
       byLens.map((all) => all.filter((at) => at >= start)).find((some) => some.length);
     const led = landmarks.flatMap((landmark) => bestFrom(landmark)?.[0] ?? []);
@@ -44,6 +44,11 @@ export class Locator {
     if (!found) throw new ToolError(`${name} matches no lines. ${this.#closest(wanted)}`);
     const near = found.filter((at) => stated >= 0 && Math.abs(at - stated) <= NEAR_LINES);
     return only(near.length === 1 ? near : found, name);
+  }
+
+  /** Where the lines start, by the strictest comparison that finds them. */
+  places(wanted: readonly string[]): number[] {
+    return LENSES.map((lens) => this.#matches(wanted, lens)).find((found) => found.length > 0) ?? [];
   }
 
   #insertionPoint({ landmarks = [], atEnd, startLine }: Hunk, found: number[], name: string): number {

@@ -6,7 +6,13 @@ const SEARCH = "<<<<<<< SEARCH";
 const DIVIDER = "=======";
 const REPLACE = ">>>>>>> REPLACE";
 
-const ESCAPED_MARKER = /^(\s*)\\(?=\\*(?:<<<<<<<|=======|>>>>>>>|-------|:start_line:|:end_line:))/;
+/** Cline's markers, which many models have learnt. */
+const OTHER_MARKERS = new Map([
+  ["------- SEARCH", SEARCH],
+  ["+++++++ REPLACE", REPLACE],
+]);
+
+const ESCAPED_MARKER = /^(\s*)\\(?=\\*(?:<<<<<<<|\+{7}|=======|>>>>>>>|-------|:start_line:|:end_line:))/;
 const HEADER = /^:(start|end)_line:\s*(.*)$/;
 const LINE_NUMBER = /^\s*(\d+) \|(?: |$)/;
 const ESCAPE_ADVICE = "If that line is part of the file, put a backslash in front of it.";
@@ -46,8 +52,8 @@ function parseBlocks(diff: string): Block[] {
 }
 
 function markerOf(line: string): string | undefined {
-  const bare = line.trim().replace(/^(<{7} SEARCH)>$/, "$1");
-  return [SEARCH, DIVIDER, REPLACE].find((marker) => marker === bare);
+  const bare = line.trim().replace(/(?<=SEARCH)>$/, "");
+  return OTHER_MARKERS.get(bare) ?? [SEARCH, DIVIDER, REPLACE].find((marker) => marker === bare);
 }
 
 function blockOf([search = [], replace = []]: string[][], number: number): Block {
@@ -82,7 +88,7 @@ function withoutLineNumbers(block: Block, text: string): Block {
   return { search: bare(search), replace: bare(replace), startLine: startLine ?? Number.parseInt(first, 10) };
 }
 
-function hunkOf({ search, replace, startLine }: Block): Hunk {
+export function hunkOf({ search, replace, startLine }: Block): Hunk {
   const lines = diffArrays(search, replace).flatMap(({ added, removed, value }) =>
     value.map((text): HunkLine => ({ sign: added ? "+" : removed ? "-" : " ", text })),
   );

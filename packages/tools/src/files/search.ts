@@ -49,10 +49,8 @@ interface Line {
 
 /** Matching lines by file, in the order of their paths. If there are too many, they are the first in that order. */
 export async function searchText(search: Search): Promise<string> {
-  // ripgrep takes one encoding for all files, and a project that names one has UTF-8 files too.
-  const encodings = search.encoding ? [undefined, search.encoding] : [undefined];
   const passes = await Promise.all(
-    encodings.map(async (encoding) => {
+    encodingsOf(search).map(async (encoding) => {
       // Threads finish in any order, so what they found first has holes. Sorting costs the threads, and is done only then.
       const quick = await pass(search, encoding, []);
       return quick.found.isFull ? pass(search, encoding, ["--sort=path"]) : quick;
@@ -67,15 +65,52 @@ export async function searchText(search: Search): Promise<string> {
   return (all.text() || "No matches.") + ending;
 }
 
-/** Searches the files that are in the project's `encoding` or, without it, all others. */
+/** The files that match, in the order of their paths. With `counts`, each has the number of its lines that do. */
+export async function searchCounts(search: Search, output: "files" | "counts"): Promise<string> {
+  const { cwd, args, signal } = search;
+  const found: { file: string; count: number }[] = [];
+  const flags = ["--count", "--with-filename", "--null", "--crlf", ...(output === "files" ? ["--max-count=1"] : [])];
+  const passes = await Promise.all(
+    encodingsOf(search).map((encoding) => {
+      let record = "";
+      const onRecord = (line: string) => {
+        // A path may hold line breaks, so only the count ends a record.
+        const [path = "", count] = (record + line).split("\0");
+        record = count === undefined ? `${path}\n` : "";
+        const file = count && nameInPass(search, encoding, path);
+        if (file) found.push({ file, count: Number(count) });
+        return true;
+      };
+      const options = { cwd, signal, separator: "\n", timeoutMs: TIMEOUT_MS, onRecord };
+      return ripgrep([...flags, `--encoding=${encoding?.name ?? "auto"}`, ...args], options);
+    }),
+  );
+  const complaint = passes.find((end) => end.complaint)?.complaint;
+  if (complaint && found.length === 0) throw new ToolError(complaint);
+  const shown = found.sort(byPath).slice(0, MAX_MATCHES);
+  const lines = shown.map(({ file, count }) => onOneLine(file) + (output === "counts" ? `: ${count}` : ""));
+  const total = found.reduce((sum, { count }) => sum + count, 0);
+  if (output === "counts" && found.length > 1) lines.push(`[${total} lines in ${found.length} files.]`);
+  if (shown.length < found.length) lines.push(`[These are the first ${shown.length} of ${found.length} files.]`);
+  return (lines.join("\n") || "No matches.") + (passes.every(({ complete }) => complete) ? "" : ENDINGS.late);
+}
+
+/** A path for a list that has one on each line. */
+export const onOneLine = (path: string): string => (/[\r\n]/.test(path) ? JSON.stringify(path) : path);
+
+/** ripgrep takes one encoding for all files, and a project that names one has UTF-8 files too. */
+const encodingsOf = ({ encoding }: Search) => (encoding ? [undefined, encoding] : [undefined]);
+
+/** A pass searches the files that are in the project's `encoding` or, without it, all others. */
+function nameInPass(search: Search, encoding: Encoding | undefined, path: string): string | undefined {
+  const name = search.nameOf(path);
+  return name && isIn(search.encoding, join(search.cwd, path)) === (encoding !== undefined) ? name : undefined;
+}
+
 async function pass(search: Search, encoding: Encoding | undefined, flags: string[]) {
-  const { cwd, args, nameOf, signal } = search;
+  const { cwd, args, signal } = search;
   const found = new Findings();
   const names = new Map<string, string | undefined>();
-  const nameInPass = (path: string) => {
-    const name = nameOf(path);
-    return name && isIn(search.encoding, join(cwd, path)) === (encoding !== undefined) ? name : undefined;
-  };
   const { complete, complaint } = await ripgrep(
     ["--json", "--crlf", "--context=1", `--encoding=${encoding?.name ?? "auto"}`, ...flags, ...args],
     {
@@ -87,7 +122,7 @@ async function pass(search: Search, encoding: Encoding | undefined, flags: strin
         const message = Message.safeParse(JSON.parse(record)).data;
         if (!message) return true;
         const path = message.data.path.text;
-        if (!names.has(path)) names.set(path, nameInPass(path));
+        if (!names.has(path)) names.set(path, nameInPass(search, encoding, path));
         const file = names.get(path);
         return !file || found.add(lineOf(file, message));
       },
@@ -108,8 +143,8 @@ function isIn(encoding: Encoding | undefined, path: string): boolean {
 }
 
 /** ripgrep's order: by bytes, one folder at a time. */
-const sortKey = ({ file }: Line): Buffer => Buffer.from(file.replaceAll("/", "\0"));
-const byPath = (a: Line, b: Line): number => Buffer.compare(sortKey(a), sortKey(b));
+const sortKey = ({ file }: { file: string }): Buffer => Buffer.from(file.replaceAll("/", "\0"));
+const byPath = (a: { file: string }, b: { file: string }): number => Buffer.compare(sortKey(a), sortKey(b));
 
 function lineOf(file: string, { type, data }: z.infer<typeof Message>): Line {
   const isMatch = type === "match";

@@ -1,30 +1,9 @@
-import { extname } from "node:path";
 import type { Parser } from "web-tree-sitter";
+import { grammarOf } from "../grammars.ts";
 import { parserFor } from "../tree-sitter.ts";
 import { type Chunk, chunksOf } from "./chunks.ts";
 
 const PARSE_MS = 2000;
-
-const GRAMMARS = {
-  bash: "sh bash",
-  "c-sharp": "cs",
-  cpp: "c h cc cpp cxx hh hpp",
-  css: "css",
-  go: "go",
-  java: "java",
-  javascript: "js jsx mjs cjs",
-  php: "php",
-  python: "py pyi",
-  ruby: "rb",
-  rust: "rs",
-  tsx: "tsx",
-  typescript: "ts mts cts",
-};
-
-function grammarOf(path: string): string | undefined {
-  const extension = extname(path).slice(1).toLowerCase();
-  return Object.entries(GRAMMARS).find(([, extensions]) => extensions.split(" ").includes(extension))?.[0];
-}
 
 /** Cuts files into chunks, loading each grammar when it is first needed. */
 export class Chunker {

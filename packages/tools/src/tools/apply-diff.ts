@@ -6,6 +6,7 @@ import { tool } from "../tool.ts";
 
 export const applyDiff = tool({
   name: "apply_diff",
+  aliases: ["replace_in_file"],
   description: `Replace whole lines in a file, with one or more blocks. All of them apply, or none does.
 <<<<<<< SEARCH
 :start_line:N

@@ -5,9 +5,13 @@ import type { CodeIndex } from "../search-index/code-index.ts";
 import type { Hit } from "../search-index/store.ts";
 import { tool } from "../tool.ts";
 
-const Parameters = z.object({ query: z.string().min(1), path: z.string().optional().describe("Only in this folder") });
+const Parameters = z.object({
+  query: z.string().min(1),
+  path: z.string().optional().describe("Only in this folder"),
+  limit: z.int().min(1).optional().describe("Default 10"),
+});
 
-const MAX_HITS = 10;
+const MAX_HITS = 50;
 const MAX_LINE_CHARS = 300;
 
 export const codebaseSearch = (openIndex: () => Promise<CodeIndex>) =>
@@ -19,7 +23,7 @@ export const codebaseSearch = (openIndex: () => Promise<CodeIndex>) =>
     group: "read",
     needs: ({ path = "." }) => ({ reads: [path] }),
 
-    async run({ query, path = "." }, { call, root, place, signal }) {
+    async run({ query, path = ".", limit = 10 }, { call, root, place, signal }) {
       const { zone, type, path: scope } = place(path);
       if (type === "missing") throw new ToolError(`${scope} does not exist.`);
       if (zone !== "workspace") throw new ToolError(`Only the workspace is indexed. Use search_files on ${scope}.`);
@@ -27,7 +31,8 @@ export const codebaseSearch = (openIndex: () => Promise<CodeIndex>) =>
       const index = await openIndex();
       const { hits, notes } = await index.search({ query, folder: root, under, ignore: call.policy.ignore, signal });
       const found =
-        hits.slice(0, MAX_HITS).map(quote).join("\n\n") || "Nothing fits. Try other words, or search_files.";
+        hits.slice(0, Math.min(limit, MAX_HITS)).map(quote).join("\n\n") ||
+        "Nothing fits. Try other words, or search_files.";
       return ok([found, ...notes.map((note) => `[${note}]`)].join("\n\n"));
     },
   });

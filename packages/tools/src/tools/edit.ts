@@ -1,6 +1,7 @@
 import { clip } from "@troupe/protocol";
 import * as z from "zod";
 import { jsonSchemaOf } from "../arguments.ts";
+import { findMatches } from "../diffs/matches.ts";
 import type { Place } from "../files/places.ts";
 import { readText } from "../files/read.ts";
 import { rewrite } from "../files/rewrite.ts";
@@ -41,19 +42,17 @@ export const edit = tool({
 
     const file = await readText(place);
     const single = !replace_all && expected_replacements === 1;
-    // Even matches that overlap make a single replacement ambiguous.
-    const starts = occurrences(file.text, old, single ? 1 : old.length);
-    if (starts.length === 0) throw new ToolError(`old_string is not in ${place.path}. ${hint(file.text, old)}`);
-    if (!replace_all && starts.length !== expected_replacements) {
-      const lines = starts.slice(0, MAX_LINES_NAMED).map((start) => file.text.slice(0, start).split("\n").length);
+    const found = findMatches(file, { old, text, single });
+    if (!found) throw new ToolError(`old_string is not in ${place.path}. ${hint(file.text, old)}`);
+    if (!replace_all && found.starts.length !== expected_replacements) {
+      const lines = found.starts.slice(0, MAX_LINES_NAMED).map(found.lineOf);
       throw new ToolError(
-        `Expected ${expected_replacements} of old_string in ${place.path} but found ${starts.length}, ` +
+        `Expected ${expected_replacements} of old_string in ${place.path} but found ${found.starts.length}, ` +
           `at lines ${lines.join(", ")}. Include more of the text around it, or set replace_all.`,
       );
     }
     if (!verbatim) assertNoSlip(old, text, "edit");
-    const after = file.splice(starts.map((start) => ({ start, end: start + old.length, text })));
-    return [{ place, before: file.bytes, after }];
+    return [{ place, before: file.bytes, after: found.replaceAll() }];
   },
 });
 
@@ -62,12 +61,6 @@ async function create(place: Place, content: string, verbatim?: boolean): Promis
   const before = file?.bytes ?? null;
   if (!file?.text) return { place, before, after: rewrite(place, before, content, verbatim) };
   throw new ToolError(`An empty old_string creates a file, but ${place.path} exists. Give the text to replace.`);
-}
-
-function occurrences(text: string, part: string, step: number): number[] {
-  const starts: number[] = [];
-  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + step)) starts.push(at);
-  return starts;
 }
 
 /** Quotes the lines that were probably meant, which saves the model a read. */
