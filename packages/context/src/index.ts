@@ -7,3 +7,4 @@ export { expandMentions, type MentionSources } from "./mentions.ts";
 export { reminder, schemaNotice, userMessage } from "./messages.ts";
 export { systemPrompt } from "./system-prompt.ts";
 export { createTokenCounter, type TokenCounter } from "./token-counter.ts";
+export { findToolchains } from "./toolchain.ts";
