@@ -31,6 +31,8 @@ export interface Reply {
   blocks: Block[];
   stop: StopReason;
   tokens: Tokens;
+  /** What the provider billed, if it said. */
+  costUsd?: number;
 }
 
 export type BlockEvent =
@@ -39,12 +41,13 @@ export type BlockEvent =
   /** It closed without the provider's final event. */
   | { type: "stream.closed"; tokens: Tokens }
   | { type: "stream.stalled"; tokens: Tokens; seconds: number }
-  | { type: "stream.broke"; tokens: Tokens; failure: Failure };
+  | { type: "stream.broke"; tokens: Tokens; costUsd?: number; failure: Failure };
 
 /** Turns chunks into the few events that the stream parser hears. Deltas go past it, to `show`. */
 export const readBlocks = ({ chunks$, earlierIds, mend, clock, stallMs, show }: ReplySource): Observable<BlockEvent> =>
   new Observable((subscriber) => {
     let tokens: Tokens = NO_TOKENS;
+    let costUsd: number | undefined;
     let stop: StopReason | undefined;
     let chars = 0;
 
@@ -52,13 +55,15 @@ export const readBlocks = ({ chunks$, earlierIds, mend, clock, stallMs, show }: 
       subscriber.next(event);
       subscriber.complete();
     };
-    const fail = (failure: Failure) => end({ type: "stream.broke", tokens, failure });
+    const fail = (failure: Failure) => end({ type: "stream.broke", tokens, costUsd, failure });
     /** Only usage can follow the final event, so a reply that has had it is whole whatever the connection does next. */
     const finishOr = (otherwise: () => void) =>
-      stop ? end({ type: "stream.finished", reply: { blocks: assembler.finish(stop), stop, tokens } }) : otherwise();
+      stop
+        ? end({ type: "stream.finished", reply: { blocks: assembler.finish(stop), stop, tokens, costUsd } })
+        : otherwise();
 
-    const watchdog = watchForStall(clock, stallMs, () =>
-      finishOr(() => end({ type: "stream.stalled", tokens, seconds: stallMs / 1000 })),
+    const watchdog = watchForStall(clock, stallMs, (silentMs) =>
+      finishOr(() => end({ type: "stream.stalled", tokens, seconds: silentMs / 1000 })),
     );
     const assembler = new Assembler(earlierIds, {
       mend,
@@ -78,7 +83,8 @@ export const readBlocks = ({ chunks$, earlierIds, mend, clock, stallMs, show }: 
     function take(chunk: Chunk): void {
       if (chunk.type === "tool_call_partial") assembler.addPiece(chunk);
       else if (chunk.type === "tool_call") assembler.addCall(chunk);
-      else if (chunk.type === "usage") tokens = chunk.tokens;
+      else if (chunk.type === "usage") ({ tokens, costUsd } = chunk);
+      else if (chunk.type === "alive") watchdog.keepAlive();
       else if (chunk.type === "finish") stop = chunk.reason;
       else if (chunk.type === "failure") finishOr(() => fail(chunk.failure));
       else assembler.addProse(chunk);

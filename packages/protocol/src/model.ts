@@ -59,7 +59,7 @@ export interface ModelRequest {
 
 export const Failure = z.object({
   kind: z.enum([
-    /** Worth another try: a 5xx, a dropped connection, a stall, an empty reply. */
+    /** Worth another try: a 5xx, a dropped connection, a stall. */
     "transient",
     /** Worth another try, and every task on that provider should slow down. */
     "rate_limited",
@@ -68,12 +68,16 @@ export const Failure = z.object({
     "context_overflow",
     /** The provider no longer accepts reasoning that it signed earlier. */
     "stale_reasoning",
+    /** The provider refuses an image in the conversation, or takes none, or no more. */
+    "refused_image",
     /** The provider refuses this request, and would again. */
     "refused",
   ]),
   /** In the provider's words, where it gave any. */
   message: z.string(),
   retryAfterMs: z.number().optional(),
+  /** The model's window, if an overflow names it. */
+  contextWindow: z.int().positive().optional(),
 });
 export type Failure = z.infer<typeof Failure>;
 
@@ -86,8 +90,10 @@ export type Chunk =
   /** A piece of a call, as loose as Chat Completions servers send them. The stream parser puts calls together. */
   | { type: "tool_call_partial"; index?: number; id?: string; name?: string; arguments?: string; echo?: Echo }
   | { type: "tool_call"; id: string; name: string; arguments: string; echo?: Echo }
-  /** Totals so far; the last one counts. */
-  | { type: "usage"; tokens: Tokens }
+  /** Totals so far; the last one counts. `costUsd` is the provider's own bill, which wins over any price. */
+  | { type: "usage"; tokens: Tokens; costUsd?: number }
+  /** The server shows that it is still at work, with nothing to show yet. */
+  | { type: "alive" }
   /** The provider's final event. A stream that completes without one has failed. */
   | { type: "finish"; reason: StopReason }
   | { type: "failure"; failure: Failure };

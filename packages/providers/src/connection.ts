@@ -1,5 +1,8 @@
 import type { Chunk, ModelRequest } from "@troupe/protocol";
 
+/** Stands for the line `[DONE]`, which is no JSON. */
+export const DONE = Symbol("[DONE]");
+
 /** Turns the events of one reply into chunks. */
 export type Decoder = (event: unknown) => Chunk[];
 
@@ -7,7 +10,7 @@ export type Decoder = (event: unknown) => Chunk[];
 export interface Connection {
   send(request: ModelRequest, signal: AbortSignal): Promise<Response>;
   createDecoder(): Decoder;
-  /** The stream goes on after `finish`, until `[DONE]`. */
+  /** The stream goes on after `finish`, until `[DONE]`, which the decoder gets too. */
   usageFollowsFinish?: true;
 }
 

@@ -3,18 +3,19 @@ import { finished } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import type { Chunk, Failure, ModelRequest } from "@troupe/protocol";
 import { createParser } from "eventsource-parser";
-import { Observable, type Subscriber } from "rxjs";
-import type { Connection } from "./connection.ts";
-import { failed, failureIn, failureOf } from "./failure.ts";
+import { map, Observable, type Subscriber } from "rxjs";
+import { type Connection, DONE } from "./connection.ts";
+import { failed, failureIn, failureOf, judged } from "./failure.ts";
 import { bodyOf } from "./http.ts";
 
 /** How long a response may stay open after its final event. Letting it end frees the connection for reuse. */
 const LINGER_MS = 10_000;
 const PREVIEW_CHARACTERS = 4096;
+const ALIVE: Chunk = { type: "alive" };
 
 /** One request and its reply. */
 export function exchange(connection: Promise<Connection>, request: ModelRequest): Observable<Chunk> {
-  return new Observable((subscriber) => {
+  const chunks$ = new Observable<Chunk>((subscriber) => {
     const controller = new AbortController();
     let linger: NodeJS.Timeout | undefined;
     let settled = false;
@@ -38,6 +39,7 @@ export function exchange(connection: Promise<Connection>, request: ModelRequest)
       if (!settled && !linger) controller.abort();
     };
   });
+  return chunks$.pipe(map((chunk) => (chunk.type === "failure" ? failed(judged(chunk.failure, request)) : chunk)));
 }
 
 async function relay(body: Readable, connection: Connection, subscriber: Subscriber<Chunk>, onFinish: () => void) {
@@ -47,14 +49,19 @@ async function relay(body: Readable, connection: Connection, subscriber: Subscri
     onEvent({ data }) {
       preview = undefined;
       if (subscriber.closed || data === "") return;
-      if (data === "[DONE]") return subscriber.complete();
-      for (const chunk of decode(JSON.parse(data))) {
+      const isDone = data === "[DONE]";
+      if (isDone && !connection.usageFollowsFinish) return subscriber.complete();
+      const chunks = decode(isDone ? DONE : JSON.parse(data));
+      for (const chunk of chunks) {
         if (chunk.type === "finish") onFinish();
         subscriber.next(chunk);
         const isLast = chunk.type === "failure" || (chunk.type === "finish" && !connection.usageFollowsFinish);
         if (isLast) subscriber.complete();
       }
+      if (isDone) subscriber.complete();
+      else if (chunks.length === 0) subscriber.next(ALIVE);
     },
+    onComment: () => subscriber.next(ALIVE),
   });
   // undici's bodies ignore `setEncoding`.
   const utf8 = new StringDecoder();

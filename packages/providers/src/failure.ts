@@ -1,5 +1,6 @@
-import { type Chunk, type Failure, messageOf, UsageError } from "@troupe/protocol";
+import { type Chunk, type Failure, type Message, type ModelRequest, messageOf, UsageError } from "@troupe/protocol";
 import * as z from "zod";
+import { windowStatedIn } from "./stated-window.ts";
 
 const NO_CREDIT =
   /insufficient[_ ](quota|balance|credits?)|credit balance|out of credits|spend(ing)?[_ ]limit|usage limits?\b|billing_|exceeded your current quota|exceeded_current_quota/i;
@@ -7,11 +8,16 @@ const BAD_KEY =
   /authentication_error|permission_error|api[_ ]key[_ ](not valid|invalid|expired)|(invalid|incorrect)[_ ]api[_ ]key|login fail/i;
 const RATE_LIMIT = /rate[_ ]limit|throttl|too many requests/i;
 const OVERFLOW =
-  /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|maximum (prompt|allowed input) length|reduce the length of the messages|prompt exceeds|input token count.*exceeds|exceeded model token limit|request_too_large/i;
+  /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|maximum (prompt|allowed input) length|reduce the length of the messages|prompt exceeds|input token count.*exceeds|exceeded model token limit|request_too_large|too_many_prompt_tokens|range of input length|token count of \d+ exceeds the limit/i;
 const STALE_REASONING =
   /invalid .?(signature|data).? in .?(redacted_)?thinking|thinking.? blocks?.*(cannot be modified|different)|encrypted[_ ]content.*(verif|decrypt)|invalid_encrypted_content|thought[_ ]signature|required (following|'reasoning') item/i;
 const REFUSAL =
-  /invalid_request|invalid_prompt|not_found|validationException|content_(filter|policy)|policy_violation/i;
+  /invalid_request|invalid_prompt|not_found|validationException|content_filter|_policy|policy_violation|data_residency/i;
+/** Some servers that take no images say only that they expected text. */
+const ABOUT_IMAGES = /image|multi-?modal|\bvision|content must be a string|content\.type is invalid/i;
+/** llama.cpp and Ollama say this with a 500. */
+const NO_IMAGE_INPUT = /image input/i;
+const PROXY_REFUSAL = /^Proxy response \((40[37])\)/;
 /** One request is over the whole limit for a minute, so no wait would help. */
 const OVER_ANY_RATE = /request too large for/i;
 const NO_CLOUD_CREDENTIALS = /^Failed to (acquire Google OAuth|resolve AWS) credentials/;
@@ -51,9 +57,13 @@ function retryAfterMsOf(text: string, headers: Headers | undefined): number | un
 }
 
 function kindOf(status: number | undefined, text: string): Failure["kind"] {
+  // Groq could not parse the model's call. It quotes the call, which may hold any of the words below.
+  if (text.includes("tool_use_failed")) return "transient";
+  // OpenRouter sets credit aside for each running request, and frees it when that ends.
+  if (text.includes("in_flight_budget_exhausted")) return "rate_limited";
   // OpenRouter's moderation.
   if (status === 403 && /flagged/i.test(text)) return "refused";
-  if (status === 401 || status === 402 || status === 403) return "outage";
+  if (status === 401 || status === 402 || status === 403 || status === 407) return "outage";
   // Google words a limit for the minute just as OpenAI words an empty account.
   if (text.includes("RESOURCE_EXHAUSTED")) return /PerDay/.test(text) ? "outage" : "rate_limited";
   if (NO_CREDIT.test(text) || BAD_KEY.test(text)) return "outage";
@@ -61,6 +71,7 @@ function kindOf(status: number | undefined, text: string): Failure["kind"] {
   if (status === 429 || RATE_LIMIT.test(text)) return "rate_limited";
   if (status === 413 || OVERFLOW.test(text)) return "context_overflow";
   if (STALE_REASONING.test(text)) return "stale_reasoning";
+  if ((status && status >= 500 ? NO_IMAGE_INPUT : ABOUT_IMAGES).test(text)) return "refused_image";
   if (status === undefined) return REFUSAL.test(text) ? "refused" : "transient";
   return status >= 500 || status === 408 || status === 409 ? "transient" : "refused";
 }
@@ -71,10 +82,13 @@ export function failureIn(body: unknown, httpStatus?: number, headers?: Headers)
   const text = typeof body === "string" ? body : JSON.stringify(body ?? null);
   const retryAfterMs = retryAfterMsOf(text, headers);
   const location = headers?.get("location");
+  const kind = kindOf(httpStatus ?? status, text);
+  const contextWindow = kind === "context_overflow" ? windowStatedIn(text) : undefined;
   return {
-    kind: kindOf(httpStatus ?? status, text),
+    kind,
     message: httpStatus ? `HTTP ${httpStatus}: ${location ? `moved to ${location}` : words}` : words,
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(contextWindow && { contextWindow }),
   };
 }
 
@@ -91,6 +105,11 @@ export function failureOf(error: unknown): Failure {
   if (NO_CLOUD_CREDENTIALS.test(messageOf(error)) && !NETWORK_ERROR_CODE.test(code)) {
     return { kind: "outage", message: `The cloud's credentials are unusable: ${messageOf(cause)}` };
   }
+  const proxyStatus = PROXY_REFUSAL.exec(messageOf(cause))?.[1];
+  if (proxyStatus) {
+    const why = proxyStatus === "407" ? "wants a valid user and password in its URL" : "forbids this connection";
+    return { kind: "outage", message: `The proxy in HTTPS_PROXY ${why} (HTTP ${proxyStatus}).` };
+  }
   const message = `The connection to the provider failed: ${messageOf(cause) || code}`;
   return { kind: BAD_CERTIFICATE.test(code) ? "outage" : "transient", message };
 }
@@ -104,6 +123,14 @@ function rootCauseOf(error: unknown): unknown {
   if (error instanceof AggregateError) return rootCauseOf(error.errors.at(-1));
   return error instanceof Error && error.cause ? rootCauseOf(error.cause) : error;
 }
+
+const holdsImage = (message: Message): boolean =>
+  message.role === "user" &&
+  (message.parts.some(({ type }) => type === "image") || message.results.some(({ images }) => images.length > 0));
+
+/** Words about images may have any cause in a request that holds none. */
+export const judged = (failure: Failure, { messages }: ModelRequest): Failure =>
+  failure.kind === "refused_image" && !messages.some(holdsImage) ? { ...failure, kind: "refused" } : failure;
 
 export const failed = (failure: Failure): Chunk => ({ type: "failure", failure });
 

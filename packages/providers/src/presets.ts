@@ -30,6 +30,10 @@ export interface Preset {
   defaultModel?: string;
   /** Set where a limit is required, or the server's own default is too low for writing files. */
   maxTokens?: number;
+  /** Each reply says what it cost, so a limit on cost needs no price. */
+  statesCost?: true;
+  /** It sends a call only once that is whole, and nothing in the meantime. */
+  holdsCallsBack?: true;
   /** The provider whose models this one resells, at prices of its own. */
   resells?: string;
   quirks?: ChatQuirks;
@@ -69,6 +73,9 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyVariables: ["OPENROUTER_API_KEY"],
     baseUrl: "https://openrouter.ai/api/v1",
     defaultModel: "anthropic/claude-sonnet-5.5",
+    // With no limit, it sets aside the price of the longest possible reply, which a small balance does not cover.
+    maxTokens: 32_000,
+    statesCost: true,
     quirks: {
       effortFields: (effort) => ({ reasoning: { effort } }),
       claudeExtras: { cache_control: { type: "ephemeral" } },
@@ -133,7 +140,13 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       effortFields: (effort) => ({ thinking: { type: effort === "none" ? "disabled" : "adaptive" } }),
     },
   },
-  ollama: { api: "chat", keyVariables: ["OLLAMA_API_KEY"], keyOptional: true, baseUrl: "http://localhost:11434/v1" },
+  ollama: {
+    api: "chat",
+    keyVariables: ["OLLAMA_API_KEY"],
+    keyOptional: true,
+    baseUrl: "http://localhost:11434/v1",
+    holdsCallsBack: true,
+  },
   lmstudio: { api: "chat", keyVariables: ["LM_API_TOKEN"], keyOptional: true, baseUrl: "http://localhost:1234/v1" },
   litellm: {
     api: "chat",
@@ -141,6 +154,14 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
     keyOptional: true,
     baseUrl: "http://localhost:4000",
     baseUrlVariable: "LITELLM_PROXY_API_BASE",
+    quirks: {
+      claudeExtras: {
+        cache_control_injection_points: [
+          { location: "message", role: "system" },
+          { location: "message", index: -1 },
+        ],
+      },
+    },
   },
   "openai-compatible": {
     api: "chat",
@@ -175,3 +196,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
 /** Names come from users, so `constructor` must not find anything. */
 export const entryOf = <T>(table: Readonly<Record<string, T>> | undefined, name: string): T | undefined =>
   table && Object.hasOwn(table, name) ? table[name] : undefined;
+
+/** What a caller must know of a provider's habits. One's own provider has none. */
+export const habitsOf = (provider: string): Pick<Preset, "statesCost" | "holdsCallsBack"> =>
+  entryOf(PRESETS, provider) ?? {};

@@ -9,7 +9,7 @@ import {
   type Provider,
   UsageError,
 } from "@troupe/protocol";
-import { catchError, defer, map, of } from "rxjs";
+import { catchError, defer, map, of, tap } from "rxjs";
 import { type Catalogue, createCatalogue } from "./catalogue.ts";
 import { connect } from "./connect.ts";
 import type { Connection } from "./connection.ts";
@@ -18,6 +18,7 @@ import { exchange } from "./exchange.ts";
 import { failed, failureOf } from "./failure.ts";
 import type { CustomHeaders } from "./headers.ts";
 import { entryOf, PRESETS } from "./presets.ts";
+import { Windows } from "./windows.ts";
 
 const MAX_MESSAGE_CHARACTERS = 2000;
 const LISTING_TIMEOUT_MS = 5000;
@@ -46,6 +47,11 @@ export interface Providers extends Provider, Catalogue {
   choose(partial: Partial<ModelChoice>): ModelChoice;
   /** Starts loading what a request to this model will need. A failure shows in that request. */
   prepare(choice: ModelChoice): void;
+  /**
+   * Asks the server for the model's window, if a conversation of about this many tokens needs it. `infoOf` then has
+   * the answer. Throws a UsageError if the window is too small to work in.
+   */
+  learnWindow(choice: ModelChoice, tokens: number, signal: AbortSignal): Promise<void>;
   /** What the provider's server has, or else what the catalogue knows. Throws a UsageError if it cannot be used. */
   listModels(partial: Partial<ModelChoice>): Promise<Listing>;
   /** A vector for each text, in order. */
@@ -57,6 +63,10 @@ export interface Providers extends Provider, Catalogue {
 export function createProviders({ env, models, headers = {}, home, custom = {} }: ProvidersOptions): Providers {
   const catalogue = createCatalogue(models, home);
   const connections = new Map<string, Promise<Connection>>();
+  const windows = new Windows({
+    knownWindowOf: (choice) => catalogue.knownOf(choice).contextWindow,
+    endpointOf: (choice) => (entryOf(custom, choice.provider) ? undefined : endpointOf(choice, env, headers)),
+  });
 
   function connectionTo(choice: ModelChoice): Promise<Connection> {
     const key = JSON.stringify(choice);
@@ -119,6 +129,8 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
   return {
     ...catalogue,
     listModels,
+    infoOf: (choice) => catalogue.infoOf({ ...choice, contextWindow: windows.of(choice) }),
+    learnWindow: (choice, tokens, signal) => windows.learn(choice, tokens, signal),
     choose: (partial) => choose(partial, env, headers, custom),
     prepare(choice) {
       if (!entryOf(custom, choice.provider))
@@ -128,10 +140,13 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
     },
     stream(request) {
       const choice = request.model;
+      const overflow = windows.overflowOf(request);
+      if (overflow) return of(failed(overflow));
       return defer(
         () => entryOf(custom, choice.provider)?.stream(request) ?? exchange(connectionTo(choice), request),
       ).pipe(
         catchError((error) => of(failed(failureOf(error)))),
+        tap((chunk) => chunk.type === "failure" && windows.note(choice, chunk.failure.contextWindow)),
         map((chunk): Chunk => (chunk.type === "failure" ? failed(printable(chunk.failure, choice)) : chunk)),
       );
     },

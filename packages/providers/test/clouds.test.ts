@@ -29,10 +29,13 @@ describe("Bedrock", () => {
     });
   });
 
-  it("asks for the older API version for an older model", async () => {
-    const { ask, sent } = await scene("bedrock", [], { env, model: "us.anthropic.claude-haiku-4-5-20251001-v1:0" });
+  it.each([
+    ["us.anthropic.claude-haiku-4-5-20251001-v1:0", 64_000],
+    ["arn:aws:bedrock:us-east-1:1:application-inference-profile/x", 32_000],
+  ])("asks for the older API version for %s", async (model, max_tokens) => {
+    const { ask, sent } = await scene("bedrock", [], { env, model });
     await ask();
-    expect(sent()?.body).toMatchObject({ anthropic_version: "bedrock-2023-05-31", max_tokens: 64_000 });
+    expect(sent()?.body).toMatchObject({ anthropic_version: "bedrock-2023-05-31", max_tokens });
   });
 
   it("signs with access keys, for the region", async () => {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { chatStream, KEY, PROTOCOLS, resultsFor, scene, serve, user } from "./harness.ts";
+import { chatStream, KEY, PICTURE, PROTOCOLS, resultsFor, scene, serve, user } from "./harness.ts";
 
 const said = (message: string, fields = {}) => ({ error: { message, ...fields } });
 const google = (quotaId: string) => [
@@ -37,6 +37,9 @@ const RESPONSES: [kind: string, status: number, body: unknown][] = [
     said("Invalid `signature` in `thinking` block. The block is bound to a different conversation."),
   ],
   ["stale_reasoning", 400, said("Provider error", { metadata: { raw: "Thought signature is not valid." } })],
+  ["context_overflow", 400, said("Too much", { type: "too_many_prompt_tokens" })],
+  ["rate_limited", 402, said("Not enough credits", { metadata: { reason: "in_flight_budget_exhausted" } })],
+  ["transient", 400, said("No call", { code: "tool_use_failed", failed_generation: "the context window" })],
   ["refused", 400, said("tools.0.name: bad")],
   ["refused", 404, said("No such model")],
   ["refused", 403, said("This model requires moderation. Your input was flagged.")],
@@ -133,6 +136,9 @@ it.each([
     { type: "response.failed", response: said("Words", { code: "context_length_exceeded" }) },
   ],
   ["openrouter", "rate_limited", { ...said("Words", { code: 429 }), choices: [{ finish_reason: "error" }] }],
+  ["openai", "refused", { type: "response.failed", response: said("Words", { code: "bio_policy" }) }],
+  ["openai", "refused", { type: "response.failed", response: said("Words", { code: "data_residency_mismatch" }) }],
+  ["openai", "refused", { type: "response.failed", response: said("Words", { code: "invalid_image" }) }],
   ["ollama", "transient", { error: "Words" }],
 ])("%s: an error in the stream is %s", async (provider, kind, frame) => {
   const { ask } = await scene(provider, [{ frames: [frame], cut: { after: 1, how: "stall" } }]);
@@ -146,6 +152,33 @@ it.each([
   ["sensitive", "refused"],
 ])("a reply that ends with %s is %s", async (reason, kind) => {
   expect(await (await scene("ollama", [chatStream([], reason)])).failure()).toMatchObject({ kind });
+});
+
+it.each([
+  [400, "At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels"],
+  [404, "No endpoints found that support image input"],
+  [400, "qwen3 is not a multimodal model"],
+  [400, "messages[1].content must be a string"],
+  [500, "image input is not supported"],
+])("blames an image for %d %s, if the request holds one", async (status, message) => {
+  const { failure } = await scene("openai-compatible", () => ({ error: { status, message } }));
+  expect((await failure({ messages: [{ ...user(""), parts: [PICTURE] }] }))?.kind).toBe("refused_image");
+  expect((await failure())?.kind).toBe("refused");
+});
+
+it.each([
+  ["prompt is too long: 210000 tokens > 200000 maximum", 200_000],
+  ["This model's maximum context length is 4096 tokens. However, you requested 5000 tokens", 4096],
+  ["request (17000 tokens) exceeds the available context size (16384 tokens)", 16_384],
+  ["The input (9000 tokens) is longer than the model's context length (8,192 tokens).", 8192],
+  ["The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).", 1_048_576],
+  ["Prompt contains 40000 tokens, too large for model with 32768 maximum context length", 32_768],
+  ["Range of input length should be [1, 129024]", 129_024],
+  ["prompt token count of 70000 exceeds the limit of 64000", 64_000],
+  ["Your input exceeds the context window of this model.", undefined],
+])("reads the window from: %s", async (message, contextWindow) => {
+  const { failure } = await scene("openai-compatible", [{ error: { status: 400, message } }]);
+  expect(await failure()).toEqual({ kind: "context_overflow", message: `HTTP 400: ${message}`, contextWindow });
 });
 
 it("reads Google's wait from the body", async () => {

@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { AssistantMessage, Block, Chunk, Image, ModelChoice, ModelRequest, UserMessage } from "@troupe/protocol";
 import { inOrder, type Reply, type Script, startModel } from "@troupe/testkit";
-import { lastValueFrom, toArray } from "rxjs";
+import { filter, lastValueFrom, toArray } from "rxjs";
 import { onTestFinished } from "vitest";
 import { createProviders, type ProvidersOptions } from "../src/index.ts";
 
@@ -60,7 +60,8 @@ export async function scene(provider: string, script: Script | Reply[], { env, m
   const apiKeyEnv = env ? undefined : "TEST_KEY";
   const choice = providers.choose({ provider, model: "scripted", baseUrl: server.url, apiKeyEnv, ...partial });
   const usual = { model: choice, system: "Be brief.", tools: [READ_FILE], messages: [user("Hello")], cacheKey: "task" };
-  const stream = (request: Partial<ModelRequest> = {}) => providers.stream({ ...usual, ...request });
+  const stream = (request: Partial<ModelRequest> = {}) =>
+    providers.stream({ ...usual, ...request }).pipe(filter(({ type }) => type !== "alive"));
   const ask = (request?: Partial<ModelRequest>) => lastValueFrom(stream(request).pipe(toArray()));
   const reply = async (request?: Partial<ModelRequest>): Promise<AssistantMessage> => ({
     role: "assistant",
@@ -75,7 +76,18 @@ export async function scene(provider: string, script: Script | Reply[], { env, m
     await ask({ messages: [user("Hello"), first, { ...resultsFor(first), parts: user("Go on").parts }] });
     return server.requests[1]?.body;
   };
-  return { failure, roundTrip, server, providers, choice, stream, ask, reply, sent: () => server.requests.at(-1) };
+  return {
+    usual,
+    failure,
+    roundTrip,
+    server,
+    providers,
+    choice,
+    stream,
+    ask,
+    reply,
+    sent: () => server.requests.at(-1),
+  };
 }
 
 /** A reply as some other model left it in the history. */

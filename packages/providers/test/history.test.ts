@@ -1,6 +1,7 @@
 import type { Message } from "@troupe/protocol";
 import { call, type Reply, type SeenRequest } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
+import { sign } from "../../testkit/src/model/rules.ts";
 import { foreign, PICTURE, PROTOCOLS, readCall, resultsFor, scene, user } from "./harness.ts";
 
 const thoughtful: Reply = { reasoning: 'So "ä"\n', text: "Look.", calls: [call("read_file", { path: "a.txt" })] };
@@ -144,11 +145,23 @@ describe("Anthropic", () => {
     expect(sent()?.messages[2]?.results).toEqual([{ id: "a", text: "No such file", isError: true }]);
   });
 
-  const adaptive = { type: "adaptive", display: "summarized" };
+  it("says in words that a result with an image is an error", async () => {
+    const { ask, sent } = await scene("anthropic", []);
+    const results = [{ callId: "a", text: "No such button", images: [PICTURE], isError: true }];
+    await ask({ messages: [user("Hello"), foreign(readCall("a")), { role: "user", results, parts: [] }] });
+    expect(sent()?.messages[2]).toMatchObject({
+      results: [{ text: "The call failed.\nNo such button", isError: false }],
+      images: { length: 1 },
+    });
+  });
+
+  const unbound = { type: "adaptive", display: "summarized" };
+  const adaptive = { ...unbound, block_binding: { prefix_mismatch_behavior: "drop_block" } };
   it.each([
     ["claude-sonnet-5-5", undefined, adaptive, undefined],
     ["claude-sonnet-5-5", "max", adaptive, { effort: "max" }],
     ["claude-sonnet-5-5", "none", adaptive, { effort: "low" }],
+    ["claude-sonnet-4-6", undefined, unbound, undefined],
     ["claude-opus-5", "none", { type: "disabled" }, undefined],
     ["claude-haiku-4-5", undefined, undefined, undefined],
     ["claude-haiku-4-5-20251001", "low", { type: "enabled", budget_tokens: 4096 }, undefined],
@@ -159,6 +172,7 @@ describe("Anthropic", () => {
     const { ask, sent } = await scene("anthropic", [], { model, reasoningEffort });
     await ask();
     expect([sent()?.body.thinking, sent()?.body.output_config]).toEqual([thinking, config]);
+    if (thinking === adaptive) expect(sent()?.headers["anthropic-beta"]).toMatch(/^thinking-binding/);
     expect(sent()?.raw.includes("eager_input_streaming")).toBe(model.startsWith("claude"));
   });
 });
@@ -170,7 +184,7 @@ describe("OpenAI Responses", () => {
       id: expect.any(String),
       encrypted_content: expect.stringMatching(/^signed-/),
     };
-    const calling = { type: "function_call", id: expect.stringMatching(/^fc_/) };
+    const calling = { type: "function_call", id: expect.stringMatching(/^fc_/), status: "completed" };
     expect((await (await scene("openai", [interleaved])).roundTrip())?.input).toMatchObject([
       { role: "user" },
       { ...reasoning, summary: [{ type: "summary_text", text: " First,\n\tthis. " }] },
@@ -181,6 +195,19 @@ describe("OpenAI Responses", () => {
       { type: "function_call_output", call_id: "two" },
       { role: "user" },
     ]);
+  });
+
+  it("sends back encrypted reasoning that came only with the final event", async () => {
+    const item = { type: "reasoning", id: "rs_1", summary: [] };
+    const calling = { type: "function_call", id: "fc_1", call_id: "a", name: "read_file", arguments: "{}" };
+    const encrypted_content = sign("scripted", "rs_1");
+    const frames = [
+      { type: "response.output_item.done", output_index: 0, item },
+      { type: "response.output_item.done", output_index: 1, item: calling },
+      { type: "response.completed", response: { output: [{ ...item, encrypted_content }, calling] } },
+    ];
+    const body = await (await scene("openai", [{ frames }])).roundTrip();
+    expect(body?.input).toMatchObject([{}, { ...item, encrypted_content }, calling, { call_id: "a" }, {}]);
   });
 
   it("keeps a message's phase, but no id, without reasoning", async () => {

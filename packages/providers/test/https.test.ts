@@ -88,6 +88,13 @@ describe("HTTPS_PROXY", () => {
     expect(await failure()).toMatchObject({ kind: "transient", message: expect.stringMatching(/Proxy.*502/) });
   });
 
+  it("waits for a person when it wants a password", async () => {
+    const proxy = await serve(() => {});
+    proxy.server.on("connect", (_, socket) => socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n"));
+    const { failure } = await scene("ollama", [], { env: { HTTPS_PROXY: proxy.url }, baseUrl: await secureUrl() });
+    expect(await failure()).toMatchObject({ kind: "outage", message: expect.stringContaining("password") });
+  });
+
   it("does not matter to plain HTTP, even if it is no URL", async () => {
     const { ask } = await scene("ollama", [], { env: { HTTPS_PROXY: "nonsense" } });
     expect(await ask()).toContainEqual({ type: "finish", reason: "stop" });

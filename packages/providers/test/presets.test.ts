@@ -7,7 +7,7 @@ const piece = (id: string, extra = {}) => ({
 });
 
 it.each([
-  ["openrouter", "OPENROUTER_API_KEY", { reasoning: { effort: "high" } }],
+  ["openrouter", "OPENROUTER_API_KEY", { reasoning: { effort: "high" }, max_tokens: 32_000 }],
   ["deepseek", "DEEPSEEK_API_KEY", { reasoning_effort: "high", max_tokens: 64_000 }],
   ["gemini", "GEMINI_API_KEY", { reasoning_effort: "high" }],
   ["mistral", "MISTRAL_API_KEY", { reasoning_effort: "high" }],
@@ -83,6 +83,16 @@ describe("OpenRouter", () => {
     expect(body).not.toHaveProperty("messages.2.reasoning");
   });
 
+  it.each([
+    [{ cost: 0.25, is_byok: false, cost_details: { upstream_inference_cost: 0.25 } }, 0.25],
+    [{ cost: 0.25, is_byok: true, cost_details: { upstream_inference_cost: 5 } }, 5.25],
+    [{ cost: 0, is_byok: true }, undefined],
+    [{ cost: { total_cost: 3 } }, undefined],
+  ])("reads its bill from %j", async (usage, costUsd) => {
+    const { ask } = await scene("openrouter", [chatStream([], "stop", usage)]);
+    expect((await ask())[0]).toEqual({ type: "usage", tokens: expect.anything(), costUsd });
+  });
+
   it("drops Claude's reasoning if no signature came", async () => {
     const stream = chatStream([{ reasoning_details: [{ ...text, text: "Hmm" }] }, { content: "Hi" }]);
     const body = await (await scene("openrouter", [stream])).roundTrip();
@@ -98,6 +108,12 @@ describe("OpenRouter", () => {
     await ask();
     expect(sent()?.body.cache_control).toEqual(mark);
   });
+});
+
+it("asks LiteLLM to cache Claude", async () => {
+  const { ask, sent } = await scene("litellm", [], { model: "claude-sonnet-5-5" });
+  await ask();
+  expect(sent()?.body.cache_control_injection_points).toHaveLength(2);
 });
 
 describe("Gemini", () => {

@@ -55,6 +55,11 @@ export function jsonSchemaOf(parameters: z.ZodType): Record<string, unknown> {
     override({ jsonSchema }) {
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+      // Gemini refuses this keyword.
+      if (jsonSchema.type === "integer" && typeof jsonSchema.exclusiveMinimum === "number") {
+        jsonSchema.minimum = Math.floor(jsonSchema.exclusiveMinimum) + 1;
+        delete jsonSchema.exclusiveMinimum;
+      }
     },
   });
   converted.set(parameters, schema);

@@ -1,6 +1,6 @@
 import { type Env, resolveModel, type Settings } from "@troupe/project";
 import { IMPORTED_MODEL, type ModelChoice, type TaskState, UsageError } from "@troupe/protocol";
-import type { Providers } from "@troupe/providers";
+import { habitsOf, type Providers } from "@troupe/providers";
 import type { RunOptions } from "../api.ts";
 
 interface Sources {
@@ -57,7 +57,7 @@ export class Models {
   #usable(wanted: Partial<ModelChoice>): ModelChoice {
     const { providers, needsPrice } = this.#sources;
     const choice = providers.choose(wanted);
-    if (needsPrice && !providers.infoOf(choice).price) {
+    if (needsPrice && !providers.infoOf(choice).price && !habitsOf(choice.provider).statesCost) {
       const remedy =
         'Try `troupe models --refresh`, give it one under "models" in the settings, or limit tokens instead.';
       throw new UsageError(`A limit on cost needs a price, and ${choice.model} has none. ${remedy}`);

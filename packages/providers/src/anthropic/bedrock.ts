@@ -5,8 +5,8 @@ import type { Connection } from "../connection.ts";
 import { type Endpoint, setting } from "../endpoint.ts";
 import { clientOptions, connectionThrough } from "./messages.ts";
 
-/** Bedrock serves the SDK's version of the API only from Claude 4.7 on. */
-const OLDER_MODEL = /claude-(3|[a-z]+-4(?!-[7-9]))/;
+/** Bedrock serves the SDK's version of the API only from Claude 4.7 on. A profile's ARN may stand for any model. */
+const NEWER_MODEL = /claude-[a-z]+-(4-[7-9]|[5-9]|\d\d)/;
 const OLDER_VERSION = { "anthropic-version": "bedrock-2023-05-31" };
 
 /** Credentials are always named, so the SDK never runs its chain of sources, which ends at a metadata server. */
@@ -35,6 +35,6 @@ export function connect(endpoint: Endpoint, model: Model): Connection {
   const client = createClient(endpoint, { ...clientOptions(endpoint), awsRegion, baseURL });
   return connectionThrough(client, model, {
     needsText: true,
-    headers: OLDER_MODEL.test(model.model) ? OLDER_VERSION : {},
+    headers: NEWER_MODEL.test(model.model) ? {} : OLDER_VERSION,
   });
 }

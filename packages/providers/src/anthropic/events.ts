@@ -27,6 +27,8 @@ export function createDecoder(): Decoder {
   let end = endOf("end_turn");
   let open: z.infer<typeof BlockStart>["content_block"] | undefined;
   let signature = "";
+  /** A tool that the server runs itself streams its input just as a call does. */
+  const calls = new Set<number>();
 
   function usageOf(usage: z.infer<typeof Usage> | null | undefined): Chunk[] {
     tokens = {
@@ -40,7 +42,9 @@ export function createDecoder(): Decoder {
 
   function contentOf(index: number, content: z.infer<typeof Content>): Chunk[] {
     signature += content.signature ?? "";
-    if (content.partial_json) return [{ type: "tool_call_partial", index, arguments: content.partial_json }];
+    if (content.partial_json && calls.has(index)) {
+      return [{ type: "tool_call_partial", index, arguments: content.partial_json }];
+    }
     if (content.text) return [{ type: "text", text: content.text }];
     return content.thinking ? [{ type: "reasoning", text: content.thinking }] : [];
   }
@@ -61,6 +65,7 @@ export function createDecoder(): Decoder {
         const { index, content_block: block } = BlockStart.parse(event);
         [open, signature] = [block, ""];
         if (block.type !== "tool_use") return contentOf(index, block);
+        calls.add(index);
         return [{ type: "tool_call_partial", index, id: block.id, name: block.name }];
       }
       case "content_block_stop": {

@@ -4,7 +4,7 @@ import { type Connection, overrideHeadersIn, streamOptions } from "../connection
 import type { Endpoint } from "../endpoint.ts";
 import { createFetch } from "../http.ts";
 import { createDecoder } from "./events.ts";
-import { createEncoder } from "./request.ts";
+import { createEncoder, headersOf } from "./request.ts";
 
 /** Whatever is left unset here, the SDK would read from `process.env`. */
 export const clientOptions = (endpoint: Endpoint) =>
@@ -24,17 +24,14 @@ interface Platform {
 }
 
 /** The Messages API, through the client of any platform that serves it. */
-export function connectionThrough(
-  client: BaseAnthropic,
-  model: Model,
-  { headers, needsText }: Platform = {},
-): Connection {
+export function connectionThrough(client: BaseAnthropic, model: Model, platform: Platform = {}): Connection {
   const encode = createEncoder(model);
+  const headers = { ...platform.headers, ...headersOf(model) };
   return {
     send(request, signal) {
       const body = encode(request);
       return client
-        .post("/v1/messages", streamOptions(needsText ? body.toString() : body, signal, headers))
+        .post("/v1/messages", streamOptions(platform.needsText ? body.toString() : body, signal, headers))
         .asResponse();
     },
     createDecoder,

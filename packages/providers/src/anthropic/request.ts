@@ -1,6 +1,6 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { Block, CallResult, Message, ModelRequest, Part } from "@troupe/protocol";
-import type { Model } from "../catalogue.ts";
+import type { ServedModel } from "../adjust.ts";
 import { bodyWith, createHistory, encoded, legalId, toJson, withoutTrailing } from "../history.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
@@ -13,12 +13,16 @@ const partOf = (part: Part): Anthropic.TextBlockParam | Anthropic.ImageBlockPara
     ? { type: "text", text: part.text }
     : { type: "image", source: { type: "base64", media_type: part.mediaType, data: part.base64 } };
 
-const resultOf = ({ callId, text, images, isError }: CallResult): Anthropic.ToolResultBlockParam => ({
-  type: "tool_result",
-  tool_use_id: idOf(callId),
-  content: [{ type: "text", text }, ...images.map(partOf)],
-  is_error: isError || undefined,
-});
+function resultOf({ callId, text, images, isError }: CallResult): Anthropic.ToolResultBlockParam {
+  // A result that is marked as an error may hold only text, so one with an image says it in words.
+  const inWords = isError && images.length > 0;
+  return {
+    type: "tool_result",
+    tool_use_id: idOf(callId),
+    content: [{ type: "text", text: inWords ? `The call failed.\n${text}` : text }, ...images.map(partOf)],
+    is_error: (isError && !inWords) || undefined,
+  };
+}
 
 function blockOf(block: Block): Anthropic.ContentBlockParam[] {
   if (block.type === "text") return [{ type: "text", text: block.text }];
@@ -41,10 +45,27 @@ function jsonOf(message: Message): Buffer {
 const marked = (json: Buffer) =>
   Buffer.concat([json.subarray(0, -3), Buffer.from(`,${toJson(CACHE_MARK).slice(1)}]}`)]);
 
-function thinkingOf(model: Model): Pick<Anthropic.MessageCreateParams, "thinking" | "output_config"> {
+/**
+ * From Claude 5 on, thinking holds only for the prompt and history that it was written under. A switch of mode or a
+ * summary changes those, and the request is refused unless it lets the API drop that thinking.
+ */
+const DROP_STALE_THINKING = { block_binding: { prefix_mismatch_behavior: "drop_block" } } as const;
+const BINDING_BETA = "thinking-binding-controls-2026-08-01";
+
+const bindsThinking = ({ model, refuses }: ServedModel): boolean =>
+  Number(/claude-[a-z]+-(\d+)/.exec(model)?.[1]) >= 5 && !refuses?.blockBinding;
+
+export const headersOf = (model: ServedModel): Record<string, string> =>
+  bindsThinking(model) ? { "anthropic-beta": BINDING_BETA } : {};
+
+function thinkingOf(model: ServedModel): Pick<Anthropic.MessageCreateParams, "thinking" | "output_config"> {
   const { thinking: style, reasoningEffort: effort, maxTokens = 0 } = model;
   if (effort === "none" && style !== "always") return { thinking: { type: "disabled" } };
-  const thinking = { type: "adaptive", display: "summarized" } as const;
+  const thinking = {
+    type: "adaptive",
+    display: "summarized",
+    ...(bindsThinking(model) && DROP_STALE_THINKING),
+  } as const;
   if (!effort) return style === "adaptive" || style === "always" ? { thinking } : {};
   if (style === "budget" && effort !== "none") {
     const budget_tokens = Math.min(THINKING_BUDGETS[effort], Math.floor(maxTokens * 0.75));
@@ -53,10 +74,10 @@ function thinkingOf(model: Model): Pick<Anthropic.MessageCreateParams, "thinking
   return { thinking, output_config: { effort: effort === "none" || effort === "minimal" ? "low" : effort } };
 }
 
-export function createEncoder(model: Model): (request: ModelRequest) => Buffer {
+export function createEncoder(model: ServedModel): (request: ModelRequest) => Buffer {
   const history = createHistory(model, jsonOf);
   // Without this a large call arrives all at once, after a silence that looks like a stall.
-  const eager_input_streaming = model.model.includes("claude") || undefined;
+  const eager_input_streaming = (model.model.includes("claude") && !model.refuses?.eagerInput) || undefined;
 
   return ({ system, tools, messages }) => {
     // One mark writes this request to the cache. The other is where the last request wrote, however far back.

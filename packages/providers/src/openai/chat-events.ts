@@ -1,10 +1,11 @@
 import type { Chunk } from "@troupe/protocol";
 import * as z from "zod";
-import type { Decoder } from "../connection.ts";
+import { type Decoder, DONE } from "../connection.ts";
 import { endOf, failed, failureIn } from "../failure.ts";
 import { CacheDetails, count, usageOf } from "./usage.ts";
 
 const text = z.string().nullish();
+const dollars = z.number().nonnegative().optional().catch(undefined);
 
 const Usage = z.object({
   prompt_tokens: count,
@@ -13,6 +14,9 @@ const Usage = z.object({
   prompt_tokens_details: CacheDetails,
   prompt_cache_hit_tokens: count,
   cached_tokens: count,
+  cost: dollars,
+  is_byok: z.boolean().optional().catch(undefined),
+  cost_details: z.object({ upstream_inference_cost: dollars }).optional().catch(undefined),
 });
 const CallPiece = z.object({
   index: count,
@@ -34,13 +38,24 @@ const Delta = z.object({
 const Choice = z.object({ delta: Delta.nullish(), finish_reason: text, usage: Usage.nullish() });
 const Event = z.object({ choices: z.array(Choice).nullish(), usage: Usage.nullish(), error: z.unknown().optional() });
 
+/**
+ * What OpenRouter, and gateways that copy its fields, charged. With the user's own key behind it, that is only a fee,
+ * and the model's maker bills the rest. Other servers have a `cost` too, in units of their own.
+ */
+function billOf({ cost, is_byok, cost_details }: z.infer<typeof Usage>): number | undefined {
+  if (cost === undefined || (is_byok === undefined && !cost_details)) return undefined;
+  if (!is_byok) return cost;
+  const upstream = cost_details?.upstream_inference_cost;
+  return upstream ? cost + upstream : undefined;
+}
+
 function spent(usage: z.infer<typeof Usage>): Chunk {
   const prompt = usage.prompt_tokens ?? 0;
   // Gemini and xAI count reasoning only in the total.
   const output = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - prompt);
   const cached_tokens =
     usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens;
-  return usageOf(prompt, output, { ...usage.prompt_tokens_details, cached_tokens });
+  return { ...usageOf(prompt, output, { ...usage.prompt_tokens_details, cached_tokens }), costUsd: billOf(usage) };
 }
 
 function pieceOf({ index, id, function: fn, extra_content }: z.infer<typeof CallPiece>): Chunk {
@@ -77,6 +92,7 @@ export function createDecoder(): Decoder {
   let openField: string | undefined;
   let refusal = "";
   let ended = false;
+  let endsInUsage = false;
   let chunks: Chunk[] = [];
 
   function think(field: string, text: string | null | undefined) {
@@ -117,12 +133,18 @@ export function createDecoder(): Decoder {
   }
 
   return (event) => {
+    chunks = [];
+    if (event === DONE) {
+      // Snowflake gives no reason for the end. Only a whole reply is followed by its usage.
+      if (endsInUsage && !ended) end("stop");
+      return chunks;
+    }
     const { choices, error, usage } = Event.parse(event);
     if (error) return [failed(failureIn(event))];
     const choice = choices?.[0];
     const counted = usage ?? choice?.usage;
-    chunks = [];
     if (choice?.delta) readDelta(choice.delta);
+    endsInUsage = Boolean(counted) && chunks.length === 0;
     if (counted) chunks.push(spent(counted));
     if (choice?.finish_reason && !ended) end(choice.finish_reason);
     return chunks;

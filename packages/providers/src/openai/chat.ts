@@ -1,5 +1,5 @@
 import type { ModelRequest } from "@troupe/protocol";
-import type { Model } from "../catalogue.ts";
+import type { ServedModel } from "../adjust.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { bodyWith, createHistory, encoded } from "../history.ts";
@@ -11,7 +11,7 @@ import { Client } from "./client.ts";
 /** Stands between a result and the user's next message, for servers that allow nothing else there. */
 const BRIDGE = encoded({ role: "assistant", content: "Noted." });
 
-function fieldsOf(model: Model, quirks: ChatQuirks, { tools, cacheKey }: ModelRequest): object {
+function fieldsOf(model: ServedModel, quirks: ChatQuirks, { tools, cacheKey }: ModelRequest): object {
   const effort = model.reasoningEffort;
   const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   return {
@@ -20,14 +20,14 @@ function fieldsOf(model: Model, quirks: ChatQuirks, { tools, cacheKey }: ModelRe
     max_tokens: model.maxTokens,
     ...(!quirks.noStreamOptions && { stream_options: { include_usage: true } }),
     ...quirks.extras,
-    ...(/claude/i.test(model.model) && quirks.claudeExtras),
+    ...(/claude/i.test(model.model) && !model.refuses?.cacheMarks && quirks.claudeExtras),
     ...(quirks.cacheKeyField && { [quirks.cacheKeyField]: cacheKey }),
     ...(effort && (quirks.effortFields?.(effort) ?? { reasoning_effort: effort })),
     ...(specs.length > 0 && { tools: specs.map((spec) => ({ type: "function", function: spec })) }),
   };
 }
 
-export function connect(endpoint: Endpoint, model: Model): Connection {
+export function connect(endpoint: Endpoint, model: ServedModel): Connection {
   const client = new Client(endpoint);
   const quirks = quirksOf(endpoint.preset, model.model);
   const history = createHistory(model, (message, own) =>

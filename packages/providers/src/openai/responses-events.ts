@@ -20,7 +20,8 @@ const ItemEvent = z.object({
     id: text,
     call_id: text,
     name: text,
-    arguments: text,
+    // The items of the server's own tools have an object here.
+    arguments: text.catch(undefined),
     phase: text,
     encrypted_content: text,
     summary: Parts,
@@ -30,6 +31,7 @@ const ItemEvent = z.object({
 const Final = z.object({
   response: z.object({
     error: z.unknown().optional(),
+    output: z.array(z.object({ id: text, encrypted_content: text })).catch([]),
     incomplete_details: z.object({ reason: text }).nullish(),
     usage: z.object({ input_tokens: count, output_tokens: count, input_tokens_details: CacheDetails }).nullish(),
   }),
@@ -66,8 +68,16 @@ function finalOf(type: string, { response }: z.infer<typeof Final>, refusal: str
   return [...spent, endOf(incomplete_details?.reason === "content_filter" ? "content_filter" : "length")];
 }
 
+/** Azure may send an item's encrypted reasoning only with the final event. */
+function lateReasoningOf({ response }: z.infer<typeof Final>, missing: ReadonlySet<string | undefined>): Chunk[] {
+  const items = response.output.filter(({ id, encrypted_content }) => encrypted_content && missing.has(id));
+  const late = Object.fromEntries(items.map(({ id, encrypted_content }) => [id, encrypted_content]));
+  return items.length > 0 ? [{ type: "reasoning", text: "", echo: { late } }] : [];
+}
+
 export function createDecoder(): Decoder {
   const streamed = new Set<number>();
+  const unencrypted = new Set<string | undefined>();
   let refusal: string | undefined;
 
   function deltaOf(event: unknown) {
@@ -97,12 +107,15 @@ export function createDecoder(): Decoder {
       case "response.output_item.done": {
         const done = ItemEvent.parse(event);
         refusal ??= done.item.content?.find((part) => part.refusal)?.refusal;
+        if (done.item.type === "reasoning" && !done.item.encrypted_content) unencrypted.add(done.item.id);
         return closingOf(done, streamed.has(done.output_index));
       }
       case "response.completed":
       case "response.incomplete":
-      case "response.failed":
-        return finalOf(type, Final.parse(event), refusal);
+      case "response.failed": {
+        const final = Final.parse(event);
+        return [...lateReasoningOf(final, unencrypted), ...finalOf(type, final, refusal)];
+      }
       case "error":
         return [failed(failureIn(event))];
       default:

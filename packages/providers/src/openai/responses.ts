@@ -1,13 +1,13 @@
 import type { Block, CallResult, Message, ModelRequest, Part } from "@troupe/protocol";
 import type { ResponseCreateParamsStreaming, ResponseInputItem } from "openai/resources/responses/responses";
-import type { Model } from "../catalogue.ts";
+import type { ServedModel } from "../adjust.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { bodyWith, createHistory, dataUrlOf, encoded, legalId, toJson, withoutTrailing } from "../history.ts";
 import { Client } from "./client.ts";
 import { createDecoder } from "./responses-events.ts";
 
-/** These refuse a request that asks for encrypted reasoning. */
+/** These refuse any field about reasoning. Under another name, their refusal tells. */
 const MODELS_WITHOUT_REASONING = /^(gpt-[34]|chatgpt)/;
 
 const idOf = (id: string) => legalId(id, /^[\w-]{1,64}$/);
@@ -29,8 +29,10 @@ function itemOf(block: Block, withIds: boolean): object {
   switch (block.type) {
     case "reasoning":
       return { type: "reasoning", ...block.echo };
-    case "call":
-      return { type: "function_call", id, call_id: idOf(block.id), name: block.name, arguments: toJson(block.args) };
+    case "call": {
+      const call = { call_id: idOf(block.id), name: block.name, arguments: toJson(block.args) };
+      return { type: "function_call", id, ...call, status: "completed" };
+    }
     case "text": {
       const message = { type: "message", role: "assistant", phase: block.echo?.phase };
       if (!id) return { ...message, content: block.text };
@@ -44,28 +46,42 @@ function itemOf(block: Block, withIds: boolean): object {
   }
 }
 
+/** A reply's last block holds, by item id, any encrypted reasoning that came only with the final event. */
+function withLateReasoning(blocks: Block[]): Block[] {
+  const late = blocks.at(-1)?.echo?.late as Record<string, string> | undefined;
+  return blocks.map((block) => {
+    const encrypted_content = late?.[String(block.echo?.id)];
+    return encrypted_content ? { ...block, echo: { ...block.echo, encrypted_content } } : block;
+  });
+}
+
 function itemsOf(message: Message): object[] {
   if (message.role === "user") {
     const content = message.parts.map(partOf);
     return [...message.results.map(resultOf), ...(content.length > 0 ? [{ role: "user", content }] : [])];
   }
   const isReasoning = (block: Block) => block.type === "reasoning";
-  const sendable = message.blocks.filter((block) => !isReasoning(block) || block.echo?.encrypted_content);
+  const sendable = withLateReasoning(message.blocks).filter(
+    (block) => !isReasoning(block) || block.echo?.encrypted_content,
+  );
   const blocks = withoutTrailing(sendable, isReasoning);
   const withIds = blocks.some(isReasoning);
   return blocks.map((block) => itemOf(block, withIds));
 }
 
-function fieldsOf(model: Model, { system, tools, cacheKey }: ModelRequest): ResponseCreateParamsStreaming {
-  const effort = model.reasoningEffort;
+function fieldsOf(model: ServedModel, { system, tools, cacheKey }: ModelRequest): ResponseCreateParamsStreaming {
+  const { reasoningEffort: effort, refuses } = model;
+  const reasons = !MODELS_WITHOUT_REASONING.test(model.model) && !refuses?.encryptedReasoning;
+  // Without a summary, a model that thinks for minutes shows nothing.
+  const summary = reasons && !refuses?.summary ? "auto" : undefined;
   return {
     model: model.model,
     stream: true,
     store: false,
     max_output_tokens: model.maxTokens,
     prompt_cache_key: legalId(cacheKey, /^.{1,64}$/),
-    ...(!MODELS_WITHOUT_REASONING.test(model.model) && { include: ["reasoning.encrypted_content"] }),
-    ...(effort && { reasoning: { effort, summary: "auto" } }),
+    ...(reasons && { include: ["reasoning.encrypted_content"] }),
+    ...((effort || summary) && { reasoning: { effort, summary } }),
     // Strict mode would make every optional parameter required.
     tools: tools.map(({ name, description, parameters }) => ({
       type: "function",
@@ -78,7 +94,7 @@ function fieldsOf(model: Model, { system, tools, cacheKey }: ModelRequest): Resp
   };
 }
 
-export function connect(endpoint: Endpoint, model: Model): Connection {
+export function connect(endpoint: Endpoint, model: ServedModel): Connection {
   const client = new Client(endpoint);
   const history = createHistory(model, (message) => itemsOf(message).map(encoded));
   return {
