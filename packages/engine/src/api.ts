@@ -14,6 +14,7 @@ import type {
   TroupeEvent,
 } from "@troupe/protocol";
 import type { Tool } from "@troupe/tools";
+import type { Server } from "@troupe/workspace";
 import type { Observable } from "rxjs";
 import type { ResultSchema } from "./delivery/schema.ts";
 import type { History } from "./history/api.ts";
@@ -38,6 +39,8 @@ export interface RunOptions extends Partial<ModelChoice>, Budget {
   onAsk?: "block" | "decline" | "wait";
   /** A reply with no call hands the root task's turn to the person, who answers with a `message` command. */
   interactive?: boolean;
+  /** What commands leave running in the user's own folder outlives the task, as one of the runtime's `servers`. */
+  keepServers?: boolean;
   /** Let the project's own files start programs and grant approvals, for this run. */
   trust?: boolean;
   /** Confine commands to the workspace, without network. */
@@ -147,6 +150,16 @@ export interface Run<Output = unknown> {
   interrupt(): void;
 }
 
+/** The servers of one runtime. They end when it closes, or its process dies. */
+export interface Servers {
+  /** Those that still run, oldest first. */
+  list(): Server[];
+  /** Resolves when its processes are gone. Does nothing if they are gone already. */
+  stop(id: string): Promise<void>;
+  /** Each server that ends other than by `stop`. */
+  readonly ended$: Observable<Server>;
+}
+
 /** Methods reject with a `UsageError` when the caller's input or the settings are wrong; then nothing has run. */
 export interface Tasks extends History {
   start<Output = unknown>(options: StartOptions<Output>): Promise<Run<Output>>;
@@ -169,6 +182,8 @@ export interface Tasks extends History {
   importTree(rootId: string, events: readonly PastEvent[]): Promise<Summary>;
   /** The events of every tree that this runtime runs. */
   readonly events$: Observable<TroupeEvent>;
-  /** Interrupts what is running, and closes the journal. */
+  /** What runs with `keepServers` have left running. */
+  readonly servers: Servers;
+  /** Interrupts what is running, stops the servers, and closes the journal. */
   close(): Promise<void>;
 }

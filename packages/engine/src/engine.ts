@@ -30,6 +30,7 @@ import { effects } from "./run/effects.ts";
 import { knownTask, openAgain, openNew } from "./run/open.ts";
 import { parsed, parseResume, parseStart } from "./run/options.ts";
 import { sendCommand } from "./run/send.ts";
+import { ServerRegistry } from "./run/servers.ts";
 import { createSingleFlight } from "./run/single-flight.ts";
 import { Slots } from "./run/slots.ts";
 import { supervise } from "./run/supervise.ts";
@@ -87,6 +88,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     },
     rateGate: createRateGate(clock),
     commandSlots: new Slots(),
+    servers: new ServerRegistry(),
     singleFlight: createSingleFlight(),
   };
   const running = new Map<string, { context: RunContext; run: Run }>();
@@ -139,6 +141,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
 
   const tasks: Tasks = {
     events$: events$.asObservable(),
+    servers: services.servers,
     start: <Output>(input: StartOptions<Output>) => start(input, {}).then(withoutContext<Output>),
     resume: <Output>(taskId: string, input: ResumeOptions<Output> = {}) =>
       resume(taskId, input, {}).then(withoutContext<Output>),
@@ -170,7 +173,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
       const runs = [...running.values()].map(({ run }) => run);
       for (const run of runs) run.interrupt();
       await Promise.all(runs.map(({ result }) => result));
-      await Promise.all([journal.close(), tokenCounter.close(), traces?.close()]);
+      await Promise.all([services.servers.close(), journal.close(), tokenCounter.close(), traces?.close()]);
       events$.complete();
     },
   };

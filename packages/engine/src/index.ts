@@ -4,6 +4,7 @@ export type {
   ResumeOptions,
   Run,
   RunOptions,
+  Servers,
   ShipOptions,
   ShipResult,
   StartOptions,

@@ -20,6 +20,7 @@ export const RunFlags = z
     denyCommands: words,
     onAsk: z.enum(["block", "decline", "wait"]),
     interactive: z.boolean(),
+    keepServers: z.boolean(),
     trust: z.boolean(),
     sandbox: z.boolean(),
     review: z.boolean(),

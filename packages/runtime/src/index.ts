@@ -26,6 +26,7 @@ export type {
   ResumeOptions,
   Run,
   RunOptions,
+  Servers,
   ShipOptions,
   ShipResult,
   StartOptions,
@@ -47,6 +48,7 @@ export {
   type WorkflowReport,
 } from "@troupe/protocol";
 export { defineTool, type ToolDefinition, type ToolRun } from "@troupe/tools";
+export type { Server } from "@troupe/workspace";
 export type { Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";
 export type { Frame, Session, SessionOptions } from "./session/api.ts";

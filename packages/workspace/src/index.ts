@@ -14,7 +14,7 @@ export { onDeath } from "./shell/guard.ts";
 export { MARK_VARIABLE, newMark } from "./shell/mark.ts";
 export { Excerpt, OutputLog, plainOutput } from "./shell/output.ts";
 export { runCommand, waitForExit } from "./shell/run.ts";
-export { type Environment, findProgram, type RunningCommand, startCommand } from "./shell/start.ts";
+export { type Environment, findProgram, type RunningCommand, type Server, startCommand } from "./shell/start.ts";
 export { leftoverBytes, MAX_CHARACTER_BYTES, wholeCharacters } from "./shell/utf8.ts";
 export { envForGit } from "./snapshots/copy/git-wrapper.ts";
 export { COMMITS_FILE } from "./snapshots/copy/saved-repository.ts";

@@ -25,6 +25,7 @@ import type { Feed } from "./feed.ts";
 import type { TreeLog } from "./log.ts";
 import type { Models } from "./models.ts";
 import type { RunConfig } from "./options.ts";
+import type { ServerRegistry } from "./servers.ts";
 import type { SingleFlight } from "./single-flight.ts";
 import type { Slots } from "./slots.ts";
 import type { Halt, Stops } from "./stops.ts";
@@ -50,6 +51,7 @@ export interface SharedServices {
   random(): number;
   rateGate: RateGate;
   commandSlots: Slots;
+  servers: ServerRegistry;
   tokenCounter: TokenCounter;
   editor?(): EditorView | undefined;
   singleFlight: SingleFlight;

@@ -1,10 +1,22 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { BackgroundCommand, HostCall } from "@troupe/protocol";
-import { type Environment, hashOf, type Masker, OutputLog, type RunningCommand, startCommand } from "@troupe/workspace";
+import {
+  type Environment,
+  Excerpt,
+  hashOf,
+  type Masker,
+  OutputLog,
+  type RunningCommand,
+  type Server,
+  startCommand,
+} from "@troupe/workspace";
 import type { CopyResources, Placement } from "../copy-resources.ts";
 import { reservePorts } from "./ports.ts";
 import { commandSetting } from "./setting.ts";
+
+/** How much of a server's output is kept in memory, for people to look at. */
+const SERVER_OUTPUT_BYTES = 8000;
 
 export interface Job extends RunningCommand, BackgroundCommand {
   taskId: string;
@@ -12,6 +24,17 @@ export interface Job extends RunningCommand, BackgroundCommand {
   exitCode?: number;
   /** Whether any of its processes is left. */
   running: boolean;
+  /** For a job that goes on after its call: hands it to the run's servers, if it may outlive its task. */
+  keepAsServer(): boolean;
+}
+
+const isJob = (process: RunningCommand | undefined): process is Job => process !== undefined && "artifactId" in process;
+
+/** Takes over what commands leave running in the user's own folder, which then outlives its task and its host. */
+export interface ServerKeeper {
+  keep(server: Server, process: RunningCommand): void;
+  list(): Server[];
+  processOf(id: string): RunningCommand | undefined;
 }
 
 export interface CommandsOptions {
@@ -22,6 +45,7 @@ export interface CommandsOptions {
   masker?: Masker;
   /** How long a command may run when the model names no timeout. */
   limitSeconds: number;
+  servers?: ServerKeeper;
 }
 
 /** It follows from the call, so that a command's output can be found after a crash. */
@@ -51,12 +75,17 @@ export class Commands {
     const artifactId = artifactIdOf(call);
     await rm(this.logOf(artifactId), { force: true });
     const log = new OutputLog(this.logOf(artifactId));
+    // A copy is removed when its task ends, so nothing may go on running in it.
+    const servers = call.folder.originals.length === 0 ? this.#options.servers : undefined;
+    const excerpt = servers && new Excerpt(SERVER_OUTPUT_BYTES);
+    const startedAt = Date.now();
     const running = await startCommand(command, {
       cwd,
       ...setting,
       masker,
       onOutput(bytes) {
         log.add(bytes);
+        excerpt?.add(bytes);
         onOutput(bytes);
       },
     }).catch((error: unknown) => {
@@ -64,7 +93,12 @@ export class Commands {
       throw error;
     });
 
-    const job: Job = { ...running, taskId: call.taskId, artifactId, command, running: true };
+    const { taskId } = call;
+    const keepAsServer = () => {
+      servers?.keep({ id: artifactId, command, taskId, startedAt, output: () => excerpt?.text() ?? "" }, job);
+      return servers !== undefined;
+    };
+    const job: Job = { ...running, taskId, artifactId, command, running: true, keepAsServer };
     void job.exited.then((code) => Object.assign(job, { exitCode: code }));
     void job.gone.then(() => {
       job.running = false;
@@ -86,9 +120,10 @@ export class Commands {
     return join(this.#options.outputDir, artifactId);
   }
 
-  /** `undefined` for a command of an earlier run. */
+  /** `undefined` for a command of an earlier run, unless it is a server that still runs. */
   find(artifactId: string): Job | undefined {
-    return this.#jobs.get(artifactId);
+    const kept = this.#options.servers?.processOf(artifactId);
+    return isJob(kept) ? kept : this.#jobs.get(artifactId);
   }
 
   /** For a command that has ended, and whose result holds all of its output. */
@@ -97,7 +132,16 @@ export class Commands {
     await rm(this.logOf(artifactId), { force: true });
   }
 
+  /** The jobs that have to end with the task. */
   runningFor(taskId: string): Job[] {
-    return [...this.#jobs.values()].filter((job) => job.taskId === taskId && job.running);
+    const isServer = ({ artifactId }: Job) => this.#options.servers?.processOf(artifactId) !== undefined;
+    return [...this.#jobs.values()].filter((job) => job.taskId === taskId && job.running && !isServer(job));
+  }
+
+  /** The servers that the task and those below it have started, in this run or an earlier one. */
+  serversOf(taskId: string): Job[] {
+    return (this.#options.servers?.list() ?? [])
+      .flatMap(({ id }) => this.find(id) ?? [])
+      .filter((job) => `${job.taskId}.`.startsWith(`${taskId}.`));
   }
 }

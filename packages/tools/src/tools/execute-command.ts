@@ -17,12 +17,14 @@ const MAX_TIMEOUT_SECONDS = 3600;
 const MAX_COMMAND_BYTES = 128_000;
 /** A command whose processes outlast its exit by this long has left something in the background. */
 const LINGER_MS = 500;
+const ENDS_WITH_TASK = "[It is stopped when your task ends]";
+const OUTLIVES_TASK = "[It goes on after your task ends, so stop it first unless the user wants it running]";
 
 export const executeCommand = tool({
   name: "execute_command",
   description:
     "Run a bash command and get its output and exit code. Each call is a new shell with no stdin. " +
-    "What it leaves in the background runs until your task ends. Use the file tools to read, search and edit.",
+    "Give a server a short timeout, to leave it in the background. Use the file tools to read, search and edit.",
   parameters: z.object({
     command: z
       .string()
@@ -66,6 +68,7 @@ export const executeCommand = tool({
     if (!isCut && !job.running) await commands.forget(job);
     const lines = [ending.text, excerpt.text().trimEnd() || "(no output)"];
     if (isCut || job.running) lines.push(`[For more, use read_command_output with artifact_id ${job.artifactId}]`);
+    if (job.running) lines.push(job.keepAsServer() ? OUTLIVES_TASK : ENDS_WITH_TASK);
     // One sandbox cannot see the processes of another.
     if (job.running && !call.policy.sandbox) lines.push(`[To stop it, run: kill -- -${job.id}]`);
     return { ...ending, text: lines.join("\n"), ...(whole && { command: { code, output: whole.text() } }) };

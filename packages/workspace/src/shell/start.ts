@@ -26,6 +26,18 @@ export interface RunningCommand extends ProcessGroup {
   exited: Promise<number>;
 }
 
+/** A command that goes on in the background after the task that started it, such as a development server. */
+export interface Server {
+  id: string;
+  command: string;
+  /** Absent if the user ran the command. */
+  taskId?: string;
+  /** Milliseconds since 1970. */
+  startedAt: number;
+  /** The start and the end of what it has printed. */
+  output(): string;
+}
+
 /** Nobody is there to page or to edit. `true` accepts the text that git proposes, as `git rebase --continue` needs. */
 const UNATTENDED = {
   PAGER: "cat",
