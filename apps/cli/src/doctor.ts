@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type Env, loadEnv, loadProject, locations, type Project, resolveModel } from "@troupe/project";
+import { type Env, fitRules, loadEnv, loadProject, locations, type Project, resolveModel } from "@troupe/project";
 import { messageOf } from "@troupe/protocol";
 import { keyVariables, listProviders } from "@troupe/providers";
 import type { Cli } from "./cli.ts";
@@ -58,13 +58,16 @@ function providerList(env: Env): Finding {
 /** Models and prices change about once a month. */
 const FRESH_FOR_MS = 45 * 86_400_000;
 
-function model(env: Env, { settings }: Project): Finding[] {
+function model(env: Env, { settings, rules }: Project): Finding[] {
   const providers = providersFor(env, settings);
   const choice = providers.choose(resolveModel({ env, settings, mode: settings.mode ?? "code" }));
   const name = `${choice.model} from ${choice.provider}${choice.baseUrl ? ` at ${new URL(choice.baseUrl).host}` : ""}`;
   const date = providers.dateOf(choice.provider);
   const isStale = date !== undefined && Date.now() - Date.parse(date) > FRESH_FOR_MS;
+  const inPrompt = rules.filter(({ paths }) => !paths);
+  const { warnings } = fitRules(inPrompt, providers.infoOf(choice).contextWindow);
   return [
+    ...warnings.map((warning) => finding("warning", "rules", warning)),
     providers.infoOf(choice).price
       ? finding("ok", "model", name)
       : finding("warning", "model", `${name}; its price is unknown, so --max-cost cannot be used`),

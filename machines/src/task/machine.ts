@@ -49,6 +49,7 @@ export const taskMachine = taskSetup.createMachine({
         givesWayToStop,
         { guard: "hasOpenCalls", target: "settling" },
         { guard: "hasFailed", target: "ending", actions: { type: "endWith", params: { reason: "no_result" } } },
+        { guard: "owesStopHooks", target: "runningStopHooks" },
         { guard: "hasResultToDeliver", target: "delivering" },
         { guard: "hasResult", target: "completing" },
         { guard: "handsTurnToPerson", target: "waitingForMessage" },
@@ -199,6 +200,22 @@ export const taskMachine = taskSetup.createMachine({
         },
         waitingForPerson: { tags: "person", always: { guard: not("waitsForPerson"), target: "runningTools" } },
         waitingForChildren: { tags: "children", always: { guard: not("waitsForChildren"), target: "runningTools" } },
+      },
+    },
+    runningStopHooks: {
+      tags: "tool",
+      invoke: {
+        id: "stopHooks",
+        src: "stopHooks",
+        input: self,
+        onDone: [
+          {
+            guard: { type: "stopWasRefused", params: ({ event }) => event.output },
+            target: "deciding",
+            actions: "withdrawResult",
+          },
+          { target: "deciding" },
+        ],
       },
     },
     waitingForMessage: {

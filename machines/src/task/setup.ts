@@ -40,6 +40,8 @@ export interface TaskProgress {
   failure?: Outcome["failure"];
   mistake?: Mistake;
   hasMessage: boolean;
+  /** If it stops with its last reply, the user's hooks have to agree first. */
+  owesStopHooks?: boolean;
 }
 
 export interface TaskInput extends TaskRef {
@@ -105,6 +107,7 @@ export const taskEffects = {
     admit: promised<{ admitted: boolean }, TaskRef>(),
     /** With no summary, the oldest turns are hidden instead. */
     condense: promised<void, TaskRef & { summary?: Reply }>(),
+    stopHooks: promised<{ refused: boolean }, TaskContext>(),
     complete: promised<void, TaskContext>(),
     end: promised<void, TaskContext>(),
   },
@@ -143,6 +146,11 @@ const base = setup({
     hasEnded: ({ context }) => context.progress.ended,
     hasOpenCalls: ({ context }) => context.open.length > 0 || Object.keys(context.running).length > 0,
     hasFailed: ({ context }) => context.progress.failure !== undefined,
+    owesStopHooks: ({ context: { progress, proposal, interactive } }) =>
+      progress.owesStopHooks === true &&
+      !progress.hasMessage &&
+      (proposal !== undefined || (interactive && progress.mistake === "no_tool")),
+    stopWasRefused: (_, { refused }: { refused: boolean }) => refused,
     hasResult: ({ context }) => context.proposal !== undefined,
     /** A message keeps the task open, and unfinished work is not delivered. */
     hasResultToDeliver: ({ context }) => context.proposal !== undefined && !context.progress.hasMessage,

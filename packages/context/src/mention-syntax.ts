@@ -5,7 +5,7 @@ export type Mention =
   | { type: "command"; name: string }
   | { type: "git-changes" | "terminal" | "problems" };
 
-const CANDIDATE = /(?<!\S)(?:@"(?<quoted>\/[^"\n]*)"|@(?<bare>(?:\\ |\S)+)|\/(?<command>[\w.-]+)(?!\S))/g;
+const CANDIDATE = /(?<!\S)(?:@"(?<quoted>\/[^"\n]*)"|@(?<bare>(?:\\ |\S)+)|\/(?<command>[\w.-]+(?::[\w.-]+)*)(?!\S))/g;
 
 /** A closed block of code is quoted from elsewhere, so what looks like a mention in it is none. */
 function outsideFences(text: string): string {
@@ -22,6 +22,14 @@ function outsideFences(text: string): string {
     kept.push(line);
   }
   return kept.join("\n");
+}
+
+/** The user's words for a command: all that follows it if it opens the message, and otherwise the rest of its line. */
+export function argumentsOf(name: string, text: string): string {
+  const found = [...text.matchAll(CANDIDATE)].find(({ groups }) => groups?.command === name);
+  if (!found) return "";
+  const rest = text.slice(found.index + found[0].length);
+  return (text.slice(0, found.index).trim() ? rest.replace(/\n.*/s, "") : rest).trim();
 }
 
 /** Each distinct mention in the text, in order. A command's name is only a candidate: it may name nothing. */

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { type Env, findCommand, type Project, type SlashCommand } from "@troupe/project";
+import { commandText, type Env, findCommand, type Project, type SlashCommand } from "@troupe/project";
 import { clip, type Image, MAX_RESULT_CHARS, messageOf, type Outcome, type Part } from "@troupe/protocol";
 import { runCommand } from "@troupe/workspace";
 import { gitChanges, gitCommit } from "./git-views.ts";
-import { findMentions, type Mention } from "./mention-syntax.ts";
+import { argumentsOf, findMentions, type Mention } from "./mention-syntax.ts";
 import { escapeEnd, escapeLineBreaks, tagged } from "./text.ts";
 
 type Result = Pick<Outcome, "status" | "text" | "images">;
@@ -44,9 +44,10 @@ const CHECK_TIMEOUT_MS = 120_000;
  */
 export async function expandMentions(text: string, sources: MentionSources): Promise<{ parts: Part[]; mode?: string }> {
   const mentions = findMentions(text);
-  const commands = mentions.flatMap((mention) =>
-    mention.type === "command" ? (findCommand(sources.project, mention.name, sources.mode) ?? []) : [],
-  );
+  const commands = mentions.flatMap((mention) => {
+    const command = mention.type === "command" && findCommand(sources.project, mention.name, sources.mode);
+    return command ? { ...command, body: commandText(command, argumentsOf(mention.name, text)) } : [];
+  });
   const attachments: Attachment[] = commands.map(commandAttachment);
   for (const mention of mentions.filter((found) => found.type !== "command")) {
     if (attachments.length >= MAX_MENTIONS || sizeOf(attachments) >= MAX_TOTAL_CHARS) {

@@ -1,5 +1,10 @@
+import { tagged } from "./text.ts";
+
 /** The user's words are kept exactly, even where they hold the closing tag: all of them are the user's. */
 export const userMessage = (text: string): string => `<user_message>\n${text}\n</user_message>`;
+
+/** What one of the user's hooks has to say to the model. */
+export const hookNotice = (event: string, text: string): string => tagged("hook", text, { event });
 
 export const schemaNotice = (schema: object): string =>
   "A program reads your result. In place of a report, give attempt_completion only JSON that fits this schema:\n" +

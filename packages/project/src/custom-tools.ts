@@ -1,6 +1,7 @@
 import { basename, relative } from "node:path";
 import { hashFile } from "@troupe/workspace";
 import type { ConfigFolder } from "./config-folder.ts";
+import { locationsOf } from "./conventions.ts";
 import { filesUnder } from "./files.ts";
 import { hashOfLines } from "./trust-store.ts";
 
@@ -9,8 +10,7 @@ const MAX_FOLDER_ENTRIES = 20_000;
 /** The files in `.roo/tools` that may be loaded, the user's before the project's. */
 export async function findCustomTools(dirs: readonly ConfigFolder[]): Promise<string[]> {
   const files: string[] = [];
-  for (const dir of dirs) {
-    const folder = dir.path(".roo", "tools");
+  for (const { dir, path: folder } of locationsOf("tools", dirs)) {
     const tools = (await dir.entries("tool", folder)).filter((path) => /(?<!\.d)\.ts$|\.js$/.test(path));
     if (tools.length === 0 || (dir.source === "project" && !(await isTrusted(dir, folder, tools)))) continue;
     for (const path of tools) dir.report.loaded("tool", path);

@@ -1,10 +1,15 @@
-export { type AgentType, loadAgentTypes } from "./agents.ts";
+export { agentSlug } from "./agents.ts";
+export { CLAUDE_TOOLS, claudeToolNamed, matchesCommand, parseToolRule } from "./claude-tools.ts";
+export { commandText } from "./command-text.ts";
 export { loadEnv, withoutSaved } from "./env.ts";
 export { readVitalText } from "./files.ts";
+export { matchesName } from "./hooks.ts";
 export { type Env, locations } from "./locations.ts";
 export type { McpServer } from "./mcp-servers.ts";
 export { resolveModel } from "./model-settings.ts";
 export { loadProject, type Project, trustProject } from "./project.ts";
+export { fitRules } from "./rule-limit.ts";
+export { type Rule, rulesForFiles } from "./rules.ts";
 export type { Settings } from "./settings-schema.ts";
 export { type Skill, skillsFor } from "./skills.ts";
 export { findCommand, type SlashCommand } from "./slash-commands.ts";

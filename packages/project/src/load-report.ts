@@ -3,7 +3,20 @@ import { pathWithin } from "@troupe/workspace";
 
 /** A file that was found, or one thing in it, and what became of it. */
 export interface Source {
-  kind: "settings" | "mode" | "rules" | "ignore" | "command" | "skill" | "mcp" | "tool" | "workflow";
+  kind:
+    | "settings"
+    | "mode"
+    | "rules"
+    | "import"
+    | "ignore"
+    | "deny"
+    | "command"
+    | "skill"
+    | "mcp"
+    | "tool"
+    | "workflow"
+    | "hook"
+    | "other";
   /** Relative to the workspace if it lies inside, and otherwise absolute. */
   file: string;
   /** The setting, mode, command, skill or server, when the entry is not about the whole file. */
@@ -21,15 +34,25 @@ export interface Claim {
   value: string;
 }
 
+/** `partial` covers only the claims that `isOriginalClaim` accepts. */
+export type Trust = boolean | "partial";
+
+/** Trust that was given before Troupe read hooks, imports and other tools' files is a hash of these claims alone. */
+export const isOriginalClaim = ({ kind, file }: Claim): boolean =>
+  kind !== "hook" &&
+  kind !== "import" &&
+  /^(\.roo|\.troupe\/|\.agents|\.claude\/workflows|\.clinerules[^/]*$|AGENTS?(\.local)?\.md$)/.test(file);
+
 /** The record of one reading of a project: what was loaded, what was skipped, and what asked for trust. */
 export class LoadReport {
   readonly sources: Source[] = [];
   readonly claims: Claim[] = [];
   readonly root: string;
-  readonly trusted: boolean;
+  readonly trusted: Trust;
+  readonly #withheld: Claim[] = [];
   readonly #warnings = new Set<string>();
 
-  constructor(root: string, trusted: boolean) {
+  constructor(root: string, trusted: Trust) {
     this.root = root;
     this.trusted = trusted;
   }
@@ -62,16 +85,25 @@ export class LoadReport {
 
   /** The one gate for whatever needs trust. Whatever passes through it is part of the trusted hash. */
   grants(kind: Source["kind"], path: string, name: string, value: unknown): boolean {
-    this.claims.push({ kind, file: printable(this.label(path)), name: printable(name), value: JSON.stringify(value) });
-    if (!this.trusted) this.skipped(kind, path, "the project is not trusted", name);
-    return this.trusted;
+    const claim = { kind, file: printable(this.label(path)), name: printable(name), value: JSON.stringify(value) };
+    this.claims.push(claim);
+    if (this.trusted === "partial" ? isOriginalClaim(claim) : this.trusted) return true;
+    this.#withheld.push(claim);
+    this.skipped(
+      kind,
+      path,
+      this.trusted ? "the project's trust does not cover it" : "the project is not trusted",
+      name,
+    );
+    return false;
   }
 
   warnings(trustHasLapsed: boolean): string[] {
-    const why = trustHasLapsed ? "has changed since it was trusted" : "is not trusted";
-    const withheld = (this.trusted ? [] : [...new Set(this.claims.map(({ file }) => file))]).map((file) => {
-      const names = this.claims.filter((claim) => claim.file === file).map(({ name }) => name);
-      return `${file}: skipped ${names.join(", ")}, as this project ${why}. Run \`troupe trust\`, or pass --trust.`;
+    const lack = trustHasLapsed ? "has changed since it was trusted" : "is not trusted";
+    const why = this.trusted ? "was trusted without that" : lack;
+    const withheld = [...new Set(this.#withheld.map(({ file }) => file))].map((file) => {
+      const names = new Set(this.#withheld.filter((claim) => claim.file === file).map(({ name }) => name));
+      return `${file}: skipped ${[...names].join(", ")}, as this project ${why}. Run \`troupe trust\`, or pass --trust.`;
     });
     return [...this.#warnings, ...withheld].map(printable);
   }

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import type { ConfigFolder } from "./config-folder.ts";
+import type { Location } from "./conventions.ts";
 import { type Document, describeError, isRecord } from "./document.ts";
 import { HTTP_URL, isHttpUrl } from "./http-url.ts";
 import type { Env } from "./locations.ts";
@@ -24,15 +25,16 @@ export interface ServerFile {
   dir: ConfigFolder;
   path: string;
   document: Document;
+  dialect?: Location["dialect"];
 }
 
 /** A file that is only about servers, as Roo Code's are. */
-export async function readServerFile(dir: ConfigFolder, name: string): Promise<ServerFile | undefined> {
-  const path = dir.path(name);
+export async function readServerFile(file: Omit<ServerFile, "document">): Promise<ServerFile | undefined> {
+  const { dir, path } = file;
   const document = await dir.document("mcp", path);
   if (!document) return undefined;
   const { data } = document;
-  if (isRecord(data) && (isRecord(data.mcpServers) || Object.keys(data).length === 0)) return { dir, path, document };
+  if (isRecord(data) && (isRecord(data.mcpServers) || Object.keys(data).length === 0)) return { ...file, document };
   const place = document.placeOf(["mcpServers"]);
   return void dir.report.rejected("mcp", path, `${place}: expected servers by name under mcpServers`);
 }
@@ -60,7 +62,7 @@ function readServer(file: ServerFile, name: string, written: unknown, env: Env):
   if (source === "project" && !report.grants("mcp", path, `MCP server ${name}`, entry)) return undefined;
 
   const unset = new Set<string>();
-  const transport = transportOf(entry, report.root, (value) => expand(value, report.root, env, unset));
+  const transport = transportOf(entry, report.root, (value) => expand(value, file, env, unset));
   for (const variable of unset) {
     report.warn(`${document.placeOf(key)}: server "${name}" uses ${variable}, which is not set.`);
   }
@@ -91,10 +93,16 @@ function transportOf(entry: McpEntry, root: string, fill: (value: unknown) => st
   return { type: isSse ? "sse" : "streamable-http", url, headers: fillEach(entry.headers) };
 }
 
+const VARIABLE = /\$\{(env:)?(\w+)(?::-([^}]*))?\}/g;
+
 /** A variable that is not set stays as it was written, and is added to `unset`. */
-const expand = (value: unknown, root: string, env: Env, unset: Set<string>): string =>
-  String(value).replace(/\$\{(?:workspaceFolder|env:(\w+))\}/g, (written, variable?: string) => {
-    if (variable === undefined) return root;
-    if (env[variable] === undefined) unset.add(variable);
-    return env[variable] ?? written;
+const expand = (value: unknown, { dir, dialect }: ServerFile, env: Env, unset: Set<string>): string =>
+  String(value).replace(VARIABLE, (written, prefix: string | undefined, name: string, fallback?: string) => {
+    // In Roo Code's files, a plain `${NAME}` is left for the server's own shell.
+    const isKnown = dialect === "claude" || (fallback === undefined && (prefix || name === "workspaceFolder"));
+    if (!isKnown) return written;
+    if (!prefix && (name === "workspaceFolder" || name === "CLAUDE_PROJECT_DIR")) return dir.report.root;
+    if (fallback !== undefined) return env[name] || fallback;
+    if (env[name] === undefined) unset.add(name);
+    return env[name] ?? written;
   });

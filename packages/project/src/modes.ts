@@ -1,17 +1,20 @@
 import type { Mode } from "@troupe/protocol";
+import { loadAgents } from "./agents.ts";
 import { BUILT_IN_MODES } from "./built-in-modes.ts";
 import type { ConfigFolder } from "./config-folder.ts";
+import { locationsOf } from "./conventions.ts";
 import { describeError, isRecord } from "./document.ts";
 import { ModeEntry, toMode } from "./mode-schema.ts";
 
 /** Project over global over built-in, as whole records. An override keeps the place of the mode that it replaces. */
-export async function loadModes(config: ConfigFolder, project: ConfigFolder): Promise<Mode[]> {
-  const custom = [...(await readModes(config, "custom_modes.yaml")), ...(await readModes(project, ".roomodes"))];
-  return [...new Map([...BUILT_IN_MODES, ...custom].map((mode) => [mode.slug, mode])).values()];
+export async function loadModes(config: ConfigFolder, dirs: readonly ConfigFolder[]): Promise<Mode[]> {
+  const custom = await readModes(config, config.path("custom_modes.yaml"));
+  for (const { dir, path } of locationsOf("modes", dirs)) custom.push(...(await readModes(dir, path)));
+  const all = [...BUILT_IN_MODES, ...custom, ...(await loadAgents(dirs, custom))];
+  return [...new Map(all.map((mode) => [mode.slug, mode])).values()];
 }
 
-async function readModes(dir: ConfigFolder, fileName: string): Promise<Mode[]> {
-  const file = dir.path(fileName);
+async function readModes(dir: ConfigFolder, file: string): Promise<Mode[]> {
   const document = await dir.document("mode", file);
   if (!document) return [];
   const { data } = document;

@@ -1,13 +1,18 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type FolderRules, type Mode, UsageError } from "@troupe/protocol";
+import { type FolderRules, type Hook, type Mode, UsageError } from "@troupe/protocol";
+import { topAbove } from "@troupe/workspace";
+import { readClaudeSettings } from "./claude-settings.ts";
 import { ConfigFolder, ProjectFolder } from "./config-folder.ts";
+import { locationsOf, NOT_READ } from "./conventions.ts";
 import { findCustomTools } from "./custom-tools.ts";
-import { type Claim, LoadReport, type Source } from "./load-report.ts";
+import { denialsOf, withDenials, withoutDenied } from "./deny-rules.ts";
+import { loadHooks } from "./hooks.ts";
+import { type Claim, isOriginalClaim, LoadReport, type Source, type Trust } from "./load-report.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
 import { loadServers, type McpServer, readServerFile } from "./mcp-servers.ts";
 import { loadModes } from "./modes.ts";
-import { loadPathRules } from "./path-rules.ts";
+import { foldersDown, loadPathRules } from "./path-rules.ts";
 import { patternsFor } from "./protect.ts";
 import { loadRules, type Rule } from "./rules.ts";
 import { mergeSettings, readSettings } from "./settings.ts";
@@ -22,21 +27,26 @@ export interface Project {
   root: string;
   /** Whether its own files may start programs and grant approvals. */
   trusted: boolean;
+  /** Its trust is older than its hooks, its imports or its files for other tools, and does not cover them. */
+  partlyTrusted?: boolean;
   settings: Settings;
   modes: Mode[];
-  /** Of every mode, in the order of the system prompt. */
+  /** Of every mode, in the order of the system prompt, and not yet cut to fit a model. */
   rules: Rule[];
   commands: SlashCommand[];
   /** Of every mode; `skillsFor` picks one mode's. */
   skills: Skill[];
   workflows: SavedWorkflow[];
   mcpServers: McpServer[];
+  hooks: Hook[];
   /** Absolute paths. Of two tools with one name, the one in the later file wins. */
   customToolFiles: string[];
   /** In gitignore syntax: paths whose writes always ask. */
   protect: string;
   /** In gitignore syntax: paths that no tool may read or write. */
   ignore: string;
+  /** In gitignore syntax: paths that no tool may write. */
+  readOnly?: string;
   /** The rules for the rest of the repository, if the workspace is a subfolder of one. */
   above: FolderRules[];
   /** One line each, for the user. */
@@ -52,14 +62,15 @@ interface ProjectOptions {
 }
 
 /** Reads what the project and its user say, and starts nothing. `trust` trusts the project for this once. */
-export async function loadProject({ workspace, env, trust }: ProjectOptions & { trust?: boolean }): Promise<Project> {
+export async function loadProject({ workspace, env, trust }: ProjectOptions & { trust?: Trust }): Promise<Project> {
   const root = realWorkspace(workspace);
   const hash = trust ? undefined : await trustedHash(locations(env).home, root);
-  if (trust || hash !== undefined) {
+  for (const level of trust ? [trust] : hash === undefined ? [] : ([true, "partial"] as const)) {
     // The hash is of the very reading that is used, so no file can change between the check and the use.
-    const report = new LoadReport(root, true);
+    const report = new LoadReport(root, level);
     const project = await read(report, env);
-    if (trust || hashOfClaims(report.claims) === hash) return { ...project, warnings: report.warnings(false) };
+    const granted = level === "partial" ? report.claims.filter(isOriginalClaim) : report.claims;
+    if (trust || hashOfClaims(granted) === hash) return { ...project, warnings: report.warnings(false) };
   }
   const report = new LoadReport(root, false);
   return { ...(await read(report, env)), warnings: report.warnings(hash !== undefined) };
@@ -87,39 +98,50 @@ function realWorkspace(workspace = "."): string {
 async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnings">> {
   const { root, sources } = report;
   const { home, configDir } = locations(env);
-  const { ignore, protect, above } = await loadPathRules(report);
   const config = new ConfigFolder(report, realOrSame(configDir));
   const user = new ConfigFolder(report, realOrSame(userFolder(env)));
-  const project = new ProjectFolder(report, ignore);
-  // In the user's own folder the two `.roo` folders are one, and it is held to the stricter rules.
-  const dirs = user.folder === root ? [project] : [user, project];
+  const top = topAbove(root) ?? root;
+  // In the user's own folder, the project's files and the user's are one, and are held to the stricter rules.
+  const users = user.folder === root ? [] : [user];
+  // Deny rules count from the top of the repository, as ignore rules do, and come first as they hide files too.
+  const downToRoot = foldersDown(top, root).map(
+    (folder) => new ProjectFolder(report, { ignore: "", above: [] }, folder),
+  );
+  const claudeFiles = await readClaudeSettings([...users, ...downToRoot]);
+  const denials = denialsOf(claudeFiles, user.folder);
+  const { ignore, protect, readOnly, above } = await loadPathRules(report, top, denials.paths);
+  const project = new ProjectFolder(report, { ignore, above });
+  const dirs = [...users, project];
 
   const userFile = await readSettings(config, config.folder);
   const ownFolder = project.path(".troupe");
   const projectFile = ownFolder === config.folder ? undefined : await readSettings(project, ownFolder);
-  const modes = await loadModes(config, project);
-  const serverFiles = [
-    await readServerFile(config, "mcp_settings.json"),
-    userFile,
-    await readServerFile(project, ".roo/mcp.json"),
-    projectFile,
-  ];
-  const settings = mergeSettings(report, userFile?.settings ?? {}, projectFile);
-  const rules = await loadRules(dirs, project, modes, above[0]?.ignore && ignore);
+  const modes = (await loadModes(config, dirs)).filter(({ slug }) => !denials.modes.includes(slug));
+  const serverFiles = [await readServerFile({ dir: config, path: config.path("mcp_settings.json") }), userFile];
+  for (const location of locationsOf("servers", [project])) serverFiles.push(await readServerFile(location));
+  const settings = withDenials(mergeSettings(report, userFile?.settings ?? {}, projectFile), denials);
+  const rules = await loadRules({ dirs, project, home: user.folder }, modes);
+  const hooks = await loadHooks([...claudeFiles, userFile, projectFile], project);
   const skills = await loadSkills(dirs);
   const workflows = await loadWorkflows(config, dirs);
+  for (const path of NOT_READ.map((name) => project.path(name)).filter((file) => project.has(file))) {
+    report.skipped("other", path, "Troupe does not read it");
+  }
   return {
     root,
-    trusted: report.trusted,
+    trusted: Boolean(report.trusted),
+    ...(report.trusted === "partial" && { partlyTrusted: true }),
     settings,
     modes,
     rules,
     commands: await loadCommands(dirs, { modes, skills, workflows }),
     skills,
     workflows,
-    mcpServers: loadServers(serverFiles, env),
+    mcpServers: withoutDenied(loadServers([...serverFiles, projectFile], env), denials),
+    hooks,
     customToolFiles: await findCustomTools(dirs),
     ignore,
+    readOnly,
     protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...project.linkTargets])].join("\n"),
     above,
     sources,

@@ -1,109 +1,165 @@
-import { basename } from "node:path";
+import { basename, dirname, extname, posix, relative } from "node:path";
 import type { Mode } from "@troupe/protocol";
-import { pathWithin } from "@troupe/workspace";
-import type { ConfigFolder } from "./config-folder.ts";
-import { filesUnder } from "./files.ts";
+import { pathMatcher, pathWithin } from "@troupe/workspace";
+import * as z from "zod";
+import { type ConfigFolder, type PathRules, ProjectFolder } from "./config-folder.ts";
+import { type Convention, conventionsFor, type Location, locate } from "./conventions.ts";
+import { List, parseMarkdown } from "./front-matter.ts";
+import { LoadReport } from "./load-report.ts";
+import { type Env, userFolder } from "./locations.ts";
+import { importsOf, type RuleFile } from "./rule-imports.ts";
 
-/** A file for the system prompt. */
+/** A file of instructions for the model. */
 export interface Rule {
   /** Relative to the workspace, or starting with `~/`: the same on every machine. */
   file: string;
   text: string;
-  /** Whether `text` is only the start of the file. */
-  cut: boolean;
   /** The slug of the only mode that it applies to. */
   mode?: string;
+  /** In gitignore syntax. It stays out of the system prompt, and comes when a task touches one of these files. */
+  paths?: string;
 }
 
-/** For the rules that all modes share, and again for each mode's own. */
-const MAX_RULE_CHARS = 60_000;
-const MAX_FOLDER_ENTRIES = 1000;
+type Found = RuleFile & Pick<Rule, "paths"> & { isImport?: boolean };
+
+const ROWS = conventionsFor("rules");
+const IN_EVERY_FOLDER = ROWS.filter(({ everyFolder }) => everyFolder);
 const LITTER =
   /^Thumbs\.db$|\.(DS_Store|bak|cache|crdownload|db|dmp|dump|eslintcache|lock|log|old|part|partial|pyc|pyo|stackdump|swo|swp|temp|tmp)$/;
+/** A dependency's instructions are for its own authors. */
+const DEPENDENCY = /(^|\/)(node_modules|site-packages|vendor)(\/|$)/;
 
-interface Found {
-  dir: ConfigFolder;
-  path: string;
-  text: string;
+const Scope = z.object({ paths: List.optional(), globs: List.optional(), alwaysApply: z.unknown().optional() });
+
+interface Folders {
+  /** The user's home, if it is not the workspace, and then the workspace. */
+  dirs: readonly ConfigFolder[];
+  project: ProjectFolder;
+  home: string;
+}
+
+/** Each mode's own rules, then the ignore rules, then those that all modes share. */
+export async function loadRules(folders: Folders, modes: readonly Mode[]): Promise<Rule[]> {
+  const { dirs, project, home } = folders;
+  const rules: Rule[] = [];
+  for (const { slug } of modes) {
+    const rows = ROWS.filter(({ perMode }) => perMode).map((row) => ({
+      ...row,
+      paths: row.paths.map((path) => `${path}-${slug}`),
+    }));
+    rules.push(...toRules(await readRows(rows, dirs, home), home).map((rule) => ({ ...rule, mode: slug })));
+  }
+  const ignore = project.pathRules.ignore.replace(/^\/\.rooignore$/gm, "").trim();
+  if (ignore) rules.push({ file: ".rooignore", text: ignore });
+
+  const firstOfFolder = ROWS.findIndex(({ everyFolder }) => everyFolder);
+  const shared = await readRows(ROWS.slice(0, firstOfFolder), dirs, home);
+  for (const dir of project.parents()) shared.push(...(await readRows(IN_EVERY_FOLDER, [dir], home)));
+  shared.push(...(await readRows(ROWS.slice(firstOfFolder), dirs, home)));
+  return [...rules, ...toRules(shared, home)];
 }
 
 /**
- * In the order in which Roo Code shows them. `dirs` ends with the project's.
- * `ignore`, if the folders above have added to them, is all the ignore rules, and is shown in place of the file.
+ * The rules that hold only for these files of the workspace: those that name them, and those of the subfolders that
+ * they lie in. No trust was given with a subfolder's in view, so they may reach nothing outside the project.
  */
-export async function loadRules(
-  dirs: readonly ConfigFolder[],
-  project: ConfigFolder,
-  modes: readonly Mode[],
-  ignore?: string,
-): Promise<Rule[]> {
-  const rules: Rule[] = [];
-  for (const { slug } of modes) {
-    const own = await foldersOrFile(dirs, project, `-${slug}`);
-    rules.push(...withinLimit(own).map((rule) => ({ ...rule, mode: slug })));
-  }
-  const shared = [
-    ...(ignore
-      ? [{ dir: project, path: project.path(".rooignore"), text: ignore }]
-      : await firstOf(project, [".rooignore"])),
-    ...(await firstOf(project, ["AGENTS.md", "AGENT.md"])),
-    ...(await firstOf(project, ["AGENTS.local.md"])),
-    ...(await foldersOrFile(dirs, project, "")),
-  ];
-  return [...rules, ...withinLimit(shared)];
-}
-
-async function foldersOrFile(dirs: readonly ConfigFolder[], project: ConfigFolder, suffix: string): Promise<Found[]> {
-  const found: Found[] = [];
-  for (const dir of dirs) found.push(...(await readFolder(dir, dir.path(".roo", `rules${suffix}`))));
-  return firstOf(project, [`.roorules${suffix}`, `.clinerules${suffix}`], found);
-}
-
-/** What was found already, or else the first of these files that says anything. */
-async function firstOf(dir: ConfigFolder, names: readonly string[], already: Found[] = []): Promise<Found[]> {
-  let found = already;
-  for (const path of names.map((name) => dir.path(name)).filter((file) => dir.has(file))) {
-    if (found[0]) dir.report.skipped("rules", path, `${labelOf(found[0])} comes first`);
-    else found = await readRule(dir, path);
-  }
-  return found;
-}
-
-async function readFolder(dir: ConfigFolder, folder: string): Promise<Found[]> {
-  if (!dir.has(folder)) return [];
-  const paths = await filesUnder(folder, MAX_FOLDER_ENTRIES, (path) => dir.admits("rules", path)).catch(
-    (error) => void dir.report.unreadable("rules", folder, error),
+export async function rulesForFiles(
+  project: PathRules & { root: string; rules: readonly Rule[] },
+  env: Env,
+  mode: string,
+  files: readonly string[],
+) {
+  const home = userFolder(env);
+  const named = project.rules.filter(
+    (rule) => rule.paths && (rule.mode ?? mode) === mode && files.some(pathMatcher(rule.paths)),
   );
-  const sortKey = (path: string) => basename(path).toLowerCase();
-  const wanted = (paths ?? []).filter((path) => !LITTER.test(basename(path)));
+  const dir = new ProjectFolder(new LoadReport(project.root, false), project);
   const found: Found[] = [];
-  for (const path of wanted.sort((a, b) => Number(sortKey(a) > sortKey(b)) - Number(sortKey(a) < sortKey(b)))) {
-    found.push(...(await readRule(dir, path)));
+  for (const folder of new Set(files.flatMap(foldersDownTo))) {
+    if (!DEPENDENCY.test(folder)) found.push(...(await readRows(IN_EVERY_FOLDER, [dir], home, folder)));
+  }
+  const visible = found.filter(({ path }) => !dir.isIgnored(path));
+  const isNew = ({ text }: Rule) => !project.rules.some((known) => known.text === text && !known.paths && !known.mode);
+  return [...toRules(visible, home), ...named].filter(isNew);
+}
+
+const foldersDownTo = (file: string): string[] => {
+  const folder = posix.dirname(file);
+  return /^(\.$|\.\.(\/|$)|\/)/.test(folder) ? [] : [...foldersDownTo(folder), folder];
+};
+
+async function readRows(rows: readonly Convention[], dirs: readonly ConfigFolder[], home: string, under = ".") {
+  const found: Found[] = [];
+  let earlier: Found | undefined;
+  for (const row of rows) {
+    const hiding = row.fallback && earlier;
+    const before = found.length;
+    const paths = row.paths.map((path) => posix.join(under, path));
+    for (const location of locate([{ ...row, paths }], dirs).filter(({ dir, path }) => dir.has(path))) {
+      if (hiding) location.dir.report.skipped("rules", location.path, `${labelOf(hiding, home)} comes first`);
+      else found.push(...(await readLocation(location, home)));
+    }
+    earlier = hiding || found[before];
   }
   return found;
 }
 
-async function readRule(dir: ConfigFolder, path: string): Promise<Found[]> {
-  const text = (await dir.text("rules", path))?.trim();
-  if (!text?.includes("\0")) return text ? [{ dir, path, text }] : [];
-  dir.report.skipped("rules", path, "it is not text");
-  return [];
+/** A folder is read in the order of its files' base names, as in Roo Code. */
+async function readLocation({ dir, path: top, dialect, except = [] }: Location, home: string): Promise<Found[]> {
+  const isRule = (path: string) =>
+    path === top ||
+    (!LITTER.test(basename(path)) &&
+      !except.includes(dirname(relative(top, path)).split("/")[0] ?? "") &&
+      (!dialect || /^\.mdc?$/i.test(extname(path))));
+  const sortKey = (path: string) => basename(path).toLowerCase();
+  const paths = (await dir.files("rules", top)).filter(isRule);
+  const found: Found[] = [];
+  for (const path of paths.sort((a, b) => Number(sortKey(a) > sortKey(b)) - Number(sortKey(a) < sortKey(b)))) {
+    const text = (await dir.text("rules", path))?.trim();
+    if (text?.includes("\0")) dir.report.skipped("rules", path, "it is not text");
+    else if (text) {
+      const rule = path === top ? { dir, path, text } : scoped({ dir, path, text }, dialect);
+      const imports = rule && dialect === "claude" ? await importsOf(rule, home) : [];
+      if (rule?.text) found.push(rule, ...imports.map((file) => ({ ...file, paths: rule.paths, isImport: true })));
+    }
+  }
+  return found;
 }
 
-function withinLimit(files: readonly Found[]): Rule[] {
-  let room = MAX_RULE_CHARS;
-  return files.map((found) => {
-    const { dir, path, text } = found;
-    const kept = text.length <= room ? text : text.slice(0, text.lastIndexOf("\n", room) + 1);
-    room -= kept.length;
-    const cut = kept !== text;
-    const why = `rules are limited to ${MAX_RULE_CHARS} characters`;
-    if (cut) dir.report.warn(`${dir.report.label(path)} is cut short in the prompt: ${why}.`);
-    if (kept) dir.report.loaded("rules", path);
-    else dir.report.skipped("rules", path, why);
-    return { file: labelOf(found), text: kept, cut };
+/** In a folder of rules, front matter may name the files that a rule is for. */
+function scoped(file: RuleFile, dialect: Convention["dialect"]): Found | undefined {
+  const { dir, path } = file;
+  const parsed = parseMarkdown(dir.report.label(path), file.text, Scope);
+  if ("problem" in parsed) return dialect === "cursor" ? void dir.report.rejected("rules", path, parsed.problem) : file;
+  const { paths = [], globs = [], alwaysApply } = parsed.fields;
+  if (/^true$/i.test(String(alwaysApply))) return { ...file, text: parsed.body };
+  const patterns = (dialect === "cursor" ? globs : paths).flatMap(withoutBraces);
+  if (patterns.length > 0) return { ...file, text: parsed.body, paths: patterns.join("\n") };
+  if (dialect !== "cursor") return file;
+  return void dir.report.skipped("rules", path, "it has neither alwaysApply nor globs");
+}
+
+/** Gitignore syntax has no `{a,b}`, and no `./`. */
+function withoutBraces(glob: string): string[] {
+  const [, before, choices, after] = /^(.*?)\{([^{}]*)\}(.*)$/.exec(glob) ?? [];
+  if (choices === undefined) return [glob.replace(/^\.\//, "/")];
+  return choices.split(",").flatMap((choice) => withoutBraces(`${before}${choice.trim()}${after}`));
+}
+
+/** Projects keep copies of one text for several tools, and the model needs only one. */
+function toRules(files: readonly Found[], home: string): Rule[] {
+  return files.flatMap((found) => {
+    const { dir, path, text, paths } = found;
+    const kind = found.isImport ? "import" : "rules";
+    const first = files.find((other) => other.text === text && (!other.paths || other.paths === paths)) ?? found;
+    if (first === found) dir.report.loaded(kind, path, paths && `for ${paths.replaceAll("\n", ", ")}`);
+    else if (first.path !== path) dir.report.skipped(kind, path, `${labelOf(first, home)} says the same`);
+    return first === found ? { file: labelOf(found, home), text, ...(paths && { paths }) } : [];
   });
 }
 
-const labelOf = ({ dir, path }: Found): string =>
-  `${dir.source === "global" ? "~/" : ""}${pathWithin(dir.folder, path)}`;
+function labelOf({ dir, path }: RuleFile, home: string): string {
+  if (dir instanceof ProjectFolder && pathWithin(dir.top, path) !== undefined) return relative(dir.report.root, path);
+  const inHome = pathWithin(home, path);
+  return inHome === undefined ? path : `~/${inHome}`;
+}

@@ -83,11 +83,12 @@ export const Settings = z
       .describe("When and by whom a long conversation is summarised"),
     embeddings: z.object(endpoint).partial().describe("The endpoint that adds embeddings to codebase_search"),
     imageGeneration: z.object(endpoint).partial().describe("The endpoint behind generate_image"),
-    // Entries are checked one by one later, so that a bad server costs only itself.
+    // Entries are checked one by one later, so that a bad server or hook costs only itself.
+    hooks: z.unknown(),
     mcpServers: z.record(z.string(), z.unknown()),
   })
   .partial();
 export type SettingsFile = z.infer<typeof Settings>;
 
-/** The merge of the user's settings and the project's. Their servers are in `Project.mcpServers`. */
-export type Settings = Omit<SettingsFile, "$schema" | "mcpServers">;
+/** The merge of the user's settings and the project's. Their servers and hooks are in `Project`. */
+export type Settings = Omit<SettingsFile, "$schema" | "mcpServers" | "hooks">;

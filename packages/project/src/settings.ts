@@ -29,7 +29,7 @@ export async function readSettings(dir: ConfigFolder, folder: string): Promise<F
     report.warn(`${document.placeOf(key)}: unknown setting "${key.join(".")}" is ignored.`);
   }
   report.loaded("settings", path);
-  const { $schema, mcpServers, ...settings } = data;
+  const { $schema, mcpServers, hooks, ...settings } = data;
   return { dir, path, document, settings };
 }
 

@@ -1,7 +1,8 @@
 import { basename, dirname, join } from "node:path";
 import * as z from "zod";
 import type { ConfigFolder } from "./config-folder.ts";
-import { parseMarkdown } from "./front-matter.ts";
+import { type Location, locationsOf } from "./conventions.ts";
+import { firstLineOf, List, parseMarkdown } from "./front-matter.ts";
 
 export interface Skill {
   name: string;
@@ -12,19 +13,16 @@ export interface Skill {
   body: string;
   /** The slugs of the modes that it applies to; none means all. */
   modes: string[];
+  /** Only a person may start it, as a slash command. */
+  userOnly?: boolean;
 }
 
-const fieldsFor = (folderName: string) =>
-  z.object({
-    name: z
-      .string()
-      .max(64)
-      .regex(/^[a-z\d]+(-[a-z\d]+)*$/, "expected lower-case letters and digits, joined by single hyphens")
-      .refine((name) => name === folderName, "must be the name of the skill's folder"),
-    description: z.string().trim().min(1, "must not be empty").max(1024),
-    modeSlugs: z.array(z.string()).optional(),
-    mode: z.string().optional(),
-  });
+const Fields = z.object({
+  description: z.string().trim().optional(),
+  "disable-model-invocation": z.stringbool().or(z.boolean()).optional(),
+  modeSlugs: List.optional(),
+  mode: z.string().optional(),
+});
 
 /** The skills that a mode has, by name. */
 export function skillsFor({ skills }: { skills: readonly Skill[] }, mode: string): Skill[] {
@@ -33,35 +31,40 @@ export function skillsFor({ skills }: { skills: readonly Skill[] }, mode: string
   return [...winners.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** Of two with one name, the later wins: project over global, then a mode's over all modes', then `.roo`. */
+/** Of two with one name, the later wins: project over global, then a mode's over all modes', then the later row's. */
 export async function loadSkills(dirs: readonly ConfigFolder[]): Promise<Skill[]> {
   const skills: Skill[] = [];
   for (const dir of dirs) {
-    const found = [...(await skillsUnder(dir, ".agents")), ...(await skillsUnder(dir, ".roo"))];
+    const found: Skill[] = [];
+    for (const location of locationsOf("skills", [dir])) found.push(...(await skillsAt(location)));
     skills.push(...found.sort((a, b) => Math.sign(a.modes.length) - Math.sign(b.modes.length)));
   }
   return skills;
 }
 
-async function skillsUnder(dir: ConfigFolder, rootName: string): Promise<Skill[]> {
+async function skillsAt({ dir, path, perMode }: Location): Promise<Skill[]> {
+  const beside = perMode ? await dir.entries("skill", dirname(path)) : [];
   const skills: Skill[] = [];
-  for (const group of await dir.entries("skill", dir.path(rootName))) {
-    const match = /^skills(?:-(.+))?$/.exec(basename(group));
-    for (const folder of match ? await dir.entries("skill", group) : []) {
-      const skill = await readSkill(dir, join(folder, "SKILL.md"), match?.[1]);
+  for (const group of [path, ...beside.filter((entry) => entry.startsWith(`${path}-`))]) {
+    for (const folder of await dir.entries("skill", group)) {
+      const skill = await readSkill(dir, folder, group.slice(path.length + 1));
       if (skill) skills.push(skill);
     }
   }
   return skills;
 }
 
-async function readSkill(dir: ConfigFolder, path: string, folderMode: string | undefined): Promise<Skill | undefined> {
+/** A skill goes by its folder's name, whatever its front matter calls it. */
+async function readSkill(dir: ConfigFolder, folder: string, folderMode: string): Promise<Skill | undefined> {
+  const path = join(folder, "SKILL.md");
   const text = await dir.text("skill", path);
   if (text === undefined) return undefined;
-  const folder = dirname(path);
-  const parsed = parseMarkdown(dir.report.label(path), text, fieldsFor(basename(folder)));
-  if ("problem" in parsed) return void dir.report.rejected("skill", path, parsed.problem, basename(folder));
-  const { name, description, mode = folderMode, modeSlugs = mode ? [mode] : [] } = parsed.fields;
+  const name = basename(folder);
+  const parsed = parseMarkdown(dir.report.label(path), text, Fields);
+  if ("problem" in parsed) return void dir.report.rejected("skill", path, parsed.problem, name);
+  const { fields, body } = parsed;
+  const { mode = folderMode, modeSlugs: modes = mode ? [mode] : [], "disable-model-invocation": userOnly } = fields;
   dir.report.loaded("skill", path, name);
-  return { name, description, source: dir.source, folder, body: parsed.body, modes: modeSlugs };
+  const description = fields.description || firstLineOf(body);
+  return { name, description, source: dir.source, folder, body, modes, ...(userOnly && { userOnly }) };
 }

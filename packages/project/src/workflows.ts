@@ -2,6 +2,7 @@ import { relative } from "node:path";
 import { messageOf } from "@troupe/protocol";
 import { hashFile, hashOf } from "@troupe/workspace";
 import type { ConfigFolder } from "./config-folder.ts";
+import { locationsOf } from "./conventions.ts";
 import { filesUnder } from "./files.ts";
 import { hashOfLines } from "./trust-store.ts";
 
@@ -23,7 +24,7 @@ const MAX_FOLDER_ENTRIES = 20_000;
 /** By name. Of two with one name, the later wins: the project's over the user's, then `.troupe` over `.claude`. */
 export async function loadWorkflows(config: ConfigFolder, dirs: readonly ConfigFolder[]): Promise<SavedWorkflow[]> {
   const folders = new Map([[config.path("workflows"), config]]);
-  for (const dir of dirs) for (const top of [".claude", ".troupe"]) folders.set(dir.path(top, "workflows"), dir);
+  for (const { dir, path } of locationsOf("workflows", dirs)) folders.set(path, dir);
   const workflows = new Map<string, SavedWorkflow>();
   for (const [folder, dir] of folders) {
     const found = await workflowsIn(dir, folder);

@@ -5,7 +5,7 @@ import { type Files, load, scene } from "./scene.ts";
 
 describe("rules", () => {
   const filesOf = async (files: Files) => (await load(files)).rules.map(({ file }) => file);
-  const each = (...names: string[]) => Object.fromEntries(names.map((name) => [name, "text"]));
+  const each = (...names: string[]) => Object.fromEntries(names.map((name) => [name, name]));
 
   it("come in Roo Code's order, a folder's by base name", async () => {
     const order = [
@@ -32,13 +32,7 @@ describe("rules", () => {
     const project = scene(each(".roo/rules/a.md"));
     project.link(".roo/rules/again", ".roo/rules");
     project.link(".roo/rules/broken", "nowhere");
-    expect((await project.load()).rules).toEqual([{ file: ".roo/rules/a.md", text: "text", cut: false }]);
-  });
-
-  it("are cut at a line when too long, with a warning", async () => {
-    const { rules, warnings } = await load({ "AGENTS.md": "123456\n".repeat(10_000) });
-    expect(rules).toEqual([{ file: "AGENTS.md", text: "123456\n".repeat(8571), cut: true }]);
-    expect(warnings).toEqual([expect.stringContaining("AGENTS.md is cut short")]);
+    expect((await project.load()).rules).toEqual([{ file: ".roo/rules/a.md", text: ".roo/rules/a.md" }]);
   });
 });
 
@@ -76,15 +70,10 @@ describe("slash commands", () => {
   });
 
   it("still work with broken front matter or an unknown mode", async () => {
-    const broken = "---\nmode: [\n---\nBODY";
+    const broken = "---\nmode: [a]\n---\nBODY";
     const project = await load({ ".roo/commands/a.md": broken, ".roo/commands/b.md": "---\nmode: nope\n---\nB" });
     expect(project.commands.slice(0, 2)).toMatchObject([{ body: broken }, { body: "B", mode: undefined }]);
     expect(project.warnings).toEqual([expect.stringMatching(/a\.md:\d: /), expect.stringContaining('no mode "nope"')]);
-  });
-
-  it("say how to mend a description that holds a colon", async () => {
-    const { warnings } = await load({ ".roo/commands/a.md": "---\ndescription: Use when: stuck\n---\nBODY" });
-    expect(warnings).toEqual([expect.stringMatching(/a\.md:2: .*in quotes/)]);
   });
 });
 
@@ -106,11 +95,11 @@ describe("skills", () => {
 
   it("name a bad one with its line, and load the rest", async () => {
     const project = await load({
-      ".roo/skills/a/SKILL.md": skill("other", ""),
-      ".roo/skills/b/SKILL.md": skill("b", ""),
+      ".roo/skills/a/SKILL.md": skill("a", "", "mode: [a]\n"),
+      ".roo/skills/b/SKILL.md": "# Tidy up\nSteps",
     });
-    expect(project.skills.map(({ name }) => name)).toEqual(["b"]);
-    expect(project.warnings).toEqual([expect.stringMatching(/^\.roo\/skills\/a\/SKILL\.md:2: name: must be the name/)]);
+    expect(project.skills).toMatchObject([{ name: "b", description: "Tidy up" }]);
+    expect(project.warnings).toEqual([expect.stringMatching(/^\.roo\/skills\/a\/SKILL\.md:4: mode: /)]);
   });
 });
 

@@ -120,6 +120,7 @@ export interface FolderRules {
   folder: string;
   ignore: string;
   protect: string;
+  readOnly?: string;
 }
 
 /** The rules of one run. They travel with each call, so that any host can enforce them. */
@@ -132,6 +133,8 @@ export interface Policy {
   ignore: string;
   /** In gitignore syntax: paths whose writes always ask. */
   protect: string;
+  /** In gitignore syntax: paths that no tool may write. */
+  readOnly?: string;
   /** For paths outside the workspace: the folders above it, nearest first, up to the top of its repository. */
   above?: readonly FolderRules[];
   /** Confine commands to the workspace, without network. */

@@ -7,14 +7,18 @@ export const UserCommand = z.object({
   variables: z.record(z.string(), z.string()).optional(),
   /** The command as a person would write it, if it differs: with the variables filled in. */
   shown: z.string().optional(),
+  /** Only a hook has input. */
+  stdin: z.string().optional(),
+  timeoutSeconds: z.number().optional(),
 });
 export type UserCommand = z.infer<typeof UserCommand>;
 
 export const CommandResult = z.object({
   /** The exit code, or why the command was stopped. */
   exit: z.union([z.int(), z.enum(["timeout", "aborted"])]),
-  /** Both stdout and stderr. */
+  /** Both stdout and stderr, unless the command had input. */
   output: z.string(),
+  stderr: z.string().optional(),
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 

@@ -1,8 +1,9 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
-import { Block, Image, Part, Todo } from "./conversation.ts";
+import { Block, Call, Image, Part, Todo } from "./conversation.ts";
 import { CommandResult, DeliveryPlan, FailureCause, ReviewRequest } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
+import { HookRun } from "./hooks.ts";
 import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { SavedRepository } from "./repository.ts";
 import { RecordedOptions } from "./run-options.ts";
@@ -29,7 +30,7 @@ const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Typ
   z.object({ ...envelope, type: z.literal(type), ...shape });
 
 const callId = z.string();
-const commandName = z.enum(["setup", "verify", "check"]);
+const commandName = z.enum(["setup", "verify", "check", "hook"]);
 const snapshot = z.string();
 const shown = { label: z.string().optional(), phase: z.string().optional() };
 const spending = { tokens: Tokens, costUsd: z.number().nullable() };
@@ -61,8 +62,6 @@ export const JournalEvent = z.discriminatedUnion("type", [
     model: ModelChoice,
     workspace: z.string(),
     todos: z.array(Todo),
-    /** Opens its system prompt, in place of its mode's role. */
-    role: z.string().optional(),
     /** A root with a `base` works in its own copy of that snapshot, and its work is held. */
     base: snapshot.optional(),
     /** The larger job that a root belongs to, and is shown with. */
@@ -95,6 +94,10 @@ export const JournalEvent = z.discriminatedUnion("type", [
 
   // The conversation.
   event("message.queued", { text: z.string(), images: z.array(Image).optional() }),
+  /** A hook has kept the message at this place in the queue from the model. */
+  event("message.blocked", { index: z.int() }),
+  /** The hooks let the task stop with its last reply, unless there is an objection. */
+  event("stop.judged", { objection: z.string().optional() }),
   /** Closes a user turn: the last reply's results, then these parts, which hold the first `messages` queued ones. */
   event("turn.prepared", { parts: z.array(Part), messages: z.int(), seen: Outcome.shape.seen }),
   event("request.sent", {}),
@@ -108,6 +111,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("request.answered", spending),
 
   // A call: perhaps a question to a person, then intent, then exactly one result. Reads need no intent.
+  /** What hooks have made of the call: other arguments, or an approval given or demanded. */
+  event("call.hooked", { callId, args: Call.shape.args.optional(), permission: z.enum(["allow", "ask"]).optional() }),
   /** `writes` are those that the approval's diff shows. */
   event("call.asked", { callId, ask: Ask, writes: z.array(PlannedWrite).optional() }),
   event("call.decided", { callId, decision: Decision }),
@@ -151,9 +156,9 @@ export const JournalEvent = z.discriminatedUnion("type", [
   // Delivery: what follows a task's last turn.
   /** Replaces the task's plan. */
   event("delivery.planned", DeliveryPlan.shape),
-  /** A command of the user's. `check` is the task's own, and the other two are the project's. Any may run again. */
-  event("command.started", { name: commandName, command: z.string() }),
-  event("command.ended", { name: commandName, ...CommandResult.shape }),
+  /** A command of the user's. `check` is the task's own, and the others are the project's. Any may run again if it was cut off. */
+  event("command.started", { name: commandName, command: z.string(), hook: HookRun.optional() }),
+  event("command.ended", { name: commandName, ...CommandResult.shape, hook: HookRun.optional() }),
   event("review.asked", ReviewRequest.shape),
   /** An approval merges the work. A refusal with a reason sends it back, and one without discards it. */
   event("review.decided", { reviewId: z.string(), decision: Decision }),

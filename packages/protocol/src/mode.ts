@@ -11,6 +11,8 @@ export const Mode = z.object({
   whenToUse: z.string().optional(),
   description: z.string().optional(),
   customInstructions: z.string().optional(),
+  /** The model that a subtask in this mode gets if its provider has it, such as `haiku`. */
+  model: z.string().optional(),
   groups: z.array(ToolGroup),
   /** Limits the `edit` group to workspace-relative paths that match. */
   editOnly: z.object({ fileRegex: z.string(), description: z.string().optional() }).optional(),

@@ -92,7 +92,7 @@ export interface ToolHost {
   run(call: ClearedCall, signal: AbortSignal): Observable<HostEvent>;
   /** For a change with an intent and no result: what became of it, or `undefined` if it is safe to run afresh. */
   recover(call: ClearedCall): Promise<Outcome | undefined>;
-  /** Runs to its end, or for ten minutes. Nothing of it is left running. */
+  /** Runs to its end, or by default for ten minutes. Nothing of it is left running. */
   runCommand(command: HostCommand, signal: AbortSignal): Promise<CommandResult>;
   background(taskId: string): Promise<BackgroundCommand[]>;
   /** Ends what the task left running, and resolves when it is gone. */

@@ -74,7 +74,7 @@ describe("a workflow's agents", () => {
       }
     });
     expect(children.map(({ mode, model }) => `${mode} ${model}`)).toEqual([
-      "ask small",
+      "critic small",
       "debug big",
       "code scripted",
       "code scripted",

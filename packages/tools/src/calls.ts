@@ -11,7 +11,8 @@ import { ruleOf } from "./policy/rules.ts";
 import type { RunContext, Tool, ToolContext } from "./tool.ts";
 
 /** Troupe reads its own files as UTF-8, whatever the project's encoding. */
-const ALWAYS_UTF_8 = /(^|\/)(\.roo|\.troupe\/|AGENTS?(\.local)?\.md$)/;
+const ALWAYS_UTF_8 =
+  /(^|\/)(\.roo|\.(troupe|claude|cursor)\/|\.clinerules|\.kilocode|\.mcp\.json$|(AGENTS?|CLAUDE)(\.local)?\.md$)/;
 
 /** A call whose arguments are valid, and which no rule forbids. */
 export interface Admitted extends Clearance {

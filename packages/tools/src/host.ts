@@ -9,6 +9,7 @@ import { admit, planCall, runCall } from "./calls.ts";
 import { Commands } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
 import { commandSetting } from "./commands/setting.ts";
+import { runWithInput } from "./commands/streams.ts";
 import { CopyResources } from "./copy-resources.ts";
 import { recoverWrites } from "./files/changes.ts";
 import { territoryOf } from "./files/places.ts";
@@ -33,6 +34,8 @@ export interface LocalToolHost extends ToolHost {
 
 const UNKNOWN_OUTCOME =
   "Troupe was stopped during this call, so its outcome is unknown. It was not run again. Check what it did first.";
+/** A longer timer would overflow, and fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const INTERRUPTED: Outcome = { status: "interrupted", text: "Interrupted. It may have had part of its effect." };
 
 /** Runs the calls of one tree in this process. */
@@ -122,18 +125,14 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
       return { status: "interrupted", text: UNKNOWN_OUTCOME + (await lastWords(call, commands)) };
     },
 
-    async runCommand({ command, variables, taskId, folder, policy }, signal) {
+    async runCommand({ command, variables, stdin, timeoutSeconds, taskId, folder, policy }, signal) {
       const setting = await commandSetting(folder, policy, scratchDir(taskId), {
         ...env,
         ...(await commands.variablesFor({ taskId, folder })),
       });
-      return runCommand(command, {
-        ...setting,
-        env: { ...setting.env, ...variables },
-        cwd: folder.root,
-        masker,
-        signal,
-      });
+      const timeoutMs = timeoutSeconds && Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS);
+      const how = { ...setting, env: { ...setting.env, ...variables }, cwd: folder.root, masker, signal, timeoutMs };
+      return stdin === undefined ? runCommand(command, how) : runWithInput(command, stdin, scratchDir(taskId), how);
     },
 
     background: async (taskId) =>

@@ -1,5 +1,6 @@
 export { checkSandbox } from "./commands/sandbox.ts";
 export { defineTool, type ToolDefinition, type ToolRun } from "./define-tool.ts";
+export { editsIn } from "./diffs/edits.ts";
 export { createToolHost, type LocalToolHost, type ToolHostOptions } from "./host.ts";
 export { loadProjectTools, type ProjectToolOptions } from "./project-tools.ts";
 export type { ProjectTools } from "./surroundings.ts";

@@ -1,4 +1,12 @@
-import type { Call, EventOf, Outcome, TroupeEvent } from "@troupe/protocol";
+import {
+  answerOf,
+  type Call,
+  type CommandResult,
+  type EventOf,
+  type HookEvent,
+  type Outcome,
+  type TroupeEvent,
+} from "@troupe/protocol";
 
 /** A tool's verb, and the arguments that say what a call of it is about. */
 const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
@@ -26,14 +34,15 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["user.setup", ["setup", "command"]],
   ["user.verify", ["verify", "command"]],
   ["user.check", ["check", "command"]],
+  ["user.hook", ["hook", "event", "command"]],
 ]);
 
 /** A command of the user's, such as `verify`, is shown as if it were a call. */
-export const userCommandCall = ({ name, command, seq }: EventOf<"command.started">): Call => ({
+export const userCommandCall = ({ name, command, hook, seq }: EventOf<"command.started">): Call => ({
   type: "call",
   id: `user.${seq}`,
   name: `user.${name}`,
-  args: { command },
+  args: { ...(hook && { event: hook.event }), command },
 });
 
 /** If any event but `command.ended` follows a command, its process was killed. */
@@ -41,8 +50,35 @@ export function userCommandOutcome(next: TroupeEvent): Outcome {
   if (next.type !== "command.ended") return { status: "interrupted", text: "" };
   const { exit, output } = next;
   if (exit === "aborted") return { status: "interrupted", text: output };
+  if (next.hook) return hookOutcome(next.hook.event, next);
   const verdict = exit === "timeout" ? "Timed out." : `Exit code ${exit}.`;
   return { status: exit === 0 ? "ok" : "error", text: `${verdict}\n${output}` };
+}
+
+/** What a hook's answer means, in place of its exit code and its JSON. */
+function hookOutcome(event: HookEvent, result: CommandResult): Outcome {
+  const { exit, output, stderr = "" } = result;
+  const { objection, stopReason, permission, permissionReason, updatedInput, context, message } = answerOf(
+    event,
+    result,
+  );
+  if (exit !== 0 && !objection) {
+    const ending = exit === "timeout" ? "Timed out" : `Exit code ${exit}`;
+    return { status: "error", text: `${ending}, which blocks nothing.\n${stderr.trim() || output}`.trim() };
+  }
+  const lines = [
+    objection,
+    stopReason && `Stop: ${stopReason}`,
+    permission && [permission === "allow" ? "Allowed." : "Ask first.", permissionReason].join(" "),
+    updatedInput && `New input: ${JSON.stringify(updatedInput)}`,
+    message,
+    context,
+  ];
+  const printed = output.trimStart().startsWith("{") ? stderr : output + stderr;
+  return {
+    status: objection || stopReason ? "denied" : "ok",
+    text: (lines.filter(Boolean).join("\n") || printed).trim(),
+  };
 }
 
 export const isUserCommand = ({ name }: Pick<Call, "name">): boolean => name.startsWith("user.");
@@ -63,6 +99,7 @@ export function subjectOf({ name, args }: Pick<Call, "name" | "args">): string {
   if (name === "apply_patch" && typeof args.patch === "string") {
     return [...new Set(Array.from(args.patch.matchAll(PATCHED_PATH), ([, path]) => path))].join(", ");
   }
+  if (name === "user.hook") return `${args.event}: ${args.command}`;
   if (name === "review_task") return [args.task_id, args.decision].filter(Boolean).join(": ");
   const keys = TOOLS.get(name)?.slice(1);
   if (!keys) return Object.keys(args).length > 0 ? JSON.stringify(args) : "";

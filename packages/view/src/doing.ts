@@ -57,7 +57,7 @@ export function doingOf(recording: Recording, task: TaskState, seq: number): Doi
   const doing = { activity: interval?.activity ?? "own", since: interval?.move.at ?? task.createdAt };
   const command = runningCommand(recording, task.id, seq);
   if (command) {
-    const reason = command.name === "setup" ? "setup" : "verify";
+    const reason = command.hook ? "tool" : command.name === "setup" ? "setup" : "verify";
     return { reason, activity: "tool", since: command.at, call: userCommandCall(command) };
   }
   const open = task.reply?.calls.filter(({ outcome }) => !outcome) ?? [];

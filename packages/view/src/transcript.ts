@@ -147,6 +147,9 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
     case "review.asked":
       for (const callId of transcript.open.keys()) updateCall(transcript, callId, () => ({ reviewed: true }));
       break;
+    case "call.hooked":
+      updateCall(transcript, event.callId, ({ call }) => ({ call: { ...call, args: event.args ?? call.args } }));
+      break;
     case "call.asked":
       updateCall(transcript, event.callId, () => ({ ask: event.ask, decision: undefined, started: false }));
       break;

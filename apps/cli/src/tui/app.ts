@@ -146,7 +146,7 @@ export class App implements View {
     const ui = this.#ui;
     const { session } = ui;
     const text = this.#prompt.text.trim();
-    const [, name = "", argument = ""] = /^\/([\w.-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
+    const [, name = "", argument = ""] = /^\/([\w.:-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
     const asking = this.#asking;
     // A second press, or a key that is held, neither decides what came next nor sends what was just kept back.
     if (isRepeat && (text ? this.#addressee.wasKept : asking)) return;

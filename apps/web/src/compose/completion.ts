@@ -10,7 +10,7 @@ const NAMED = ["@problems", "@git-changes", "@terminal"];
 
 /** The mention or slash command that is being typed, at the end of the text before the caret. */
 export const wordBefore = (text: string): string | undefined =>
-  /(?:^|\s)(@(?:\\ |\S)*|\/[\w.-]*)$/.exec(text.slice(-500))?.[1];
+  /(?:^|\s)(@(?:\\ |\S)*|\/[\w.:-]*)$/.exec(text.slice(-500))?.[1];
 
 export function suggestionsFor(
   word: string,

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { askOf, type CallContext, given, type Verdict } from "@troupe/machines";
 import { type Ask, callOf, type Outcome, type TaskState } from "@troupe/protocol";
 import { filter, map, type Observable, of, startWith, take } from "rxjs";
+import { notify } from "../hooks/around-turns.ts";
 import type { RunContext } from "../run/context.ts";
 import { replyRecorded } from "./call.ts";
 import { decidedOutcome } from "./decision.ts";
@@ -18,6 +19,9 @@ export async function askPerson(run: RunContext, task: TaskState, context: CallC
   const writes = context.plan?.step === "run" ? context.plan.writes : undefined;
   run.log.record({ type: "call.asked", taskId: task.id, callId, ask, ...(writes && { writes }) });
   await run.log.commit();
+  if (run.config.onAsk === "decline") return;
+  const approval = `Troupe needs your permission to use ${context.call.name}`;
+  await notify(run, task, now.reason, now.reason === "question" ? now.question : approval);
 }
 
 const diffIn = (ask: Ask | undefined) => (ask?.reason === "approval" ? ask.diff : undefined);

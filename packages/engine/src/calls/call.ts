@@ -1,8 +1,18 @@
 import { type CallContext, given, SLOT_GRANTED } from "@troupe/machines";
-import { type ClearedCall, callOf, messageOf, type Outcome, type Plan, type TaskState, taskOf } from "@troupe/protocol";
+import {
+  type Call,
+  type ClearedCall,
+  callOf,
+  messageOf,
+  type Outcome,
+  type Plan,
+  type TaskState,
+  taskOf,
+} from "@troupe/protocol";
 import { filter, fromEvent, lastValueFrom, map, of, take, takeUntil, tap } from "rxjs";
 import { judgeResult } from "../delivery/result.ts";
 import { snapshotBefore, snapshotIgnored, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
+import { outcomeWithHooks, planWithHooks } from "../hooks/around-calls.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
 import { locateCall, outcomeOf } from "./host.ts";
@@ -35,7 +45,13 @@ function failedEditBefore({ host }: RunContext, { reply }: TaskState, callId: st
     .find(({ call, outcome }) => host.editsFiles(call.name) && outcome?.status !== "ok");
 }
 
-export async function planCall(run: RunContext, task: TaskState, { call }: CallContext): Promise<Plan> {
+export async function planCall(
+  run: RunContext,
+  task: TaskState,
+  context: CallContext,
+  abandoned: AbortSignal,
+): Promise<Plan> {
+  const { call } = context;
   const decided = decidedOutcome(run, task, call.id);
   if (decided) return { step: "refuse", outcome: decided };
   const edit = run.host.startsProcess(call.name) && failedEditBefore(run, task, call.id);
@@ -43,17 +59,28 @@ export async function planCall(run: RunContext, task: TaskState, { call }: CallC
     const text = `Not run, because ${edit.call.name} failed earlier in this reply, and the files are not as you meant them. Mend that, then send this again.`;
     return { step: "refuse", outcome: failed(text) };
   }
-  const plan = await locateCall(run, task, call).then(
-    (placed) => run.host.plan(placed),
-    (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),
-  );
-  const loss = await findUnseenLoss(run, task, call, plan);
-  if (loss) return { step: "refuse", outcome: failed(loss) };
+  const planAgain = () => planByRules(run, task, asHooked(task, call));
+  const isRecorded = () => replyRecorded(run, task, context, abandoned);
+  const plan = await planWithHooks(run, task, asHooked(task, call), await planAgain(), { isRecorded, planAgain });
   const mishap = task.reply?.calls.find(({ outcome }) => outcome && outcome.status !== "ok");
   if (plan.step !== "complete") return plan;
   if (!mishap) return judgeResult(run, task, call, plan);
   const text = `Not completed: you wrote this result before you saw that ${mishap.call.name} did not succeed.`;
   return { step: "refuse", outcome: failed(text) };
+}
+
+const asHooked = (task: TaskState, call: Call): Call => ({
+  ...call,
+  args: callOf(task, call.id)?.hooked?.args ?? call.args,
+});
+
+async function planByRules(run: RunContext, task: TaskState, call: Call): Promise<Plan> {
+  const plan = await locateCall(run, task, call).then(
+    (placed) => run.host.plan(placed),
+    (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),
+  );
+  const loss = await findUnseenLoss(run, task, call, plan);
+  return loss ? { step: "refuse", outcome: failed(loss) } : plan;
 }
 
 export const commandSlot = ({ host, commandSlots, config }: RunContext, _: TaskState, { call }: CallContext) =>
@@ -79,7 +106,11 @@ export async function declareIntent(run: RunContext, task: TaskState, { call, pl
 }
 
 async function clearedCall(run: RunContext, task: TaskState, { call, approved }: CallContext): Promise<ClearedCall> {
-  return { ...(await locateCall(run, task, call)), approved, writes: callOf(task, call.id)?.intent?.writes };
+  return {
+    ...(await locateCall(run, task, asHooked(task, call))),
+    approved,
+    writes: callOf(task, call.id)?.intent?.writes,
+  };
 }
 
 export async function runCall(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal) {
@@ -107,7 +138,11 @@ export async function settleCall(
 ): Promise<void> {
   if (!(await replyRecorded(run, task, context, abandoned))) return;
   // A read has no intent, so it can be refused until here. The model then never sees what it found.
-  const outcome = decidedOutcome(run, task, context.call.id) ?? given(context.outcome);
+  const decided = () => decidedOutcome(run, task, context.call.id);
+  // Before the checkpoint, which then holds what a hook such as a formatter changes.
+  const hasRun = context.plan?.step !== "refuse" && !decided();
+  const result = hasRun ? await outcomeWithHooks(run, task, context.call.id, given(context.outcome)) : context.outcome;
+  const outcome = decided() ?? given(result);
   const problem = outcome.mode && switchMode(run, task, outcome.mode);
   const settled = problem ? failed(problem) : outcome;
   // A root in a copy may go on elsewhere, with only its snapshots. So none of its results is stored without one.

@@ -13,7 +13,7 @@ import {
   unmergedOf,
 } from "@troupe/protocol";
 import { withPathsIn } from "@troupe/workspace";
-import type { RunContext } from "../run/context.ts";
+import { modeOf, type RunContext } from "../run/context.ts";
 
 export interface SpawnSpec extends Delegation, DeliveryPlan {
   /** The snapshot of which the child gets its own copy. Without one it works in its parent's folder. */
@@ -24,8 +24,6 @@ export interface SpawnSpec extends Delegation, DeliveryPlan {
   ordinal?: number;
   /** In place of the model that its mode or its parent would give it. */
   model?: ModelChoice;
-  /** Opens a new child's system prompt, in place of its mode's role. */
-  role?: string;
   /** The model's call that waits for the child. */
   callId?: string;
 }
@@ -41,16 +39,16 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
   if (known !== undefined) return taskOf(state, known);
   checkSpec(run, parent, spec);
 
-  const { todos = [], message, callId, hold, check, role, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
+  const { todos = [], message, callId, hold, check, ordinal = nextOrdinal(parent.childIds.at(-1)) } = spec;
   const { taskId = childId(parent.id, ordinal) } = spec;
   const earlier = state.tasks.get(taskId);
   const { mode = (earlier ?? parent).mode } = spec;
-  const model = spec.model ?? models.forMode(mode, earlier ?? parent);
+  const model = spec.model ?? (earlier ? models.forMode(mode, earlier) : modelForChild(run, parent, mode));
   const mayHaveStash = earlier?.repository && earlier.ending?.status !== "completed";
   if (earlier) {
     log.record({ type: "task.reopened", taskId, result: message === undefined ? earlier.ending?.result : undefined });
     log.record({ type: "task.switched", taskId, mode, model, todos: todos.length > 0 ? todos : undefined });
-  } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace, role });
+  } else log.record({ type: "task.created", taskId, mode, model, todos, workspace: parent.workspace });
 
   // Work that has not been merged is taken up where it was left.
   const isLeftOver = earlier?.isolation && (unmergedOf(earlier) || folders.exists(taskId) || mayHaveStash);
@@ -68,6 +66,16 @@ export function spawn(run: RunContext, parent: TaskState, key: string, spec: Spa
     log.record({ type: "message.queued", taskId, text: withPathsIn(root, originals, message) + moved });
   }
   return child;
+}
+
+/** The settings' model for the mode, or else the mode's own if the provider has it, or else the parent's. */
+export function modelForChild({ models, project }: RunContext, parent: TaskState, mode: string): ModelChoice {
+  const usual = models.forMode(mode, parent);
+  const { model } = modeOf(project, mode);
+  if (model === undefined || Object.hasOwn(project.settings.modeProfiles ?? {}, mode)) return usual;
+  // A subagent is written for Claude, and another provider would refuse such a model's id.
+  const isForeign = model.startsWith("claude-") && !usual.model.startsWith("claude-");
+  return (!isForeign && models.named(model, usual)) || usual;
 }
 
 export const nextOrdinal = (lastChildId: string | undefined): number => (lastChildId ? ordinalOf(lastChildId) : 0) + 1;

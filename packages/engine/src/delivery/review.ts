@@ -1,9 +1,10 @@
 // The steps of a delivery in which a person decides what becomes of the work.
 import { userMessage } from "@troupe/context";
 import { type DeliveryContext, given, type ReviewVerdict } from "@troupe/machines";
-import { type TaskState, unmergedOf } from "@troupe/protocol";
+import { type TaskState, taskOf, unmergedOf } from "@troupe/protocol";
 import { filter, map, type Observable, startWith, take } from "rxjs";
 import { inParentPaths } from "../children/outcome.ts";
+import { notify } from "../hooks/around-turns.ts";
 import type { RunContext } from "../run/context.ts";
 import { checkFor } from "./check.ts";
 
@@ -21,6 +22,8 @@ export async function askForReview(run: RunContext, task: TaskState, { result = 
     check: command && passed && { command: command.shown ?? command.command, output: passed.output },
   });
   await run.log.commit();
+  // For the root, since whatever a hook wrote in the task's own copy would have to be reviewed anew.
+  await notify(run, taskOf(run.state, run.state.rootId), "approval", `The work of ${task.id} waits for your review`);
 }
 
 export const verdict = ({ log }: RunContext, task: TaskState): Observable<ReviewVerdict> =>

@@ -1,4 +1,4 @@
-import { type EventOf, failureOf, type TaskState, type UserCommand } from "@troupe/protocol";
+import { type EventOf, type Folder, failureOf, type HookRun, type TaskState, type UserCommand } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
 import { FILE_CLOCK_LAG_MS } from "./authorship.ts";
 
@@ -7,18 +7,21 @@ export async function runJournalledCommand(
   run: RunContext,
   task: TaskState,
   name: EventOf<"command.started">["name"],
-  { command, variables, shown = command }: UserCommand,
+  { shown, hook, folder, ...command }: UserCommand & { hook?: HookRun; folder?: Folder },
 ): Promise<string | undefined> {
   const { log, host, folders, config, stops } = run;
   const { id: taskId } = task;
-  log.record({ type: "command.started", taskId, name, command: shown });
+  log.record({ type: "command.started", taskId, name, command: shown ?? command.command, ...(hook && { hook }) });
   // Otherwise a power cut could leave the output of a check looking like the work of the task.
-  await log.commit({ sync: task.isolation !== undefined });
+  await log.commit({ sync: task.isolation !== undefined && !hook });
   const sinceMs = Date.now() - FILE_CLOCK_LAG_MS;
-  const placed = { taskId, command, variables, folder: folders.of(taskId), policy: config.policy };
-  const result = await stops.during(taskId, (signal) => host.runCommand(placed, signal));
-  await discardOutput(run, task, sinceMs);
-  log.record({ type: "command.ended", taskId, name, ...result });
+  const placed = { ...command, taskId, folder: folder ?? folders.of(taskId), policy: config.policy };
+  const work = (signal: AbortSignal) => host.runCommand(placed, signal);
+  // The end of a run is a stop for every task, and its hooks still have to run.
+  const result = await (hook?.event === "SessionEnd" ? work(new AbortController().signal) : stops.during(taskId, work));
+  // What a hook writes, as a formatter does, is part of the task's work.
+  if (!hook) await discardOutput(run, task, sinceMs);
+  log.record({ type: "command.ended", taskId, name, ...result, ...(hook && { hook }) });
   return failureOf(result);
 }
 

@@ -20,6 +20,7 @@ import {
   verdict,
   verify,
 } from "../delivery/steps.ts";
+import { runStopHooks } from "../hooks/around-turns.ts";
 import { condense } from "../turn/condense.ts";
 import { awaitMessage, prepare } from "../turn/prepare.ts";
 import { loadProgress } from "../turn/progress.ts";
@@ -53,6 +54,7 @@ export const effects: Effects<[RunContext, TaskState]> = {
   task: {
     ...{ ...everyChart, prepare, admit, recordReply, recordFailure, complete, end },
     messages: awaitMessage,
+    stopHooks: runStopHooks,
     slot: requestSlot,
     condense: (run, task, { summary }) => condense(run, task, summary),
     dropReasoning: ({ log }, task) => log.record({ type: "reasoning.dropped", taskId: task.id }),

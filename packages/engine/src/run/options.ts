@@ -95,7 +95,7 @@ export interface RunConfig {
 export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyCommands">>;
 
 export function resolveConfig(options: RunOptions & ResultOptions, project: Project, earlier: Earlier): RunConfig {
-  const { settings, ignore, protect, above } = project;
+  const { settings, ignore, protect, readOnly, above } = project;
   return {
     policy: {
       allow: options.yes ? ApprovalGroup.options : (options.allow ?? settings.allow ?? []),
@@ -104,6 +104,7 @@ export function resolveConfig(options: RunOptions & ResultOptions, project: Proj
       denyCommands: [settings, earlier, options].flatMap(({ denyCommands = [] }) => denyCommands),
       ignore,
       protect,
+      readOnly,
       above,
       sandbox: options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false,
       encoding: settings.encoding,

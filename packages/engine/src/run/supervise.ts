@@ -3,6 +3,7 @@ import { messageOf, type Summary, summarise, taskOf } from "@troupe/protocol";
 import { lastValueFrom, Subscription } from "rxjs";
 import { repairSnapshots } from "../folders/repair.ts";
 import { recoverFolders } from "../folders/updates.ts";
+import { endSession, startSession } from "../hooks/around-turns.ts";
 import { onlySleeps } from "../workflow/running-steps.ts";
 import { outOfTime } from "./budget.ts";
 import { crash, type RunContext } from "./context.ts";
@@ -24,6 +25,7 @@ export async function supervise(run: RunContext, runTask: RunTask): Promise<Summ
     await repairSnapshots(run);
     await recoverFolders(run);
     reopenRoot(run);
+    await startSession(run);
     watching.add(haltAtRest(run));
     const { interactive, maxRetries } = run.config;
     await lastValueFrom(runTask({ taskId: state.rootId, interactive, maxRetries }), { defaultValue: undefined });
@@ -31,6 +33,9 @@ export async function supervise(run: RunContext, runTask: RunTask): Promise<Summ
     crash(run, error);
   }
   watching.unsubscribe();
+  await endSession(run).catch((error) =>
+    feed.warn(state.rootId, `A SessionEnd hook could not run: ${messageOf(error)}`),
+  );
   await Promise.allSettled([...state.tasks.keys()].map((taskId) => host.release(taskId)));
   await Promise.allSettled([folders.idle(), run.close()]);
   const summary = await endRun(run);

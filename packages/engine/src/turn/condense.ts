@@ -1,6 +1,7 @@
 import { condensedText, condenseRequest, userMessage } from "@troupe/context";
 import type { Reply } from "@troupe/machines";
 import { type Message, type TaskState, textOf } from "@troupe/protocol";
+import { contextAfterCondensing } from "../hooks/around-turns.ts";
 import type { RunContext } from "../run/context.ts";
 import { ensurePrefix } from "./prefix.ts";
 
@@ -84,6 +85,7 @@ export async function condense(run: RunContext, task: TaskState, reply: Reply | 
     ...(!summary && task.summary ? [condensedText({ summary: task.summary, todos: [] })] : []),
     condensedText({ summary, todos }),
     ...followUpsToRepeat(run, task, kept),
+    ...(await contextAfterCondensing(run, task)),
   ].join("\n");
   log.record({ type: "history.condensed", taskId, text, kept: kept.length, summary });
   await log.commit();

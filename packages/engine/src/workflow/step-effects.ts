@@ -17,6 +17,7 @@ import * as calls from "../calls/call.ts";
 import { decidedOutcome } from "../calls/decision.ts";
 import { locateCall } from "../calls/host.ts";
 import { snapshotForChildren, spawn } from "../children/spawn.ts";
+import { screenCommand } from "../hooks/around-calls.ts";
 import type { RunContext } from "../run/context.ts";
 import { agentSpec } from "./agent-spec.ts";
 import { runningStepsOf } from "./running-steps.ts";
@@ -30,9 +31,14 @@ export function stops(run: RunContext, task: TaskState, context: CallContext): O
   return merge(run.stops.of(task.id), cancelled$.pipe(map((): StopEvent => ({ type: "stop", kind: "cancel" }))));
 }
 
-export async function plan(run: RunContext, task: TaskState, context: CallContext): Promise<Plan> {
+export async function plan(
+  run: RunContext,
+  task: TaskState,
+  context: CallContext,
+  abandoned: AbortSignal,
+): Promise<Plan> {
   const { step } = runningOf(task, context);
-  if (step.kind === "sh") return calls.planCall(run, task, context);
+  if (step.kind === "sh") return calls.planCall(run, task, context, abandoned);
   const decided = decidedOutcome(run, task, context.call.id);
   if (decided) return { step: "refuse", outcome: decided };
   if (step.kind === "ask") {
@@ -40,8 +46,11 @@ export async function plan(run: RunContext, task: TaskState, context: CallContex
   }
   const command = startsAgent(step) ? step.options.verify : undefined;
   if (command === undefined) return DELEGATE;
-  const allowed = await run.host.plan(await locateCall(run, task, callFor(context.call.id, { kind: "sh", command })));
+  const call = callFor(context.call.id, { kind: "sh", command });
+  const allowed = await run.host.plan(await locateCall(run, task, call));
   if (allowed.step !== "run") return allowed;
+  const blocked = await screenCommand(run, task, call);
+  if (blocked) return blocked;
   const { approval } = allowed;
   return {
     ...DELEGATE,

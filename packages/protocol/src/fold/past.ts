@@ -8,6 +8,7 @@ export const CONVERSATION_EVENTS: ReadonlySet<JournalEvent["type"]> = new Set([
   "task.reopened",
   "task.rewound",
   "message.queued",
+  "message.blocked",
   "turn.prepared",
   "reply.received",
   "reasoning.dropped",
@@ -33,5 +34,5 @@ export function takeConversation(task: TaskState, then: TaskState): void {
     then;
   if (mode !== task.mode) task.prefix = undefined;
   Object.assign(task, { mode, todos, ending, messages, opening, followUps, summary, queued, reply });
-  Object.assign(task, { earlierCalls, measured, seen });
+  Object.assign(task, { earlierCalls, measured, seen, hookResults: new Map(), refusedStops: 0 });
 }

@@ -3,6 +3,7 @@ import type { Call, Image, Message, Todo } from "../conversation.ts";
 import type { CommandResult, DeliveryPlan, ReviewRequest } from "../delivery.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
+import type { HookEvent } from "../hooks.ts";
 import type { ModelChoice, StopReason, ToolSpec } from "../model.ts";
 import type { SavedRepository } from "../repository.ts";
 import type { BranchStart, Shipped, ShipTarget } from "../shipping.ts";
@@ -11,7 +12,9 @@ import type { Budget, Usage } from "../usage.ts";
 import type { Step, StepResult, WorkflowSource } from "../workflow.ts";
 
 export interface CallState {
+  /** As it is to run, which a hook may have changed. */
   call: Call;
+  hooked?: Pick<EventOf<"call.hooked">, "args" | "permission">;
   ask?: Ask;
   /** The writes that a person was last asked about. */
   shown?: PlannedWrite[];
@@ -30,6 +33,8 @@ export interface OpenReply {
   lastChildId?: string;
   /** Why a result in plain text was not accepted. */
   objection?: string;
+  /** The hooks have let the task stop with it. */
+  mayStop?: boolean;
 }
 
 export interface Checkpoint {
@@ -107,7 +112,6 @@ export interface TaskState {
   createdAt: number;
   updatedAt: number;
   mode: string;
-  role?: string;
   model: ModelChoice;
   /** The hash of its system prompt and tools; absent after a switch of mode. */
   prefix?: string;
@@ -181,6 +185,10 @@ export interface TaskState {
   checks: { returned: number; last?: CommandResult };
   /** A command that only looks at its files has begun, and may have left some of its own among them. */
   verifying?: "verify" | "check";
+  /** The hooks that have run to their end since its last turn was closed, by key. */
+  hookResults: Map<string, CommandResult & { event: HookEvent }>;
+  /** How often in a row a hook has kept it from stopping. */
+  refusedStops: number;
   /** `setup` has begun in its folder and not ended. */
   settingUp?: true;
   /** An update of a folder that is planned and has not ended. */

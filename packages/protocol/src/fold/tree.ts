@@ -4,6 +4,7 @@ import { ordinalOf, parentIdOf } from "../ids.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
 import { closeTurn, condense, dropReasoning, queueMessage, receiveReply } from "./conversation.ts";
 import { delegate, endCommand, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
+import { endHook, hookCall, judgeStop } from "./hooks.ts";
 import { CONVERSATION_EVENTS, conversationAt, takeConversation } from "./past.ts";
 import { type CallState, callOf, type TaskState, type TreeState, taskOf } from "./state.ts";
 import { endStep, reuseStep, startPass, startStep, workflowOf } from "./workflow.ts";
@@ -101,10 +102,11 @@ function createTask(tree: TreeState, event: EventOf<"task.created">): void {
     restores: [],
     delivery: {},
     misfits: 0,
+    hookResults: new Map(),
+    refusedStops: 0,
     returns: 0,
     checks: { returned: 0 },
     past: [event],
-    role: event.role,
     partOf: event.partOf ?? undefined,
     ...(base !== undefined && { isolation: { base, firstBase: base, head: base, hasCopy: false } }),
   });
@@ -147,7 +149,15 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       // The task has more to do, so its work is no longer the one to review.
       if (!task.review?.decision) task.review = undefined;
       break;
+    case "message.blocked":
+      task.queued.splice(event.index, 1);
+      break;
+    case "stop.judged":
+      judgeStop(task, event);
+      break;
     case "turn.prepared":
+      task.hookResults.clear();
+      if (event.messages > 0) task.refusedStops = 0;
       closeTurn(task, event);
       task.pendingFailure = undefined;
       task.pendingResult = undefined;
@@ -166,6 +176,9 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       condense(task, event);
       break;
 
+    case "call.hooked":
+      hookCall(openCall(task, event.callId), event);
+      break;
     case "call.asked":
       // A call is asked about again only if it had no effect, and a decision holds only for what was shown.
       Object.assign(openCall(task, event.callId), {
@@ -217,11 +230,12 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       task.checks = { returned: task.checks.returned };
       break;
     case "command.started":
+      if (event.name === "hook") break;
       task.verifying = event.name === "setup" ? undefined : event.name;
       task.settingUp = event.name === "setup" || undefined;
       break;
     case "command.ended":
-      endCommand(task, event);
+      (event.hook ? endHook : endCommand)(task, event);
       break;
     case "review.asked": {
       const { reviewId, head, result, files, check } = event;

@@ -49,6 +49,8 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
     if (place.zone === "outside") reasons.push(`${place.path} is outside the workspace.`);
     if (!writes.includes(path)) continue;
     assertEditable(place, mode, territory);
+    if (covers(ruleOf(policy, "readOnly", territory), place))
+      throw new ToolError(`${path} may not be changed: a deny rule covers it.`, "denied");
     if (covers(ruleOf(policy, "protect", territory), place)) reasons.push(`${place.path} is protected.`);
   }
 

@@ -2,13 +2,17 @@ import type { Policy } from "@troupe/protocol";
 import { pathMatcher, pathWithin } from "@troupe/workspace";
 import type { Place, Territory } from "../files/places.ts";
 
-/** Tests absolute paths against the ignore or the protect rules. A folder's path ends in `/`. */
-export function ruleOf(policy: Policy, kind: "ignore" | "protect", territory: Territory): (path: string) => boolean {
+/** Tests absolute paths against one kind of rules. A folder's path ends in `/`. */
+export function ruleOf(
+  policy: Policy,
+  kind: "ignore" | "protect" | "readOnly",
+  territory: Territory,
+): (path: string) => boolean {
   const { root, originals, scratch } = territory;
-  const inWorkspace = pathMatcher(policy[kind]);
+  const inWorkspace = pathMatcher(policy[kind] ?? "");
   const scopes = [
     ...[root, ...originals].map((folder) => ({ folder, matches: inWorkspace })),
-    ...(policy.above ?? []).map((rules) => ({ folder: rules.folder, matches: pathMatcher(rules[kind]) })),
+    ...(policy.above ?? []).map((rules) => ({ folder: rules.folder, matches: pathMatcher(rules[kind] ?? "") })),
   ];
   return (path) => {
     if (pathWithin(scratch, path) !== undefined) return false;

@@ -11,7 +11,7 @@ const MAX_ENTRY_CHARS = 160;
 const MAX_LIST_CHARS = 4000;
 
 export function runSlashCommand(project: Project) {
-  const own = project.commands.filter(({ source }) => source !== "built-in");
+  const own = project.commands.filter(({ source, userOnly }) => source !== "built-in" && !userOnly);
   const list = clip(own.map(entryOf).join("\n"), MAX_LIST_CHARS);
   return tool({
     name: "run_slash_command",
@@ -26,6 +26,7 @@ export function runSlashCommand(project: Project) {
       const found = findCommand(project, command.replace(/^\//, ""), call.mode.slug);
       const names = project.commands.map(({ name }) => name).join(", ");
       if (!found) throw new ToolError(`There is no command "${command}". Commands: ${names}.`);
+      if (found.userOnly) throw new ToolError(`Only the user may run /${found.name}.`, "denied");
       const text = instructionsOf(project, found, args);
       const { mode } = found;
       return mode && mode !== call.mode.slug ? ok(`Switched to ${mode} mode.\n\n${text}`, { mode }) : ok(text);

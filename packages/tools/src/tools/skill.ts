@@ -1,4 +1,4 @@
-import { type Project, skillsFor } from "@troupe/project";
+import { commandText, type Project, skillsFor } from "@troupe/project";
 import { pathWithin } from "@troupe/workspace";
 import * as z from "zod";
 import { ok, ToolError } from "../outcome.ts";
@@ -7,6 +7,8 @@ import { GUIDE_SKILL, hasWorkflows } from "./run-workflow.ts";
 
 const Parameters = z.object({ skill: z.string(), args: z.string().optional() });
 
+const loadable = (project: Project, mode: string) => skillsFor(project, mode).filter(({ userOnly }) => !userOnly);
+
 export const skill = (project: Project) =>
   tool({
     name: "skill",
@@ -14,10 +16,10 @@ export const skill = (project: Project) =>
     parameters: Parameters,
     kind: "read",
     usesFolder: false,
-    offered: ({ mode }) => hasWorkflows(project) || skillsFor(project, mode.slug).length > 0,
+    offered: ({ mode }) => hasWorkflows(project) || loadable(project, mode.slug).length > 0,
 
     async run({ skill: wanted, args }, { call: { mode } }) {
-      const skills = skillsFor(project, mode.slug);
+      const skills = loadable(project, mode.slug);
       const found = skills.find(({ name }) => name === wanted);
       if (found) return ok(instructionsOf(project, found, args));
       // The one built-in skill is in no list: `run_workflow` names it.
@@ -29,6 +31,8 @@ export const skill = (project: Project) =>
 
 /** A folder in the workspace is given as a relative path, which is right in a subtask's copy too. */
 export function instructionsOf({ root }: Project, { body, folder }: { body: string; folder?: string }, args?: string) {
-  const where = folder && `Paths in these instructions are relative to ${pathWithin(root, folder) ?? folder}/`;
-  return [where, args && `Arguments: ${args}`, body || "(It has no text.)"].filter(Boolean).join("\n\n");
+  const shown = folder && (pathWithin(root, folder) ?? folder);
+  const where = shown && `Paths in these instructions are relative to ${shown}/`;
+  const text = commandText({ body, folder: shown }, args) || "(It has no text.)";
+  return [where, args && `Arguments: ${args}`, text].filter(Boolean).join("\n\n");
 }

@@ -1,7 +1,7 @@
 import { findSecrets } from "@troupe/engine";
 import { type Env, loadProject, type Project } from "@troupe/project";
 import { Settings } from "@troupe/project/settings-schema";
-import { Mode } from "@troupe/protocol";
+import { Hook, Mode } from "@troupe/protocol";
 import * as z from "zod";
 
 const MODEL_VARIABLES = ["TROUPE_PROVIDER", "TROUPE_MODEL", "TROUPE_PROFILE", "TROUPE_BASE_URL"];
@@ -10,15 +10,19 @@ const MODEL_VARIABLES = ["TROUPE_PROVIDER", "TROUPE_MODEL", "TROUPE_PROFILE", "T
 export const ProjectSpec = z.object({
   /** The workspace when the run began. Skills, MCP servers and custom tools are read from a checkout of it. */
   snapshot: z.string(),
-  trusted: z.boolean(),
+  trusted: z.boolean().or(z.literal("partial")),
   /** The caller's choice of model, where it comes from the environment. */
   variables: z.record(z.string(), z.string()),
   project: z.object({
     settings: Settings,
     modes: z.array(Mode),
-    rules: z.array(z.object({ file: z.string(), text: z.string(), cut: z.boolean(), mode: z.string().optional() })),
+    rules: z.array(
+      z.object({ file: z.string(), text: z.string(), mode: z.string().optional(), paths: z.string().optional() }),
+    ),
+    hooks: z.array(Hook).default([]),
     ignore: z.string(),
     protect: z.string(),
+    readOnly: z.string().optional(),
   }),
 });
 export type ProjectSpec = z.infer<typeof ProjectSpec>;
@@ -27,7 +31,8 @@ export const projectSpecName = (workspace: string): string => `stand-in ${worksp
 
 export function describeProject(project: Project, snapshot: string, env: Env): ProjectSpec {
   const variables = Object.fromEntries(MODEL_VARIABLES.flatMap((name) => (env[name] ? [[name, env[name]]] : [])));
-  return ProjectSpec.parse({ snapshot, trusted: project.trusted, variables, project });
+  const trusted = project.partlyTrusted ? "partial" : project.trusted;
+  return ProjectSpec.parse({ snapshot, trusted, variables, project });
 }
 
 /** The worker's own choice of model counts only if the caller's environment made none. */

@@ -25,8 +25,9 @@ const Policy = z.strictObject({
   denyCommands: words,
   ignore: z.string(),
   protect: z.string(),
+  readOnly: z.string().optional(),
   above: z
-    .array(z.object({ folder: z.string(), ignore: z.string(), protect: z.string() }))
+    .array(z.object({ folder: z.string(), ignore: z.string(), protect: z.string(), readOnly: z.string().optional() }))
     .readonly()
     .optional(),
   sandbox: z.boolean(),

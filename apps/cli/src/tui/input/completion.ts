@@ -41,7 +41,7 @@ export class Completer {
 
   complete({ text, cursor }: Draft): Completion | undefined {
     const before = text.slice(Math.max(cursor - LONGEST_WORD, 0), cursor);
-    if (cursor === before.length && /^\/[\w.-]*$/.test(text)) {
+    if (cursor === before.length && /^\/[\w.:-]*$/.test(text)) {
       return { from: 0, items: matching(before === "/" ? "" : before, this.#commands()) };
     }
     const [word, query = ""] = /(?<!\S)@\/?((?:\\ |\S)*)$/.exec(before) ?? [];

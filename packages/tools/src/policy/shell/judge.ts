@@ -5,7 +5,7 @@ import { ToolError } from "../../outcome.ts";
 import { covers, ruleOf } from "../rules.ts";
 import { uncovered } from "./allow.ts";
 import { foldersOf } from "./folders.ts";
-import { denies, programOf, wordsOfRule } from "./prefixes.ts";
+import { denies, fitsPattern, programOf, wordsOfRule } from "./prefixes.ts";
 import { type Command, parseScript, type Script } from "./script.ts";
 import type { Word } from "./words.ts";
 import { withInnerCommands } from "./wrappers.ts";
@@ -36,7 +36,7 @@ export async function judgeScript(text: string, of: Case): Promise<string[]> {
   const doubtful = denyCommands.filter(
     (rule) => !isSpelledOut || wordsOfRule(rule).some((word) => text.includes(word)),
   );
-  assertNotDenied(whole, denyCommands);
+  assertNotDenied(text, whole, denyCommands);
   return [
     ...byDenyRules(whole, doubtful),
     ...(await byPathRules(whole, folders ?? [of.cwd], of)),
@@ -49,10 +49,12 @@ function shown({ assignments, words }: Command): string {
   return `"${clip([...assignments.filter((text) => !texts.includes(text)), ...texts].join(" "), 80)}"`;
 }
 
-function assertNotDenied({ commands }: Script, rules: readonly string[]): void {
+function assertNotDenied(text: string, { commands }: Script, rules: readonly string[]): void {
   for (const rule of rules) {
     const command = commands.find(({ words }) => denies(rule, words) === "yes");
     if (command) throw new ToolError(`Nothing ran: the rule "${rule}" denies ${shown(command)}.`, "denied");
+    // A pattern may span several commands, as `curl * | sh` does.
+    if (fitsPattern(rule, text)) throw new ToolError(`Nothing ran: the rule "${rule}" denies it.`, "denied");
   }
 }
 
@@ -71,6 +73,7 @@ async function byPathRules(
 ): Promise<string[]> {
   const isIgnored = ruleOf(of.policy, "ignore", of.territory);
   const isProtected = ruleOf(of.policy, "protect", of.territory);
+  const isReadOnly = ruleOf(of.policy, "readOnly", of.territory);
   const printed = commands.flatMap(({ words: [name, ...args] }) => (READERS.has(programOf(name)) ? args : []));
   const reasons: string[] = [];
   for (const word of new Set([...writes, ...(of.policy.ignore ? [...reads, ...printed] : [])])) {
@@ -80,6 +83,9 @@ async function byPathRules(
       if (!place || (place.type === "missing" && word.literal && !isWrite)) continue;
       if (covers(isIgnored, place)) {
         throw new ToolError(`Nothing ran: the project's ignore rules cover ${word.text}.`, "denied");
+      }
+      if (isWrite && covers(isReadOnly, place)) {
+        throw new ToolError(`Nothing ran: a deny rule covers changes to ${word.text}.`, "denied");
       }
       if (isWrite && covers(isProtected, place)) reasons.push(`${place.path} is protected.`);
     }

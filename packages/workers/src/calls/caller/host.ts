@@ -141,7 +141,10 @@ export async function createRemoteHost(broker: Broker, options: RemoteHostOption
       }).catch(failure);
     },
 
-    async runCommand({ command, variables, folder, taskId }, signal) {
+    async runCommand(placed, signal) {
+      // A hook may name the user's own scripts, which no worker has, and a guard that is missing would let all through.
+      if (placed.stdin !== undefined) return local.runCommand(placed, signal);
+      const { command, variables, folder, taskId } = placed;
       const step = { type: "command", command, variables, taskId } as const;
       const { result } = await calls.unlessCutOff(signal, () => calls.run({ folder, step, signal }));
       if (typeof result !== "string" && result.result) return result.result;

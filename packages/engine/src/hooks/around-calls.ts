@@ -1,0 +1,120 @@
+import { isDeepStrictEqual } from "node:util";
+import { hookNotice } from "@troupe/context";
+import {
+  type Call,
+  callOf,
+  type HookAnswer,
+  type HookEvent,
+  type Outcome,
+  type Plan,
+  type PlannedWrite,
+  type TaskState,
+} from "@troupe/protocol";
+import type { RunContext } from "../run/context.ts";
+import { hooksFor, objectionIn, runHooks } from "./run-hooks.ts";
+import { argumentsFrom, fitsRule, type ToolUse, usesOf } from "./tool-uses.ts";
+
+/** The call's uses, each with the hooks that want to see it. None if no hook does. */
+function watchedUses(run: RunContext, task: TaskState, event: HookEvent, call: Call, writes?: readonly PlannedWrite[]) {
+  if (hooksFor(run, event).length === 0) return [];
+  const folder = run.folders.of(task.id);
+  const uses = usesOf(call, folder, writes).map((use) => ({
+    ...use,
+    hooks: hooksFor(run, event, use.names).filter(({ only }) => !only || fitsRule(only, use, folder)),
+  }));
+  return uses.some(({ hooks }) => hooks.length > 0) ? uses : [];
+}
+
+async function answersByUse(
+  run: RunContext,
+  task: TaskState,
+  call: Call,
+  uses: ReturnType<typeof watchedUses>,
+  more?: (use: ToolUse) => object,
+) {
+  const answers: HookAnswer[][] = [];
+  for (const [index, use] of uses.entries()) {
+    const input = { tool_name: use.names[0], tool_input: use.input, tool_use_id: call.id, ...more?.(use) };
+    answers.push(await runHooks(run, task, use.hooks, `${call.id} ${index}`, input));
+  }
+  return answers;
+}
+
+const blocked = (reason: string): Plan => ({
+  step: "refuse",
+  outcome: { status: "denied", text: `A hook blocked this call:\n${reason}` },
+});
+
+const refusalIn = (answers: readonly HookAnswer[]) =>
+  objectionIn(answers) ?? answers.find(({ stopReason }) => stopReason)?.stopReason;
+
+/** For a command that a workflow's agent is to be verified with, which hooks can block but not change. */
+export async function screenCommand(run: RunContext, task: TaskState, call: Call): Promise<Plan | undefined> {
+  const answers = await answersByUse(run, task, call, watchedUses(run, task, "PreToolUse", call));
+  const refusal = refusalIn(answers.flat());
+  return refusal === undefined ? undefined : blocked(refusal);
+}
+
+/**
+ * The plan of a call that the rules let through, once the `PreToolUse` hooks have had their say. What they allow or
+ * change is planned again, so the rules always have the last word.
+ */
+export async function planWithHooks(
+  run: RunContext,
+  task: TaskState,
+  call: Call,
+  plan: Plan,
+  steps: { isRecorded(): Promise<boolean>; planAgain(): Promise<Plan> },
+): Promise<Plan> {
+  if (plan.step === "refuse" || plan.step === "complete") return plan;
+  const uses = watchedUses(run, task, "PreToolUse", call, plan.step === "run" ? plan.writes : undefined);
+  if (uses.length === 0) return plan;
+  if (!(await steps.isRecorded())) return blocked("Its reply was given up.");
+  const byUse = await answersByUse(run, task, call, uses);
+  const answers = byUse.flat();
+  const refusal = refusalIn(answers);
+  if (refusal !== undefined) return blocked(refusal);
+  if (run.stops.kindFor(task.id)) return plan;
+
+  const changed = byUse.flatMap((ofUse, index) =>
+    ofUse.flatMap(({ updatedInput: input }) =>
+      input ? { input, isNew: !isDeepStrictEqual(input, uses[index]?.input) } : [],
+    ),
+  );
+  const update = changed.findLast(({ isNew }) => isNew);
+  const args = update ? argumentsFrom(call, update.input) : callOf(task, call.id)?.hooked?.args;
+  if (update && !args)
+    return blocked(`It changed the call's input, which for ${call.name} cannot be done. Use another editing tool.`);
+  const asking = answers.find(({ permission }) => permission === "ask");
+  const isAllowed = byUse.every((ofUse) => ofUse.some(({ permission }) => permission === "allow"));
+  const permission = asking ? "ask" : isAllowed ? "allow" : undefined;
+  const earlier = callOf(task, call.id)?.hooked;
+  const isNews = permission !== earlier?.permission || !isDeepStrictEqual(args, earlier?.args);
+  if (isNews) run.log.record({ type: "call.hooked", taskId: task.id, callId: call.id, args, permission });
+
+  const final = isNews ? await steps.planAgain() : plan;
+  if (!asking || (final.step !== "run" && final.step !== "delegate")) return final;
+  const why = [`A hook asks first. ${asking.permissionReason ?? ""}`.trim(), final.approval?.why]
+    .filter(Boolean)
+    .join("\n");
+  const { diff } = final.approval ?? {};
+  return { ...final, approval: { reason: "approval", why, ...(diff && { diff }) } };
+}
+
+/** The outcome of a call that ran, with whatever the hooks that follow it object to. */
+export async function outcomeWithHooks(run: RunContext, task: TaskState, callId: string, outcome: Outcome) {
+  const { call, intent } = callOf(task, callId) ?? {};
+  const { status, text } = outcome;
+  if (!call || (status !== "ok" && status !== "error")) return outcome;
+  const event = status === "ok" ? "PostToolUse" : "PostToolUseFailure";
+  const uses = watchedUses(run, task, event, call, intent?.writes);
+  const answers = await answersByUse(run, task, call, uses, ({ names, input }) => ({
+    tool_response:
+      names[0] === "Bash"
+        ? { stdout: text.replace(/^Exit code .*\n(\(no output\))?/, ""), stderr: "", interrupted: false }
+        : { success: status === "ok", filePath: input.file_path, output: text },
+    ...(status === "error" && { error: text }),
+  }));
+  const objection = objectionIn(answers.flat());
+  return objection ? { ...outcome, text: `${text}\n\n${hookNotice(event, objection)}` } : outcome;
+}

@@ -1,0 +1,75 @@
+// A call in the terms of Claude Code's tools, which are those that hooks are written for.
+import { relative, resolve } from "node:path";
+import { CLAUDE_TOOLS, matchesCommand, parseToolRule } from "@troupe/project";
+import type { Call, Folder, PlannedWrite } from "@troupe/protocol";
+import { editsIn } from "@troupe/tools";
+import { pathMatcher, withPathsIn } from "@troupe/workspace";
+
+export interface ToolUse {
+  /** What a matcher may call it. The first is the hook's `tool_name`. */
+  names: string[];
+  input: Record<string, unknown>;
+}
+
+const PATHS = ["file_path", "path"];
+
+const claudeToolFor = ({ name }: Call) => CLAUDE_TOOLS.find(({ tools }) => tools.includes(name));
+
+/** One use for each file that the call changes, so that a guard on `Edit|Write` sees them all. */
+export function usesOf(call: Call, { root, originals }: Folder, writes: readonly PlannedWrite[] = []): ToolUse[] {
+  const absolute = (path: string) => resolve(root, withPathsIn(root, originals, path));
+  const editing = (path: string, before: string | undefined, after: string): ToolUse =>
+    before === undefined
+      ? { names: ["Write", call.name], input: { file_path: absolute(path), content: after } }
+      : { names: ["Edit", call.name], input: { file_path: absolute(path), old_string: before, new_string: after } };
+  const uses = editsIn(call)?.map(({ path, before, after }) => editing(path, before, after)) ?? [
+    asOneUse(call, absolute),
+  ];
+  // Where a link leads, or what a tool of another kind writes.
+  const unnamed = writes.filter(({ path }) => !uses.some(({ input }) => input.file_path === absolute(path)));
+  const [first] = uses;
+  return uses.concat(
+    unnamed.map(({ path }) =>
+      first?.input.file_path && uses.length === 1
+        ? { ...first, input: { ...first.input, file_path: absolute(path) } }
+        : editing(path, undefined, ""),
+    ),
+  );
+}
+
+function asOneUse(call: Call, absolute: (path: string) => string): ToolUse {
+  const { name, args } = call;
+  const tool = claudeToolFor(call);
+  if (!tool) return { names: [name.startsWith("mcp--") ? name.replaceAll("--", "__") : name, name], input: args };
+  const entries = Object.entries(tool.parameters).flatMap(([theirs, ours]) => {
+    const value = args[ours] ?? undefined;
+    if (PATHS.includes(theirs)) return [[theirs, absolute(String(value ?? "."))]];
+    return value === undefined ? [] : [[theirs, value]];
+  });
+  const listed = name === "list_files" && { pattern: args.recursive ? "**/*" : "*" };
+  return { names: [...tool.names, name], input: { ...Object.fromEntries(entries), ...listed } };
+}
+
+/** The call's arguments with a hook's input in their place. Nothing if the call is no single use of a tool. */
+export function argumentsFrom(call: Call, input: ToolUse["input"]): Call["args"] | undefined {
+  if (editsIn(call)) return undefined;
+  const tool = claudeToolFor(call);
+  if (!tool) return input;
+  const given = Object.entries(tool.parameters).filter(([theirs]) => theirs in input);
+  return { ...call.args, ...Object.fromEntries(given.map(([theirs, ours]) => [ours, input[theirs]])) };
+}
+
+/** For a hook's `if`. In doubt the hook runs. */
+export function fitsRule(rule: string, { names, input }: ToolUse, { root }: Folder): boolean {
+  const { name, pattern } = parseToolRule(rule);
+  if (!names.includes(name) && !(name === "Edit" && names.includes("Write"))) return false;
+  const { command, file_path: path } = input;
+  if (pattern && typeof command === "string") {
+    const parts = command
+      .split(/[;&|()`\n]/)
+      .map((part) => part.replace(/^\s*((\w+=\S*|if|then|else|do|!|\{)\s+)*/, ""));
+    return [command, ...parts].some((part) => matchesCommand(pattern, part));
+  }
+  if (!pattern || typeof path !== "string" || /^(~|\/)\//.test(pattern)) return true;
+  return pathMatcher(pattern.replace(/^\.\//, "/"))(relative(root, path));
+}
