@@ -31,6 +31,7 @@ export interface Facts {
     /** Whether the task has a copy of the files to itself. */
     inCopy?: boolean;
     gitStatus?: string;
+    toolchains?: readonly string[];
   };
 }
 
@@ -79,6 +80,7 @@ function firstTurn(first: NonNullable<Facts["first"]>): string[] {
     `Scratch folder, for temporary files: ${first.scratchDir}`,
     ...(first.isSubtask ? [SUBTASK] : []),
     ...(first.inCopy ? [COPY] : []),
+    ...(first.toolchains?.length ? [`Toolchain: ${first.toolchains.join("; ")}`] : []),
     ...list("Git status", first.gitStatus?.split("\n").filter(Boolean) ?? [], SHORT_LIST_BYTES),
     partial ? "Some of the files (list_files shows the rest):" : `Files:${files.length > 0 ? "" : " none"}`,
     ...files,

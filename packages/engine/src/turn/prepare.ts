@@ -1,4 +1,12 @@
-import { environmentDetails, type Facts, gitStatus, reminder, schemaNotice, userMessage } from "@troupe/context";
+import {
+  environmentDetails,
+  type Facts,
+  findToolchains,
+  gitStatus,
+  reminder,
+  schemaNotice,
+  userMessage,
+} from "@troupe/context";
 import { mistakeOf, type Outcome, type Part, type TaskState } from "@troupe/protocol";
 import { listFiles } from "@troupe/workspace";
 import { filter, map, startWith } from "rxjs";
@@ -86,9 +94,10 @@ async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["firs
 
 async function loadOverview(run: RunContext, root: string) {
   const { ignore } = run.project;
-  const [{ entries, truncated }, status] = await Promise.all([
+  const [{ entries, truncated }, status, toolchains] = await Promise.all([
     listFiles(root, { recursive: true, ignore }),
     gitStatus(root, { env: run.env, ignore }),
+    findToolchains(root, ignore),
   ]);
-  return { files: entries, moreFiles: truncated, gitStatus: status };
+  return { files: entries, moreFiles: truncated, gitStatus: status, toolchains };
 }
