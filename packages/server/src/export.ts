@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { rootIdOf } from "@troupe/protocol";
 import type { Runtime } from "@troupe/runtime";
-import { Recording, toMarkdown } from "@troupe/view";
+import { Recording, toAtif, toMarkdown } from "@troupe/view";
+import manifest from "../../../package.json" with { type: "json" };
 import { BUNDLED_ASSETS, page, readAsset } from "./page.ts";
 import type { Replay } from "./wire.ts";
 
 interface ExportOptions {
-  /** `markdown` holds the task and its subtree; `html` replays its whole tree, offline. */
-  format: "markdown" | "html";
+  /** `markdown` and `atif` hold the task and its subtree; `html` replays its whole tree, offline. */
+  format: "markdown" | "html" | "atif";
   assets?: string;
 }
 
@@ -16,7 +17,9 @@ export async function exportTask(runtime: Runtime, id: string, options: ExportOp
   const held = await runtime.isRunning(taskId);
   const events = await runtime.history(taskId);
   if (options.format === "html") return replayPage({ taskId, held, events }, options.assets ?? BUNDLED_ASSETS);
-  return toMarkdown(new Recording(rootIdOf(taskId), events), taskId, { held });
+  const recording = new Recording(rootIdOf(taskId), events);
+  if (options.format === "markdown") return toMarkdown(recording, taskId, { held });
+  return `${JSON.stringify(toAtif(recording, taskId, { held, version: manifest.version }), null, 2)}\n`;
 }
 
 const sourceOf = (text: string) => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;

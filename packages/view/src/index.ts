@@ -1,3 +1,4 @@
+export * from "./atif.ts";
 export * from "./budget.ts";
 export * from "./calls.ts";
 export * from "./diffs.ts";

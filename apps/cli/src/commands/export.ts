@@ -8,8 +8,12 @@ import { nonEmpty, oneOf } from "../parsers.ts";
 import { chooseTask } from "../tasks.ts";
 import { plain } from "../view/text.ts";
 
+const FORMATS = ["markdown", "html", "atif"] as const;
+
+const formatOf = (file = "") => (/\.html?$/i.test(file) ? "html" : /\.json$/i.test(file) ? "atif" : "markdown");
+
 interface Flags {
-  format?: "markdown" | "html";
+  format?: (typeof FORMATS)[number];
   out?: string;
   last?: boolean;
   workspace?: string;
@@ -19,7 +23,7 @@ interface Flags {
 export function define(command: Command, cli: Cli): void {
   command
     .argument("[id]", "a root task or a subtask")
-    .option("--format <format>", "markdown or html (default: html for a .html file)", oneOf(["markdown", "html"]))
+    .option("--format <format>", "markdown, html or atif (default: by the file, .html or .json)", oneOf(FORMATS))
     .option("-o, --out <file>", "where to write it (default: stdout)", nonEmpty)
     .option("--last", "the newest task, in place of an id")
     .addOption(workspaceOption("with --last: the newest task of this folder"))
@@ -27,9 +31,9 @@ export function define(command: Command, cli: Cli): void {
     .action(async (id: string | undefined, { out, format: named, redis, ...which }: Flags) => {
       if (redis) await cli.useRedis(redis);
       const runtime = await cli.runtime();
-      const format = named ?? (/\.html?$/i.test(out ?? "") ? "html" : "markdown");
+      const format = named ?? formatOf(out);
       const exported = await exportTask(runtime, await chooseTask(runtime, id, which), { format });
-      const text = format === "html" ? exported : plain(exported);
+      const text = format === "markdown" ? plain(exported) : exported;
       if (out === undefined) return cli.stdout.write(text);
       await writePrivate(out, text).catch((error) => {
         throw new UsageError(`Cannot write ${out}: ${messageOf(error)}`);
