@@ -26,6 +26,29 @@ it("reads a table of 10 MB within a heap of 128 MB", async () => {
   expect([code, stderr]).toEqual([0, expect.stringMatching(/^1,?000 rows/)]);
 });
 
+it("prints patches as SWE-bench predictions, one try for each instance", async () => {
+  const table = "id,prompt\nlib__lib-1,Port <src/c.js>\nlib__lib-2,Port <src/a b.js>\n";
+  const s = await stage(porting, { ...FILES, "lite.csv": table, "src/a b.js": "ts\n" });
+  const predictions = async (...args: string[]) =>
+    (await s.troupe("batch", "predictions", ...args)).stdout.trim().split("\n").map(JSON.parse);
+  await s.troupe("batch", "lite.csv", "--id", "one", "--yes", "--verify", "false");
+  const [first, second] = await predictions("one");
+  expect(second).toEqual({ instance_id: "lib__lib-2", model_name_or_path: "scripted", model_patch: "" });
+  writeFileSync(join(s.env.HOME, "first.patch"), first.model_patch);
+
+  await s.troupe("batch", "lite.csv", "--id", "two", "--yes", "--model", "a,b");
+  expect(await s.troupe("batch", "predictions", "two")).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: expect.stringMatching(/--model/),
+  });
+  expect(await predictions("two", "--model", "b", "--try", "1")).toEqual(
+    [first, second].map((one) => ({ ...one, model_name_or_path: "b" })),
+  );
+  git(s.workspace, "apply", join(s.env.HOME, "first.patch"));
+  expect(s.read("src/c.js")).toBe("ts\n");
+});
+
 it("prints a line a row and a summary, and lets status, show and diff look at the rows", async () => {
   const s = await stage(porting, FILES);
   const out = scratchDir();

@@ -12,6 +12,7 @@ import {
   type StartFlags,
   startOptionsOf,
 } from "../batch/options.ts";
+import { printPredictions, type TryFlags } from "../batch/predictions.ts";
 import { batchTable, previewTable, rowTable, summaryLines } from "../batch/view.ts";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, formatOption, printJson, redisOption } from "../options.ts";
@@ -73,6 +74,12 @@ export function define(command: Command, cli: Cli): void {
       const more = shown < status.counts.total ? [`… and ${status.counts.total - shown} more: --offset ${shown}`] : [];
       stdout.lines([...rowTable(status.rows, stdout), ...more, "", ...summaryLines(status, stdout.paint)]);
     });
+
+  subcommand("predictions <id>", "Print the rows' patches as SWE-bench predictions", "predictions lite > lite.jsonl")
+    .option("--model <id>", "of several models, the rows of this one", nonEmpty)
+    .option("--try <n>", "of several repeats, this one", wholeNumber(1))
+    .addOption(where())
+    .action((id: string, flags: TryFlags) => printPredictions(cli, id, flags));
 
   addChoiceOptions(
     subcommand("cancel <id>", "Stop a batch or some rows, so that they can be retried", "cancel nightly"),
