@@ -13,6 +13,9 @@ const MAX_QUOTED_CHARS = 160;
 /** These are read by tools that allow comments and trailing commas. */
 const LENIENT_JSON = /(^|\/)(\.vscode\/|\.?devcontainer|[jt]sconfig[^/]*$|\.eslintrc|\.babelrc|deno\.json$)/;
 
+/** These fail on much sound code, such as macros. So they judge only a file that they understood before. */
+const INCOMPLETE_GRAMMARS = ["cpp", "css"];
+
 interface Problem {
   /** Such as `missing ")"`. */
   kind: string;
@@ -45,7 +48,8 @@ async function newFaults(path: string, old: string, text: string): Promise<strin
   const parser = await parserOf(grammar);
   const found = problemsIn(parser, text);
   const earlier = found?.length ? problemsIn(parser, old) : undefined;
-  return found && earlier ? without(found, earlier).map(describe) : [];
+  if (!found || !earlier || (INCOMPLETE_GRAMMARS.includes(grammar) && (!old || earlier.length > 0))) return [];
+  return without(found, earlier).map(describe);
 }
 
 function jsonFaults(text: string): string[] {
