@@ -13,10 +13,11 @@ export function defineBarePrompt(run: Command, cli: Cli): Command {
     .option("--resume [id]", "open an earlier task in the terminal UI, or choose one")
     .option("-c, --continue", "open this folder's newest task in the terminal UI")
     .action(async (_, { resume, continue: last, ...flags }: Flags) => {
-      const { outputFormat, outputSchema, verify, promptFile, image, stdin, print, ui, ...options } = flags;
+      const { outputFormat, outputSchema, verify, promptFile, image, stdin, print, ui, detach, ...options } = flags;
       // A mistyped command must not become a paid task.
       if (!print) refuseMistypedCommand(run.args);
-      const isScripted = print || outputSchema || verify || outputFormat !== "text" || readsStdin(run.args, flags);
+      const isScripted =
+        print || detach || outputSchema || verify || outputFormat !== "text" || readsStdin(run.args, flags);
       if (cli.attended && !ui && !isScripted) {
         const { text: prompt, images } = await readMessage(cli, run.args, { promptFile, image });
         const { openTui } = await import("./tui/index.ts");

@@ -1,4 +1,4 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -66,6 +66,13 @@ export async function stage(script: Script = () => finish(), files: Record<strin
     has: (path: string) => existsSync(join(workspace, path)),
     read: (path: string) => readFileSync(join(workspace, path), "utf8"),
   };
+}
+
+/** For a test that detaches a task: if it fails halfway, the task's process must not outlive it. */
+export function cancelOnFailure({ env }: { env: Launch["env"] }, id: string): void {
+  onTestFinished(({ task }) => {
+    if (task.result?.state === "fail") spawnSync(process.execPath, [BIN, "cancel", id], { env });
+  });
 }
 
 export const JSON_OUTPUT = ["--output-format", "json"];

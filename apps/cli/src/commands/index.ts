@@ -27,6 +27,11 @@ export const COMMANDS = {
     examples: ["troupe resume --last --yes", 'troupe resume fix-login "now add a test for it" --yes'],
     load: () => import("./resume.ts"),
   },
+  attach: {
+    summary: "Watch and steer a task that any process runs, such as one started with --detach",
+    examples: ["troupe attach fix-login", "troupe attach --last --output-format json"],
+    load: () => import("./attach.ts"),
+  },
   workflow: {
     summary: "Run a script or a statechart that drives agents, or run it again and pay only for what changed",
     examples: [

@@ -3,13 +3,14 @@ import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, redisOption } from "../options.ts";
 import { addBranchOptions } from "../run/branch-options.ts";
+import { detachOption, runDetached } from "../run/detach.ts";
 import { addMessageOptions, type MessageFlags, readMessage } from "../run/message.ts";
 import { addRunOptions } from "../run/options.ts";
 import { reportRun } from "../run/report.ts";
 import { addResultOptions, type ResultFlags, readSchema } from "../run/result.ts";
 import { chooseTask } from "../tasks.ts";
 
-type Flags = RunOptions & FormatFlags & MessageFlags & ResultFlags & { id?: string; last?: boolean };
+type Flags = RunOptions & FormatFlags & MessageFlags & ResultFlags & { id?: string; last?: boolean; detach?: boolean };
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -18,10 +19,11 @@ export function define(command: Command, cli: Cli): void {
     .allowExcessArguments()
     .option("--last", "the newest task (with -w: the newest in that folder), in place of an id")
     .option("--id <id>", "the id, as run takes it")
+    .addOption(detachOption())
     .addOption(redisOption("run the tool calls on the workers of this Redis"));
   addBranchOptions(command, "for a task that was started with --branch: another branch");
   addRunOptions(addResultOptions(addMessageOptions(command))).action(async () => {
-    const { outputFormat, outputSchema, verify, promptFile, image, stdin, id, last, ...options } =
+    const { outputFormat, outputSchema, verify, promptFile, image, stdin, id, last, detach, ...options } =
       command.opts<Flags>();
     const words = [...command.args];
     const named = id ?? (last ? undefined : words.shift());
@@ -29,7 +31,9 @@ export function define(command: Command, cli: Cli): void {
     const schema = await readSchema(outputSchema);
     const runtime = await cli.runtime();
     const taskId = await chooseTask(runtime, named, { last, workspace: options.workspace });
-    await reportRun(cli, (signal) => runtime.resume(taskId, { ...options, message, images, schema, verify, signal }), {
+    const more = { ...options, message, images, schema, verify };
+    if (detach) return runDetached(cli, { type: "resume", taskId, options: more }, outputFormat);
+    await reportRun(cli, (signal) => runtime.resume(taskId, { ...more, signal }), {
       format: outputFormat,
       options,
       history: () => runtime.history(taskId),

@@ -1,7 +1,9 @@
+import { loadEnv } from "@troupe/project";
 import type { JournalEvent, Summary, TroupeEvent } from "@troupe/protocol";
 import type { Run, RunOptions } from "@troupe/runtime";
 import type { Cli } from "../cli.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
+import { wantsNotices } from "../notify.ts";
 import { type Format, printJson } from "../options.ts";
 import { interruptibly } from "./signals.ts";
 import { TextReporter } from "./text-reporter.ts";
@@ -21,9 +23,10 @@ interface Reporting {
   history?: () => Promise<JournalEvent[]>;
 }
 
-async function reporterFor(cli: Cli, { format, options, history }: Reporting): Promise<Reporter> {
+export async function reporterFor(cli: Cli, { format, options, history }: Reporting): Promise<Reporter> {
   if (format === "text") {
-    return new TextReporter(cli, options, (await history?.()) ?? []);
+    const rings = options?.onAsk === "wait" && cli.stderr.isTerminal && wantsNotices(await loadEnv(cli.env));
+    return new TextReporter(cli, { options, rings }, (await history?.()) ?? []);
   }
   return {
     event(event) {
@@ -33,6 +36,9 @@ async function reporterFor(cli: Cli, { format, options, history }: Reporting): P
     end: (summary) => printJson(cli.stdout, format, format === "json" ? summary : { type: "result", ...summary }),
   };
 }
+
+export const exitCodeOf = ({ status }: Summary): number =>
+  EXIT_CODES[status === "running" || status === "cancelled" ? "interrupted" : status];
 
 /** Starts a run and follows it to its end: prints it, passes signals on to it, and sets the exit code. */
 export function reportRun(
@@ -53,8 +59,8 @@ export function reportRun(
 
     const summary = await run.result;
     reporter.end(summary);
-    const status = summary.status === "running" || summary.status === "cancelled" ? "interrupted" : summary.status;
-    cli.exitCode = (status === "interrupted" ? interruption.exitCode : undefined) ?? EXIT_CODES[status];
+    const code = exitCodeOf(summary);
+    cli.exitCode = (code === EXIT_CODES.interrupted ? interruption.exitCode : undefined) ?? code;
     return summary;
   });
 }

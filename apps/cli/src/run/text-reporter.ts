@@ -2,6 +2,7 @@ import { type Budget, type JournalEvent, type Summary, type TroupeEvent, textOf 
 import type { RunOptions } from "@troupe/runtime";
 import { readableResult } from "@troupe/view";
 import type { Cli } from "../cli.ts";
+import { needsPerson, noticeText, terminalNotice } from "../notify.ts";
 import { closingLine } from "../view/figures.ts";
 import { nextSteps, type Step, stepLines, waysToSettle } from "../view/next-steps.ts";
 import { Screen } from "../view/screen.ts";
@@ -20,20 +21,30 @@ export class TextReporter {
   readonly #options: RunOptions | undefined;
   readonly #screen: Screen;
   readonly #transcript: Transcript;
-  readonly #startedAt = performance.now();
+  readonly #rings: boolean;
+  #startedAt = Date.now();
+  #endedAt: number | undefined;
   #budget: Budget = {};
   #lastWords = "";
 
-  constructor(cli: Cli, options: RunOptions | undefined, history: readonly JournalEvent[]) {
+  constructor(
+    cli: Cli,
+    { options, rings }: { options?: RunOptions; rings: boolean },
+    history: readonly JournalEvent[],
+  ) {
     this.#cli = cli;
     this.#options = options;
+    this.#rings = rings;
     this.#screen = new Screen(cli.stderr, (spinner) => this.#transcript.activity(spinner));
     this.#transcript = new Transcript(cli.stderr, (line) => this.#screen.print(line));
     this.#transcript.recall(history);
   }
 
   event(event: TroupeEvent): void {
-    if (event.type === "run.started") this.#budget = event.budget;
+    if (event.type === "run.started") [this.#budget, this.#startedAt] = [event.budget, event.at];
+    if (event.type === "run.ended") this.#endedAt = event.at;
+    if (this.#rings && needsPerson(event))
+      this.#cli.stderr.write(terminalNotice(noticeText(event.taskId, "waiting", "en")));
     if (event.type === "reply.received") this.#lastWords = textOf(event.blocks);
     this.#transcript.add(event);
     const steps = this.#options?.onAsk === "wait" ? stepsAfter(event) : [];
@@ -61,7 +72,7 @@ export class TextReporter {
       "",
       ...summary.declined.map(({ taskId, tool }) => stderr.paint("yellow", `Declined: ${oneLine(tool)} in ${taskId}`)),
       ...reportLines(summary.workflow, stderr.paint),
-      closingLine(summary, performance.now() - this.#startedAt, stderr.paint),
+      closingLine(summary, (this.#endedAt ?? Date.now()) - this.#startedAt, stderr.paint),
       ...nextSteps(summary, { options: this.#options, budget: this.#budget, paint: stderr.paint }),
     ]);
   }

@@ -27,7 +27,6 @@ export class Lane {
   /** Its completion has gone back to it, and that has been shown. */
   returned = false;
   /** Whether the reply under way has been shown as it came. */
-  streamed = false;
   readonly #output: Surface;
   readonly #print: (line: string) => void;
   readonly #label: string;

@@ -33,12 +33,19 @@ export function waysToSettle({ taskId, callId, reason }: Wait): Step[] {
   ];
 }
 
+/** For a task that another process runs. */
+export const waysToReach = (id: string): Step[] => [
+  ["Watch and steer it:", commandLine("attach", id)],
+  ["Stop it:", commandLine("cancel", id)],
+];
+
 function waysOn(summary: Summary, { options, budget }: Context): Step[] {
   if (!options) return [];
   const resume = (more: RunOptions = {}) =>
     commandLine("resume", rootIdOf(summary.id), ...argumentsFor({ ...options, ...more }));
   const { status, waiting, usage } = summary;
-  if (status === "completed" || status === "running") return [];
+  if (status === "completed") return [];
+  if (status === "running") return waysToReach(rootIdOf(summary.id));
   if (status === "over_budget") return [["Go on with a larger budget:", resume(raisedBudget(budget, usage))]];
   if (status !== "blocked") return [["Go on:", resume()]];
   const steps: Step[] = [["Then go on:", resume()]];

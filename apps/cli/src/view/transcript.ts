@@ -1,5 +1,5 @@
-import { depthOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
-import { addToTranscript, byTag, type CallEntry, readableResult, switchesNothing } from "@troupe/view";
+import { type Block, depthOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
+import { addToTranscript, byTag, type CallEntry, type Draft, readableResult, switchesNothing } from "@troupe/view";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
@@ -9,6 +9,19 @@ import { clip, count, oneLine } from "./text.ts";
 import { addToWorkflow } from "./workflow.ts";
 
 const LONGEST_ASIDE = 240;
+
+/** The words of a stored reply that did not come as deltas. A reader in another process may miss any end of them. */
+function unstreamed(blocks: readonly Block[], drafts: readonly Draft[]) {
+  const lengthOf = (type: Draft["type"]) =>
+    drafts.reduce((sum, draft) => sum + (draft.type === type ? draft.text.length : 0), 0);
+  const streamed = { text: lengthOf("text.delta"), reasoning: lengthOf("reasoning.delta") };
+  return blocks.flatMap((block) => {
+    if (block.type === "call") return [];
+    const text = block.text.slice(Math.max(streamed[block.type], 0));
+    streamed[block.type] -= block.text.length;
+    return text ? [{ type: block.type, text }] : [];
+  });
+}
 
 /** The states of a task in which nothing else would show that it is alive. */
 const TASK_WAITS = {
@@ -156,12 +169,10 @@ export class Transcript {
     switch (event.type) {
       case "request.sent":
         lane.doing = "thinking";
-        lane.streamed = false;
         lane.returned = false;
         break;
       case "text.delta":
       case "reasoning.delta":
-        lane.streamed = true;
         lane.say(event.type === "text.delta" ? "text" : "reasoning", event.text);
         break;
       case "arguments.delta":
@@ -169,9 +180,7 @@ export class Transcript {
         lane.doing = `${shortVerb(event.name)} …`;
         break;
       case "reply.received":
-        for (const block of lane.streamed ? [] : event.blocks) {
-          if (block.type !== "call") lane.say(block.type, `${block.text}\n`);
-        }
+        for (const { type, text } of unstreamed(event.blocks, lane.transcript.drafts)) lane.say(type, `${text}\n`);
         lane.endSpeech();
         lane.doing = undefined;
         break;

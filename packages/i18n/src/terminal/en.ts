@@ -15,6 +15,7 @@ export const en = {
   },
   interruptHint: "Esc to interrupt",
   treeHint: "Ctrl+T to step in",
+  waitsForYou: "Waiting for you",
   queued: "queued",
   thinking: "Thinking",
   writing: (tool: string) => `Writing a call of ${tool}`,

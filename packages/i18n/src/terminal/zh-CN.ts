@@ -15,6 +15,7 @@ export const zhCN: typeof en = {
   },
   interruptHint: "Esc 中断",
   treeHint: "Ctrl+T 进入子任务",
+  waitsForYou: "正在等你",
   queued: "已排队",
   thinking: "思考中",
   writing: (tool) => `正在编写 ${tool} 调用`,
