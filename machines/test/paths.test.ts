@@ -24,7 +24,7 @@ it("reaches all of the stream parser", () => {
   ];
   const finished = (blocks) => ({ type: "stream.finished", reply: { stop: "stop", blocks } });
   const paths = walk(streamParserMachine, {
-    inputs: [{ taskId: "t", purpose: "turn" }],
+    inputs: [{ taskId: "t", purpose: "summary" }],
     events: () => [...plain.map((type) => ({ type })), finished([]), finished([call])],
   });
   expect(typesOf(paths.find(({ state }) => state.matches("finished"))).at(-1)).toBe("stream.finished");
@@ -72,6 +72,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
     { ...usual, mistake: "invalid" },
     { ...usual, result: "" },
     { ...usual, result: "", hasMessage: true },
+    { ...usual, result: "", owesStopHooks: true },
     { ...usual, failure: {} },
     { ...usual, openCalls: [{ call, kind: "change" }] },
   ];
@@ -88,12 +89,13 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
       rest,
       mistakes,
       tried.retries > 0,
-      tried.droppingReasoning,
+      tried.dropping,
     ],
     events: ({ context }) => [
       // A reply with a call that started early has that call open.
       ...progresses.slice(context.open.length > 0 ? -1 : 0).map((progress) => ({ type: "reply.whole", progress })),
       ...[true, false].flatMap((yes) => [done("prepare", { crowded: yes }), done("admit", { admitted: yes })]),
+      ...[true, false].map((refused) => done("stopHooks", { refused })),
       ...["delivered", "returned", "discarded", "failed"].map((status) => ({ type: "delivery.ended", status })),
       ...[done("condense"), done("complete"), done("end"), broken("end")],
       ...["halt", "cancel"].map((kind) => ({ type: "stop", kind })),

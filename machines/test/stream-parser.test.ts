@@ -12,11 +12,11 @@ const finish = (reason = "stop") => ({ type: "finish", reason });
 const [A, B, _] = ['{"path":"a"}', '{"path":"b"}', undefined];
 
 /** What the parser emits for these chunks, so far. */
-function parse(chunks, { clock = new SimulatedClock(), earlierIds = new Set() } = {}) {
+function parse(chunks, { clock = new SimulatedClock(), earlierIds = new Set(), purpose = "turn" } = {}) {
   const source = { chunks$: from(chunks), earlierIds, mend: (call) => call, clock, stallMs: 1000, show() {} };
   const machine = streamParserMachine.provide({ actors: { blocks: fromEventObservable(() => readBlocks(source)) } });
   const events = [];
-  observe(machine, { input: { taskId: "t", purpose: "turn" } }).subscribe((event) => events.push(event));
+  observe(machine, { taskId: "t", purpose }).subscribe((event) => events.push(event));
   return events;
 }
 
@@ -71,10 +71,27 @@ it("keeps signed and hidden reasoning in its place among the calls", () => {
 
 it.each([
   ["ends with no final event", [{ type: "text", text: "Hi" }]],
-  ["is empty", [{ type: "text", text: " " }, finish()]],
   ["throws", throwError(() => new Error("reset"))],
 ])("fails a stream that %s, in a way that is worth a retry", (_name, chunks) => {
   expect(parse(chunks)).toMatchObject([{ type: "reply.failed", failure: { kind: "transient" } }]);
+});
+
+it("takes an empty reply for whole, unless it was to be a summary", () => {
+  const empty = [{ type: "text", text: " " }, finish()];
+  expect(parse(empty)).toMatchObject([{ type: "reply.whole" }]);
+  expect(parse(empty, { purpose: "summary" })).toMatchObject([{ failure: { kind: "transient" } }]);
+});
+
+it("waits six times as long for a stream that is kept alive, and no longer", () => {
+  const clock = new SimulatedClock();
+  const chunks$ = new Subject();
+  const events = parse(chunks$, { clock });
+  for (let ms = 0; ms < 6000; ms += 500) {
+    expect(events).toEqual([]);
+    chunks$.next({ type: "alive" });
+    clock.increment(500);
+  }
+  expect(events).toMatchObject([{ failure: { message: "The model sent nothing for 6 s." } }]);
 });
 
 it("counts endless blanks as a stall, and unsubscribes", () => {

@@ -25,7 +25,12 @@ test("an image's type comes from its bytes, not its name", async () => {
   expect(images).toEqual([{ type: "image", mediaType: "image/gif", base64: gif.toString("base64") }]);
 });
 
+test("an image with more pixels than providers take is refused", async () => {
+  const tall = saved(Buffer.from("GIF89a\x01\0\x28\x23"));
+  await expect(readMessage(cli, ["look"], { image: [tall] })).rejects.toThrow(/8000 pixels/);
+});
+
 test("a file past the limit is refused", async () => {
   const huge = saved(Buffer.alloc(6 * 1024 * 1024));
-  await expect(readMessage(cli, ["look"], { image: [huge] })).rejects.toThrow(/larger than 5 MB/);
+  await expect(readMessage(cli, ["look"], { image: [huge] })).rejects.toThrow(/larger than 3.75 MB/);
 });

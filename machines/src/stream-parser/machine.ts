@@ -6,7 +6,7 @@ import type { BlockEvent, Reply } from "./read-blocks.ts";
 export type ParserEvent =
   | { type: "call.ready"; call: Call }
   | { type: "reply.whole"; reply: Reply }
-  | { type: "reply.failed"; failure: Failure; tokens: Tokens };
+  | { type: "reply.failed"; failure: Failure; tokens: Tokens; costUsd?: number };
 
 /** `summary` asks for a summary of the conversation instead of its next turn. */
 export type Purpose = "turn" | "summary";
@@ -26,8 +26,9 @@ export const streamParserMachine = setup({
   types: { context: {} as ParserInput, input: {} as ParserInput, events: {} as BlockEvent, emitted: {} as ParserEvent },
   actors: { blocks: observed<BlockEvent, ParserInput>() },
   guards: {
-    // Running out of room while thinking is an answer of sorts, and asking again would only repeat it.
-    isEmpty: ({ event }) =>
+    // An empty turn is the model's mistake, and gets a reminder. A summary has no next turn in which to give one.
+    isEmptySummary: ({ context, event }) =>
+      context.purpose === "summary" &&
       event.type === "stream.finished" &&
       event.reply.stop === "stop" &&
       event.reply.blocks.every((block) => block.type === "reasoning" || (block.type === "text" && !block.text.trim())),
@@ -49,9 +50,9 @@ export const streamParserMachine = setup({
         "call.ended": { actions: emit(({ event }) => ({ type: "call.ready", call: event.call })) },
         "stream.finished": [
           {
-            guard: "isEmpty",
+            guard: "isEmptySummary",
             target: "failed",
-            actions: emit(({ event }) => transient("The model's reply was empty.", event.reply.tokens)),
+            actions: emit(({ event }) => transient("The summary was empty.", event.reply.tokens)),
           },
           { target: "finished", actions: emit(({ event }) => ({ type: "reply.whole", reply: event.reply })) },
         ],
@@ -65,7 +66,7 @@ export const streamParserMachine = setup({
         },
         "stream.broke": {
           target: "failed",
-          actions: emit(({ event }) => ({ type: "reply.failed", failure: event.failure, tokens: event.tokens })),
+          actions: emit(({ event }) => ({ ...event, type: "reply.failed" })),
         },
       },
     },

@@ -135,16 +135,9 @@ export const taskMachine = taskSetup.createMachine({
     recovering: {
       always: [
         { guard: "mayRetry", target: "backingOff" },
+        { guard: "mayDropRefused", target: "requesting", actions: [{ type: "dropRefused", params: self }, "noteDrop"] },
         { guard: "isSummary", target: "condensing" },
         { guard: "isOutage", target: "paused", actions: { type: "reportOutage", params: self } },
-        {
-          guard: "mayDropReasoning",
-          target: "requesting",
-          actions: [
-            "dropReasoning",
-            assign({ tried: ({ context }) => ({ ...context.tried, droppingReasoning: true }) }),
-          ],
-        },
         {
           guard: {
             type: "mayCondense",

@@ -61,6 +61,7 @@ export interface FailedRequest {
   purpose: Purpose;
   failure: Failure;
   tokens: Tokens;
+  costUsd?: number;
   retryInMs?: number;
 }
 
@@ -74,7 +75,7 @@ export interface TaskContext extends TaskInput {
   mistakes: number;
   purpose: Purpose;
   /** What has been tried for the present request. */
-  tried: { retries: number; condenses: number; droppingReasoning: boolean };
+  tried: { retries: number; condenses: number; dropping: Failure["kind"][] };
   failure?: Failure;
   retryInMs?: number;
   stop?: StopKind;
@@ -84,9 +85,9 @@ export interface TaskContext extends TaskInput {
 export type ReplyEvent =
   | { type: "call.ready"; call: Call; kind: CallKind }
   | { type: "reply.whole"; reply: Reply }
-  | { type: "reply.failed"; failure: Failure; tokens: Tokens; jitter: number };
+  | { type: "reply.failed"; failure: Failure; tokens: Tokens; costUsd?: number; jitter: number };
 
-export const NOTHING_TRIED: TaskContext["tried"] = { retries: 0, condenses: 0, droppingReasoning: false };
+export const NOTHING_TRIED: TaskContext["tried"] = { retries: 0, condenses: 0, dropping: [] };
 
 const executorId = (callId: string) => `call:${callId}`;
 
@@ -115,7 +116,8 @@ export const taskEffects = {
     recordReply: immediate<{ reply: Reply }>(),
     recordFailure: immediate<FailedRequest>(),
     reportOutage: immediate<{ failure?: Failure }>(),
-    dropReasoning: immediate(),
+    /** Takes the reasoning or the images that the provider has refused out of the conversation. */
+    dropRefused: immediate<{ failure?: Failure }>(),
     /** Something broke that no model can mend, such as the journal. The whole tree halts. */
     crash: immediate<{ error: unknown }>(),
   },
@@ -167,7 +169,9 @@ const base = setup({
       crowded && context.tried.condenses < MAX_CONDENSES_A_TURN,
     mayRetry: ({ context }) => context.retryInMs !== undefined,
     isOutage: ({ context: { failure } }) => failure !== undefined && (failure.kind === "outage" || isPassing(failure)),
-    mayDropReasoning: ({ context }) => context.failure?.kind === "stale_reasoning" && !context.tried.droppingReasoning,
+    mayDropRefused: ({ context: { failure, tried } }) =>
+      (failure?.kind === "stale_reasoning" || failure?.kind === "refused_image") &&
+      !tried.dropping.includes(failure.kind),
 
     onlyReadsSoFar: ({ context }, { kind }: { kind: CallKind }) =>
       kind === "read" && context.purpose === "turn" && context.open.every((open) => open.kind === "read"),
@@ -200,6 +204,9 @@ const base = setup({
       const retryInMs = retryDelayMs(failure, { retries, maxRetries, jitter });
       return { failure, retryInMs, tried: { ...context.tried, retries: retries + 1 } };
     }),
+    noteDrop: assign(({ context: { tried, failure } }) => ({
+      tried: { ...tried, dropping: tried.dropping.concat(failure?.kind ?? []) },
+    })),
     withdrawResult: assign({ proposal: undefined }),
     endWith: assign((_, ending: Ending) => ({ ending })),
 

@@ -27,3 +27,11 @@ export function condensedText({ summary, todos }: { summary?: string; todos: rea
   const list = todos.length > 0 ? ["Todo list:", ...todos.map(todoLine)] : [];
   return tagged("earlier_turns", [...account, ...list].join("\n"));
 }
+
+/** A skill's instructions, in the tag that a slash command puts them in too. */
+export const skillText = (name: string, instructions: string): string => tagged("skill", instructions, { name });
+
+export const skillNameIn = (text: string): string | undefined => /^<skill name="([^"]+)"/.exec(text)?.[1];
+
+export const skillsLeftOut = (names: readonly string[]): string =>
+  `You had loaded these skills, which are too long to repeat. Load one again before you rely on it: ${names.join(", ")}`;

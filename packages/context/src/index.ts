@@ -1,4 +1,4 @@
-export { condensedText, condenseRequest } from "./condensing.ts";
+export { condensedText, condenseRequest, skillNameIn, skillsLeftOut, skillText } from "./condensing.ts";
 export { type EditorFacts, editorFacts, fileNamer } from "./editor.ts";
 export { environmentDetails, type Facts } from "./environment-details.ts";
 export { openRepository } from "./git.ts";

@@ -11,6 +11,7 @@ export const schemaNotice = (schema: object): string =>
   `${JSON.stringify(schema)}\nIf you cannot do the task, say why in plain words, with success set to false.`;
 
 const REMINDERS = {
+  empty: "Your reply was empty. Take the next step with a tool, or call attempt_completion if the task is done.",
   no_tool:
     "Your reply called no tool. Take the next step with a tool, call attempt_completion if the task is done, " +
     "or call ask_followup_question if only the user can unblock you.",

@@ -105,6 +105,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("reply.received", { blocks: z.array(Block), stop: StopReason, ...spending }),
   /** Earlier reasoning is no longer sent, because the provider stopped accepting it. */
   event("reasoning.dropped", {}),
+  /** Each image so far gives way to this note, because the provider refused them. */
+  event("images.dropped", { note: z.string() }),
   /** All messages between the first and the last `kept` give way to `text`, which holds the new `summary`, if any. */
   event("history.condensed", { text: z.string(), kept: z.int(), summary: z.string().optional() }),
   /** The reply to a request that was no turn of the conversation, such as one for a summary. */

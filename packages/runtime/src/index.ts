@@ -47,7 +47,7 @@ export {
   UsageError,
   type WorkflowReport,
 } from "@troupe/protocol";
-export { defineTool, type ToolDefinition, type ToolRun } from "@troupe/tools";
+export { defineTool, type ToolDefinition, type ToolRun, toImage } from "@troupe/tools";
 export type { Server } from "@troupe/workspace";
 export type { Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";

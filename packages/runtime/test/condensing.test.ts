@@ -9,10 +9,10 @@ const overflow = refusal(400, "prompt is too long: 30000 tokens > 20000 maximum"
 const asksForSummary = (request) => request.messages.at(-1).text.includes("<condense_request>");
 
 /** Notes a todo, reads every file and finishes, on a server that refuses more than `limit` tokens. */
-function longTask(summary, limit = 16_000) {
+function longTask(summary, limit = 16_000, tooLong = overflow) {
   const replies = [use("update_todo_list", { todos: "[ ] TODO-1" }), ...Object.keys(files).map(read)];
   return (request) => {
-    if (request.raw.length / 4 > limit) return overflow;
+    if (request.raw.length / 4 > limit) return tooLong;
     return asksForSummary(request) ? summary(request) : (replies.shift() ?? finish());
   };
 }
@@ -25,7 +25,8 @@ describe.each(PROVIDERS)("through %s", (provider) => {
     );
     expect((await s.run({ contextWindow: 16_000 })).status).toBe("completed");
     expect(s.sawEvent("request.failed")).toBe(false);
-    const { prompt, raw, results } = s.model.requests.at(-1);
+    // The last request only reminds it of its open todo.
+    const { prompt, raw, results } = s.model.requests.at(-2);
     expect(prompt).toMatch(/^<user_message>\nROOT[\s\S]*SUM-1[\s\S]*TODO-1/);
     expect([raw.includes("words of file 0"), results[0].includes("words of file 11")]).toEqual([false, true]);
     expect(JSON.stringify(await s.runtime.history("t"))).toContain("words of file 0");
@@ -40,6 +41,16 @@ it("summarises when the provider says that the window is full, with the model th
   );
   expect((await s.run({ contextWindow: 24_000 })).status).toBe("completed");
   expect(s.model.requests.at(-1)).toMatchObject({ model: "scripted", prompt: expect.stringContaining("BY-small") });
+});
+
+it("overflows only once on a server that names its window", async () => {
+  const s = await scene(
+    longTask(() => ({ text: "SUM-1" }), 12_000, refusal(400, "This model's maximum context length is 12000 tokens")),
+    { files },
+  );
+  expect((await s.run()).status).toBe("completed");
+  expect(s.events.filter(({ type }) => type === "request.failed")).toHaveLength(1);
+  expect(s.model.requests.filter(asksForSummary).length).toBeGreaterThan(1);
 });
 
 it("hides the oldest turns when a summary fails, and keeps the summary before it", async () => {
@@ -73,6 +84,39 @@ it("keeps the calls of a turn with their results", async () => {
   });
   await s.run({ contextWindow: 100_000 });
   expect(s.model.requests.at(-1)).toMatchObject({ prompt: expect.stringContaining("SUM-1"), results: { length: 3 } });
+});
+
+it("gets its summary although the provider refuses the reasoning in it", async () => {
+  const replies = [
+    { reasoning: "Signed.", ...read("f1.txt") },
+    { ...read("a.txt"), usage: { inputTokens: 95_000 } },
+  ];
+  const summarise = ({ messages }) =>
+    messages[1].reasoning.length > 0 ? refusal(400, "Invalid `signature` in `thinking` block") : { text: "SUM-1" };
+  const s = await scene((request) => (asksForSummary(request) ? summarise(request) : (replies.shift() ?? finish())), {
+    files,
+  });
+  await s.run({ contextWindow: 100_000 });
+  expect(s.model.requests.at(-1).prompt).toContain("SUM-1");
+});
+
+it("repeats the skills that were loaded after every summary, and names one that is too long", async () => {
+  const skills = { called: "RULE-1", slashed: "RULE-2", long: "RULE-3 ".repeat(900) };
+  const skillFiles = Object.entries(skills).map(([name, body]) => [
+    `.roo/skills/${name}/SKILL.md`,
+    `---\nname: ${name}\ndescription: Rules\n---\n${body}\n`,
+  ]);
+  const loads = [use("skill", { skill: "called" }), use("skill", { skill: "long" })];
+  const task = longTask(() => ({ text: "SUM-1" }));
+  const s = await scene((request) => loads.shift() ?? task(request), {
+    files: { ...files, ...Object.fromEntries(skillFiles) },
+  });
+  await s.run({ contextWindow: 12_000, maxRequests: 2 });
+  await s.resume({ message: "/slashed", maxRequests: 99 });
+  expect(s.model.requests.filter(asksForSummary).length).toBeGreaterThan(1);
+  const { prompt, raw } = s.model.requests.at(-1);
+  expect(prompt).toMatch(/RULE-1[\s\S]*RULE-2[\s\S]*Load one again.*: long/);
+  expect(raw.match(/RULE-\d/g)).toHaveLength(2);
 });
 
 it("gives up after a few attempts when nothing fits", async () => {

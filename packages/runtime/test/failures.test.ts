@@ -1,19 +1,37 @@
 import { openJournal } from "@troupe/journal";
 import { byMark, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
-import { fanOut, hastyClock, PROVIDERS, read, refusal, scene, shell, when, write } from "./scene.ts";
+import { fanOut, hastyClock, KEY, PROVIDERS, read, refusal, scene, shell, when, write } from "./scene.ts";
 
 const hasty = { ports: () => ({ clock: hastyClock }) };
 const failuresOf = (s) => s.events.filter(({ type }) => type === "request.failed");
 
 describe.each(PROVIDERS)("through %s", (provider) => {
-  it("retries a 500, a dropped stream, one with no final event and an empty reply, running nothing of them", async () => {
+  it("retries a 500, a dropped stream and one with no final event, running nothing of them", async () => {
     const cut = (how) => ({ reasoning: "HALF", ...write("a.txt", "x"), cut: { after: -3, how } });
-    const s = await scene(inOrder(refusal(500, "oops"), cut("drop"), cut("end"), {}), { provider, ...hasty });
-    expect(await s.run()).toMatchObject({ status: "completed", usage: { requests: 5 } });
+    const s = await scene(inOrder(refusal(500, "oops"), cut("drop"), cut("end")), { provider, ...hasty });
+    expect(await s.run()).toMatchObject({ status: "completed", usage: { requests: 4 } });
     expect(s.read("a.txt")).toBe("AAA\n");
     expect(new Set(s.model.requests.map(({ raw }) => raw)).size).toBe(1);
     expect(failuresOf(s).map(({ retryInMs }, n) => Math.round(Math.log2(retryInMs / 1000)) === n)).not.toContain(false);
+  });
+
+  it("answers an empty reply with a reminder, and takes it for no answer", async () => {
+    const s = await scene(perTurn(read("a.txt"), { reasoning: "Hm." }, { text: "ANSWER" }), { provider });
+    expect(await s.run({ mode: "ask" })).toMatchObject({ status: "completed", result: "ANSWER" });
+    expect(s.model.requests[2].messages.at(-1).text).toContain("Your reply was empty");
+  });
+
+  it("goes on without the images that the provider refuses, after a resume too", async () => {
+    const s = await scene(
+      ({ messages }) => (messages[0].images.length > 0 ? refusal(404, "No endpoints support image input") : finish()),
+      { provider },
+    );
+    const images = [{ type: "image", mediaType: "image/png", base64: "aGk=" }];
+    expect(await s.run({ images })).toMatchObject({ status: "completed", usage: { requests: 2 } });
+    expect(await s.resume({ message: "More" })).toMatchObject({ status: "completed", usage: { requests: 3 } });
+    expect(s.model.requests[2].prompt).toMatch(/image is left out.*No endpoints/);
+    expect(s.sawEvent("warning")).toBe(true);
   });
 
   it("gives up on a stalled stream, and closes its connection", async () => {
@@ -39,6 +57,28 @@ it("drops reasoning that the provider no longer accepts, and tries once more", a
     perTurn({ reasoning: "Signed.", ...use("switch_mode", { mode_slug: "debug", reason: "r" }) }, picky),
   );
   expect(await s.run()).toMatchObject({ status: "completed", mode: "debug", usage: { requests: 3 } });
+});
+
+const chatCall = (name, args, more, usage) => ({
+  frames: [
+    { choices: [{ delta: { tool_calls: [{ function: { name, arguments: JSON.stringify(args) }, ...more }] } }] },
+    { choices: [{ finish_reason: "stop" }], usage },
+  ],
+});
+
+it("drops a refused signature that sits on a call", async () => {
+  const signed = chatCall("read_file", { path: "a.txt" }, { extra_content: { google: { thought_signature: "OLD" } } });
+  const picky = ({ raw }) => (raw.includes('"OLD"') ? refusal(400, "Corrupted thought signature.") : finish());
+  const s = await scene(perTurn(signed, picky), { provider: "gemini", env: { GEMINI_API_KEY: KEY } });
+  expect(await s.run()).toMatchObject({ status: "completed", usage: { requests: 3 } });
+  expect(s.model.requests[0].raw).not.toContain("exclusiveMinimum");
+});
+
+it("keeps to a limit on cost by OpenRouter's own bill, for a model with no known price", async () => {
+  const bill = { prompt_tokens: 9, cost: 0.25, is_byok: false };
+  const script = ({ turn }) => chatCall("read_file", { path: `${turn}.txt` }, {}, bill);
+  const s = await scene(script, { provider: "openrouter", env: { OPENROUTER_API_KEY: KEY } });
+  expect(await s.run({ maxCostUsd: 0.5 })).toMatchObject({ status: "over_budget", usage: { costUsd: 0.5 } });
 });
 
 it("holds back every task on a provider that answers one with 429", async () => {

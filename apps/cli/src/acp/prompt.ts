@@ -2,6 +2,7 @@ import { isAbsolute, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { Image, UsageError } from "@troupe/protocol";
+import { toImage } from "@troupe/runtime";
 import { fenced } from "@troupe/view";
 
 export interface Said {
@@ -10,8 +11,7 @@ export interface Said {
 }
 
 function imageOf(mediaType: string | null | undefined, base64: string): Image {
-  const image = Image.safeParse({ type: "image", mediaType, base64 }).data;
-  if (image) return image;
+  if (Image.shape.mediaType.safeParse(mediaType).success) return toImage(Buffer.from(base64, "base64"));
   throw new UsageError(`Troupe takes text and PNG, JPEG, GIF or WebP images, not ${mediaType ?? "other data"}.`);
 }
 

@@ -1,16 +1,16 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { Image, messageOf, UsageError } from "@troupe/protocol";
+import { type Image, messageOf, UsageError } from "@troupe/protocol";
+import { toImage } from "@troupe/runtime";
 import { fenced } from "@troupe/view";
 import type { Command } from "commander";
-import { filetypemime } from "magic-bytes.js";
 import type { Cli } from "../cli.ts";
 import { repeated } from "../parsers.ts";
 
 const MEGABYTE = 1024 * 1024;
 const MOST_TEXT_MB = 10;
-const MOST_IMAGE_MB = 5;
+const MOST_IMAGE_MB = 3.75;
 
 const READ_FAILURES: Record<string, string> = {
   ENOENT: "there is no such file",
@@ -57,10 +57,7 @@ export async function readText(path: string): Promise<string> {
 }
 
 async function readImage(path: string): Promise<Image> {
-  const bytes = await readBytes(createReadStream(path), path, MOST_IMAGE_MB);
-  const mediaType = Image.shape.mediaType.options.find((type) => filetypemime(bytes).includes(type));
-  if (!mediaType) throw new UsageError(`${path} is not a PNG, JPEG, GIF or WebP image.`);
-  return { type: "image", mediaType, base64: bytes.toString("base64") };
+  return toImage(await readBytes(createReadStream(path), path, MOST_IMAGE_MB), path);
 }
 
 /** Whether the text itself comes from stdin. */

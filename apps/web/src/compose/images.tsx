@@ -3,7 +3,7 @@ import { useApp, type Words } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 
 export const IMAGE_TYPES = Image.shape.mediaType.options;
-const LARGEST_MB = 5;
+const LARGEST_MB = 3.75;
 
 export async function imageOf(file: File, t: Words): Promise<Image> {
   const mediaType = IMAGE_TYPES.find((type) => type === file.type);

@@ -6,6 +6,7 @@ import type { RunContext } from "../run/context.ts";
 import { finalResult } from "./result.ts";
 
 const MISTAKES: Record<Mistake, string> = {
+  empty: "gave an empty reply",
   no_tool: "called no tool",
   call_as_text: "wrote a call as text",
   invalid: "made only invalid calls",

@@ -24,7 +24,7 @@ import { runStopHooks } from "../hooks/around-turns.ts";
 import { condense } from "../turn/condense.ts";
 import { awaitMessage, prepare } from "../turn/prepare.ts";
 import { loadProgress } from "../turn/progress.ts";
-import { admit, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
+import { admit, dropRefused, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
 import { runProgram } from "../workflow/program.ts";
 import { runningStepsOf, startedStepsOf } from "../workflow/running-steps.ts";
 import * as step from "../workflow/step-effects.ts";
@@ -52,12 +52,11 @@ const call: Effects<[RunContext, TaskState]>["call"] = {
 /** What each step of the charts does. */
 export const effects: Effects<[RunContext, TaskState]> = {
   task: {
-    ...{ ...everyChart, prepare, admit, recordReply, recordFailure, complete, end },
+    ...{ ...everyChart, prepare, admit, recordReply, recordFailure, dropRefused, complete, end },
     messages: awaitMessage,
     stopHooks: runStopHooks,
     slot: requestSlot,
     condense: (run, task, { summary }) => condense(run, task, summary),
-    dropReasoning: ({ log }, task) => log.record({ type: "reasoning.dropped", taskId: task.id }),
     reportOutage({ stops }, _, { failure }) {
       stops.pause ??= { status: "failed", error: failure?.message, isOutage: true };
     },

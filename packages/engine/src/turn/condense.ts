@@ -1,16 +1,19 @@
-import { condensedText, condenseRequest, userMessage } from "@troupe/context";
+import { condensedText, condenseRequest, skillsLeftOut, userMessage } from "@troupe/context";
 import type { Reply } from "@troupe/machines";
 import { type Message, type TaskState, textOf } from "@troupe/protocol";
 import { contextAfterCondensing } from "../hooks/around-turns.ts";
 import type { RunContext } from "../run/context.ts";
 import { ensurePrefix } from "./prefix.ts";
+import { loadedSkills } from "./skills.ts";
 
 const DEFAULT_PERCENT = 80;
-/** Shares of the context window: for the latest turns, and for what a person said in the turns that go. */
+/** Shares of the context window: for the latest turns, and for the skills and a person's words in the turns that go. */
 const KEPT_SHARE = 0.25;
+const SKILL_SHARE = 0.1;
 const FOLLOW_UP_SHARE = 0.1;
 /** Enough to choose where to cut. Whether to cut at all rests on reported usage and real tokens. */
 const BYTES_PER_TOKEN = 3;
+const BYTES_PER_PROSE_TOKEN = 4;
 const IMAGE_TOKENS = 1600;
 
 function textsOf(message: Message): string[] {
@@ -30,13 +33,16 @@ const windowOf = ({ providers }: RunContext, task: TaskState): number => provide
 
 /** Whether the next request would come too near the window's end, and there are older turns to give up. */
 export async function isCrowded(run: RunContext, task: TaskState): Promise<boolean> {
-  const limit = (windowOf(run, task) * (run.project.settings.condense?.atPercent ?? DEFAULT_PERCENT)) / 100;
   const { measured } = task;
   const unmeasured = task.messages.slice(measured?.messages);
   const texts = [...unmeasured.flatMap(textsOf), ...(measured ? [] : [JSON.stringify(ensurePrefix(run, task))])];
   const known = unmeasured.reduce((sum, message) => sum + imageTokensOf(message), measured?.tokens ?? 0);
+  const bytes = bytesOf(texts);
+  const likely = known + bytes / BYTES_PER_PROSE_TOKEN;
+  await run.stops.during(task.id, (signal) => run.providers.learnWindow(task.model, likely, signal));
+  const limit = (windowOf(run, task) * (run.project.settings.condense?.atPercent ?? DEFAULT_PERCENT)) / 100;
   // No token is shorter than a byte, so most turns need no counting.
-  if (known + bytesOf(texts) < limit || repliesIn(task.messages).length < 2) return false;
+  if (known + bytes < limit || repliesIn(task.messages).length < 2) return false;
   return known + (await run.tokenCounter.count(texts)) >= limit;
 }
 
@@ -75,7 +81,7 @@ export async function condense(run: RunContext, task: TaskState, reply: Reply | 
       type: "request.answered",
       taskId,
       tokens,
-      costUsd: providers.costOf(models.forSummary(task), tokens),
+      costUsd: reply.costUsd ?? providers.costOf(models.forSummary(task), tokens),
     });
   }
   const summary = textOf(reply?.blocks ?? []).trim() || undefined;
@@ -84,11 +90,30 @@ export async function condense(run: RunContext, task: TaskState, reply: Reply | 
     // When this summary failed, the one before it is still the best account of the turns that it covered.
     ...(!summary && task.summary ? [condensedText({ summary: task.summary, todos: [] })] : []),
     condensedText({ summary, todos }),
+    ...skillsToRepeat(run, task, kept),
     ...followUpsToRepeat(run, task, kept),
     ...(await contextAfterCondensing(run, task)),
   ].join("\n");
   log.record({ type: "history.condensed", taskId, text, kept: kept.length, summary });
   await log.commit();
+}
+
+/** A summary would keep a skill's gist and lose its rules. Those that do not fit are named, to be loaded again. */
+function skillsToRepeat(run: RunContext, task: TaskState, kept: readonly Message[]): string[] {
+  const visible = [...(task.opening ? [task.opening] : []), ...kept].flatMap(textsOf).join("\n");
+  let room = windowOf(run, task) * SKILL_SHARE * BYTES_PER_TOKEN;
+  const repeated: string[] = [];
+  const leftOut: string[] = [];
+  for (const { name, asLoaded, asRepeated } of loadedSkills(task, run.state.seq).reverse()) {
+    if (visible.includes(asLoaded)) continue;
+    const bytes = Buffer.byteLength(asRepeated);
+    if (bytes > room) leftOut.unshift(name);
+    else {
+      room -= bytes;
+      repeated.unshift(asRepeated);
+    }
+  }
+  return leftOut.length > 0 ? [...repeated, skillsLeftOut(leftOut)] : repeated;
 }
 
 /** The latest things that a person said in the turns that go, word for word: no summary is trusted with those. */

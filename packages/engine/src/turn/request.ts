@@ -1,5 +1,21 @@
-import { type FailedRequest, type Purpose, type Reply, type ReplySource, SLOT_GRANTED } from "@troupe/machines";
-import { type Block, type ModelChoice, type TaskState, totalTokens } from "@troupe/protocol";
+import {
+  type FailedRequest,
+  PATIENCE,
+  type Purpose,
+  type Reply,
+  type ReplySource,
+  SLOT_GRANTED,
+} from "@troupe/machines";
+import {
+  type Block,
+  clip,
+  EMPTY_REPLY,
+  type Failure,
+  type ModelChoice,
+  type TaskState,
+  totalTokens,
+} from "@troupe/protocol";
+import { habitsOf } from "@troupe/providers";
 import { map, switchMap, tap } from "rxjs";
 import { overBudget } from "../run/budget.ts";
 import type { RunContext } from "../run/context.ts";
@@ -31,36 +47,46 @@ export async function admit(run: RunContext, task: TaskState): Promise<{ admitte
 export function request(run: RunContext, task: TaskState, purpose: Purpose): ReplySource {
   const { providers, clock, config, feed } = run;
   const messages = purpose === "summary" ? messagesToSummarise(run, task) : [...task.messages];
+  const model = modelFor(run, task, purpose);
   return {
     chunks$: providers
-      .stream({ model: modelFor(run, task, purpose), ...ensurePrefix(run, task), messages })
-      .pipe(tap(() => notePrefixCached(run, task))),
+      .stream({ model, ...ensurePrefix(run, task), messages })
+      .pipe(tap(({ type }) => type !== "alive" && notePrefixCached(run, task))),
     earlierIds: task.callIds,
     mend: (call) => run.host.mend(call),
     clock,
-    stallMs: config.stallMs,
+    stallMs: config.stallMs * (habitsOf(model.provider).holdsCallsBack ? PATIENCE : 1),
     show: (delta) => purpose === "turn" && feed.delta({ taskId: task.id, ...delta }),
   };
 }
 
-/** Providers refuse a message with nothing in it, which is what a reply leaves that ran out of room while thinking. */
-const withSubstance = (blocks: Block[]): Block[] =>
+/** Providers refuse a message with nothing in it, or with only reasoning. */
+const withSubstance = ({ blocks, stop }: Reply): Block[] =>
   blocks.some((block) => block.type === "call" || (block.type === "text" && block.text.trim()))
     ? blocks
-    : [...blocks, { type: "text", text: "(cut off)" }];
+    : [...blocks, { type: "text", text: stop === "length" ? "(cut off)" : EMPTY_REPLY }];
 
 /** It needs no commit of its own: whatever follows from it, a request or a change, waits for one. */
 export function recordReply(run: RunContext, task: TaskState, { reply }: { reply: Reply }): void {
-  const { blocks, stop, tokens } = reply;
-  const costUsd = run.providers.costOf(task.model, tokens);
-  run.log.record({ type: "reply.received", taskId: task.id, blocks: withSubstance(blocks), stop, tokens, costUsd });
+  const { stop, tokens } = reply;
+  const costUsd = reply.costUsd ?? run.providers.costOf(task.model, tokens);
+  run.log.record({ type: "reply.received", taskId: task.id, blocks: withSubstance(reply), stop, tokens, costUsd });
 }
 
 export function recordFailure(run: RunContext, task: TaskState, failed: FailedRequest): void {
   const { purpose, failure, tokens, retryInMs } = failed;
   const model = modelFor(run, task, purpose);
   // A request that was refused outright cost nothing, whatever the model's price.
-  const costUsd = totalTokens(tokens) > 0 ? run.providers.costOf(model, tokens) : 0;
+  const costUsd = failed.costUsd ?? (totalTokens(tokens) > 0 ? run.providers.costOf(model, tokens) : 0);
   run.log.record({ type: "request.failed", taskId: task.id, failure, retryInMs, tokens, costUsd });
   if (failure.kind === "rate_limited" && retryInMs) run.rateGate.pause(model, failure.retryAfterMs ?? retryInMs);
+}
+
+export function dropRefused({ log, feed }: RunContext, task: TaskState, { failure }: { failure?: Failure }): void {
+  const taskId = task.id;
+  if (failure?.kind === "refused_image") {
+    const note = `(An image is left out here, because the provider refused the request: ${clip(failure.message, 200)})`;
+    log.record({ type: "images.dropped", taskId, note });
+    feed.warn(taskId, "The provider refused an image, so the task goes on without the images that it has had so far.");
+  } else log.record({ type: "reasoning.dropped", taskId });
 }

@@ -1,4 +1,4 @@
-import { type CallResult, callsOf, type Message, textOf } from "../conversation.ts";
+import { type Block, type CallResult, callsOf, type Message, type Part, textOf } from "../conversation.ts";
 import type { EventOf } from "../events.ts";
 import { firstChars } from "../text.ts";
 import { totalTokens } from "../usage.ts";
@@ -44,12 +44,30 @@ export function receiveReply(task: TaskState, { blocks, stop, tokens }: EventOf<
   if (totalTokens(tokens) > 0) task.measured = { tokens: totalTokens(tokens), messages: task.messages.length };
 }
 
+/** Gemini keeps the signature of its reasoning on a call. */
+function withoutReasoning(block: Block): Block[] {
+  if (block.type === "reasoning") return [];
+  return [block.type === "call" ? { ...block, echo: undefined } : block];
+}
+
 export function dropReasoning(task: TaskState): void {
   task.messages = task.messages.map((message) =>
-    message.role === "assistant"
-      ? { ...message, blocks: message.blocks.filter(({ type }) => type !== "reasoning") }
-      : message,
+    message.role === "assistant" ? { ...message, blocks: message.blocks.flatMap(withoutReasoning) } : message,
   );
+}
+
+function withoutImages(message: Message, note: string): Message {
+  if (message.role !== "user") return message;
+  const parts = message.parts.map((part): Part => (part.type === "image" ? { type: "text", text: note } : part));
+  const results = message.results.map((result) =>
+    result.images.length > 0 ? { ...result, text: `${result.text}\n${note}`, images: [] } : result,
+  );
+  return { ...message, parts, results };
+}
+
+export function dropImages(task: TaskState, { note }: EventOf<"images.dropped">): void {
+  task.messages = task.messages.map((message) => withoutImages(message, note));
+  task.opening &&= withoutImages(task.opening, note);
 }
 
 export function condense(task: TaskState, { text, kept, summary }: EventOf<"history.condensed">): void {

@@ -1,11 +1,15 @@
 import type { CallState, TaskState } from "./state.ts";
 
-export type Mistake = "no_tool" | "call_as_text" | "cut_short" | "invalid" | "repeat";
+/** Stands in for a reply with nothing in it, since providers refuse an empty message. */
+export const EMPTY_REPLY = "(no reply)";
+
+export type Mistake = "empty" | "no_tool" | "call_as_text" | "cut_short" | "invalid" | "repeat";
 
 /** What was wrong with the last reply, once its calls have settled. One useful call redeems a reply. */
 export function mistakeOf({ reply, earlierCalls, queued }: TaskState): Mistake | undefined {
   if (!reply || reply.objection || queued.length > 0) return undefined;
   if (reply.calls.length === 0) {
+    if (reply.text.trim() === EMPTY_REPLY) return "empty";
     return reply.stop === "length" ? "cut_short" : holdsCall(reply.text) ? "call_as_text" : "no_tool";
   }
   const valid = reply.calls.filter(({ outcome }) => outcome?.status !== "invalid");

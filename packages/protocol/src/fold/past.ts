@@ -12,6 +12,7 @@ export const CONVERSATION_EVENTS: ReadonlySet<JournalEvent["type"]> = new Set([
   "turn.prepared",
   "reply.received",
   "reasoning.dropped",
+  "images.dropped",
   "history.condensed",
   "call.settled",
 ] as const);

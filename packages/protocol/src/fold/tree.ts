@@ -2,7 +2,7 @@ import type { Outcome } from "../calls.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import { ordinalOf, parentIdOf } from "../ids.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
-import { closeTurn, condense, dropReasoning, queueMessage, receiveReply } from "./conversation.ts";
+import { closeTurn, condense, dropImages, dropReasoning, queueMessage, receiveReply } from "./conversation.ts";
 import { delegate, endCommand, endUpdate, returnMerge, saveCheckpoint, startChange } from "./files.ts";
 import { endHook, hookCall, judgeStop } from "./hooks.ts";
 import { CONVERSATION_EVENTS, conversationAt, takeConversation } from "./past.ts";
@@ -171,6 +171,9 @@ function applyToTask(tree: TreeState, task: TaskState, event: JournalEvent): voi
       break;
     case "reasoning.dropped":
       dropReasoning(task);
+      break;
+    case "images.dropped":
+      dropImages(task, event);
       break;
     case "history.condensed":
       condense(task, event);

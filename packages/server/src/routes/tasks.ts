@@ -1,4 +1,5 @@
-import { Command } from "@troupe/protocol";
+import { Command, type Image } from "@troupe/protocol";
+import { toImage } from "@troupe/runtime";
 import { Hono } from "hono";
 import { stream } from "hono/streaming";
 import * as z from "zod";
@@ -14,13 +15,15 @@ const Sent = Command.and(z.object({ allow: Choices.shape.allow }));
 const After = z.object({ after: z.coerce.number().int().nonnegative().default(0) });
 const Export = z.object({ format: z.enum(["markdown", "html"]) });
 
+const checked = (images?: Image[]) => images?.map(({ base64 }) => toImage(Buffer.from(base64, "base64")));
+
 export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
   return new Hono()
     .get("/tasks", async (c) => c.json((await runtime.list()).filter(({ partOf }) => partOf === undefined)))
     .post("/tasks", async (c) => {
       const { prompt: text, images, ...chosen } = await bodyOf(c, Start);
       const session = runtime.createSession();
-      await session.say({ text, images }, forNewTask(defaults, chosen));
+      await session.say({ text, images: checked(images) }, forNewTask(defaults, chosen));
       return c.json({ id: session.id }, 201);
     })
     .post("/commands", async (c) => {
@@ -28,7 +31,9 @@ export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
       const session = runtime.openSession(command.taskId);
       const options = forOldTask(defaults, allow ? { allow } : {});
       if (command.type === "decide") return c.json(await session.decide(command, options), 202);
-      await (command.type === "message" ? session.say(command, options) : runtime.send(command));
+      await (command.type === "message"
+        ? session.say({ ...command, images: checked(command.images) }, options)
+        : runtime.send(command));
       return c.json({}, 202);
     })
     .get("/tasks/:id", async (c) => c.json(await runtime.show(c.req.param("id"))))

@@ -1,4 +1,4 @@
-import type { Image } from "@troupe/protocol";
+import { type Image, messageOf, UsageError } from "@troupe/protocol";
 import { imageMeta } from "image-meta";
 import { ToolError } from "../outcome.ts";
 
@@ -31,6 +31,17 @@ export function imageOf(bytes: Buffer, name: string): Image | undefined {
     throw new ToolError(`${name} is too large to show: the limits are ${MAX_MB} MB and ${MAX_SIDE} pixels a side.`);
   }
   return { type: "image", mediaType, base64: bytes.toString("base64") };
+}
+
+/** A picture that a person attaches to a message, under the same limits. Throws a UsageError that calls it `name`. */
+export function toImage(bytes: Buffer, name = "The image"): Image {
+  try {
+    const image = imageOf(bytes, name);
+    if (image) return image;
+  } catch (error) {
+    throw new UsageError(messageOf(error));
+  }
+  throw new UsageError(`${name} is not a PNG, JPEG, GIF or WebP image.`);
 }
 
 function longestSide(bytes: Buffer): number | undefined {
