@@ -11,10 +11,12 @@ import { mistakeOf, type Outcome, type Part, type TaskState } from "@troupe/prot
 import { listFiles } from "@troupe/workspace";
 import { filter, map, startWith } from "rxjs";
 import { folderToRead } from "../folders/copies.ts";
+import { contextOfTurn, mayCondense, screenMessages } from "../hooks/around-turns.ts";
 import type { RunContext } from "../run/context.ts";
 import { isCrowded } from "./condense.ts";
 import { watchEditor } from "./editor.ts";
 import { readAttachments } from "./mentions.ts";
+import { newRules } from "./rules.ts";
 import { watchSeenFiles } from "./stale.ts";
 
 const text = (content: string): Part => ({ type: "text", text: content });
@@ -43,12 +45,17 @@ export async function prepare(run: RunContext, task: TaskState): Promise<{ crowd
   if (run.stops.halted) return { crowded: false };
   // After a resume or a condense the turn may be closed already, and is then sent as it is.
   if (task.reply || task.queued.length > 0) await closeTurn(run, task);
-  return { crowded: await isCrowded(run, task) };
+  if (task.messages.length === 0 && !run.stops.kindFor(task.id)) {
+    run.stops.halt({ status: "failed", error: "The task has no message, since a hook blocked it. Send another." });
+  }
+  return { crowded: !run.stops.halted && (await isCrowded(run, task)) && (await mayCondense(run, task, "auto")) };
 }
 
 async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   const { staleFiles, editorNews } = watchersOf(run, task);
-  const messages = [...task.queued];
+  const messages = await screenMessages(run, task);
+  // A message that a hook has not finished with stays queued.
+  if (run.project.hooks.length > 0 && run.stops.kindFor(task.id)) return;
   const seen: Outcome["seen"] = {};
   const mistake = mistakeOf(task);
   const objection = task.reply?.objection ?? (mistake && reminder(mistake));
@@ -58,6 +65,7 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   for (const { text: words, images = [] } of messages) {
     parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
   }
+  parts.push(...[...(await newRules(run, task, seen)), ...contextOfTurn(task)].map(text));
   // Told here and not in the tool, so that tasks share one prefix whatever their schemas.
   if (task.delivery.schema && messages.length > 0) parts.push(text(schemaNotice(task.delivery.schema)));
   const details = environmentDetails({

@@ -7,7 +7,7 @@ const patternOf = (rule: string): string | undefined => /^Bash\((.+)\)$/s.exec(r
 
 /** Of a pattern, the words before its last wildcard. */
 export const wordsOfRule = (rule: string): string[] =>
-  (patternOf(rule)?.replace(/[: ]\*$/, "") ?? rule).trim().split(/\s+/);
+  (patternOf(rule)?.replace(/(?<=.)[: ]?\*$/, "") ?? rule).trim().split(/\s+/);
 
 export function fitsPattern(rule: string, command: string): boolean {
   const pattern = patternOf(rule);
@@ -21,7 +21,8 @@ export const programOf = (word: Word | undefined): string => basename(word?.text
 export function denies(rule: string, [name, ...args]: readonly Word[]): "yes" | "perhaps" | "no" {
   const [program = "", ...wanted] = wordsOfRule(rule);
   if (!name) return "no";
-  if (fitsPattern(rule, [programOf(name), ...args.map(({ text }) => text)].join(" "))) return "yes";
+  const spelled = (first: string) => [first, ...args.map(({ text }) => text)].join(" ");
+  if ([name.text, programOf(name)].some((first) => fitsPattern(rule, spelled(first)))) return "yes";
   if (program === "*") return patternOf(rule) ? "no" : "yes";
   if (programOf(name) !== basename(program).toLowerCase()) return name.literal ? "no" : "perhaps";
 

@@ -1,0 +1,51 @@
+import { join } from "node:path";
+import { byMark, perTurn, scratchDir } from "@troupe/testkit";
+import { expect, it } from "vitest";
+import { read, scene, shell, subtask, together, write } from "./scene.ts";
+
+it("gives a subfolder's rules once, when a file there is first touched", async () => {
+  const files = { "lib/AGENTS.md": "MARK", "lib/x": "x", "lib/y": "y" };
+  const s = await scene(perTurn(read("a.txt"), read("lib/x"), write("lib/y", "z")), { files });
+  await s.run();
+  expect(s.model.requests.map(({ raw }) => raw.split("MARK").length - 1)).toEqual([0, 0, 1, 1]);
+});
+
+it("fills a command with the user's words", async () => {
+  const s = await scene(perTurn(), { files: { ".claude/commands/git/fix.md": "Fix <$1> of <$ARGUMENTS>" } });
+  await s.run({ prompt: "/git:fix 12 now\nplease" });
+  expect(s.model.requests[0].prompt).toContain("Fix <12> of <12 now\nplease>");
+});
+
+it("runs a subagent as a mode, with its role, its tools and its model", async () => {
+  const files = { ".claude/agents/critic.md": "---\ndescription: D\ntools: Read\nmodel: small\n---\nYou find faults." };
+  const cast = { JOB: perTurn(write("c.txt", "C")), ROOT: perTurn({ calls: [subtask("JOB", { mode: "critic" })] }) };
+  const s = await scene(byMark(cast), { files });
+  await s.run();
+  expect([s.of("JOB")[0], s.has("c.txt")]).toMatchObject([
+    { model: "small", system: expect.stringMatching(/^You find/) },
+    false,
+  ]);
+});
+
+it("holds to the deny rules of Claude Code's settings", async () => {
+  const secret = join(scratchDir({ key: "SECRET" }), "key");
+  const deny = [
+    "Read(./a.txt)",
+    `Read(/${secret})`,
+    "Edit(b.txt)",
+    "Bash(git push:*)",
+    "Bash(touch * --bad*)",
+    "Bash(env)",
+  ];
+  const refused = [
+    read("a.txt"),
+    read(secret),
+    write("b.txt", "X"),
+    ...[`cat ${secret}`, "echo X > b.txt", "true && git push origin", "touch x --bad=1", "env"].map(shell),
+  ];
+  const files = { ".claude/settings.json": JSON.stringify({ permissions: { deny } }) };
+  const s = await scene(perTurn(...refused, together(read("b.txt"), shell("env true; touch x"))), { files });
+  await s.run();
+  const statuses = s.events.flatMap(({ outcome }) => outcome?.status ?? []);
+  expect(statuses).toEqual([...refused.map(() => "denied"), "ok", "ok", "ok"]);
+});
