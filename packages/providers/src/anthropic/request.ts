@@ -97,6 +97,7 @@ export function createEncoder(model: ServedModel): (request: ModelRequest) => Bu
     const fields = {
       model: model.model,
       max_tokens: model.maxTokens,
+      temperature: model.temperature,
       stream: true,
       ...thinkingOf(model),
       ...(specs.length > 0 && { tools: specs }),

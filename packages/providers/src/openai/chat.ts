@@ -18,6 +18,7 @@ function fieldsOf(model: ServedModel, quirks: ChatQuirks, { tools, cacheKey }: M
     model: model.model,
     stream: true,
     max_tokens: model.maxTokens,
+    temperature: model.temperature,
     ...(!quirks.noStreamOptions && { stream_options: { include_usage: true } }),
     ...quirks.extras,
     ...(/claude/i.test(model.model) && !model.refuses?.cacheMarks && quirks.claudeExtras),

@@ -79,6 +79,7 @@ function fieldsOf(model: ServedModel, { system, tools, cacheKey }: ModelRequest)
     stream: true,
     store: false,
     max_output_tokens: model.maxTokens,
+    temperature: model.temperature,
     prompt_cache_key: legalId(cacheKey, /^.{1,64}$/),
     ...(reasons && { include: ["reasoning.encrypted_content"] }),
     ...((effort || summary) && { reasoning: { effort, summary } }),
