@@ -5,6 +5,7 @@ export { given, SLOT_GRANTED, type StopEvent, type StopKind } from "./effects.ts
 export type { Supervisor, Transition } from "./observe.ts";
 export type { Purpose } from "./stream-parser/machine.ts";
 export type { Reply, ReplySource } from "./stream-parser/read-blocks.ts";
+export { readReply } from "./stream-parser/read-reply.ts";
 export { PATIENCE } from "./stream-parser/watchdog.ts";
 export type { Ending, FailedRequest, Proposal, TaskContext, TaskProgress } from "./task/setup.ts";
 export { askOf, type CallContext, type Verdict } from "./tool-executor/machine.ts";

@@ -18,8 +18,12 @@ const SUMMARISED =
 const HIDDEN =
   "Older turns are hidden, to fit the context window. What you did in them still stands: look at the files before you redo anything.";
 
-/** The user text that ends a request for a summary. */
-export const condenseRequest = (): string => tagged("condense_request", REQUEST);
+/** The user text that ends a request for a summary. `focus` is what the user wants it to keep. */
+export const condenseRequest = (focus?: string): string =>
+  tagged(
+    "condense_request",
+    focus ? `${REQUEST}\n\nThe user wants the summary to take special care of this: ${focus}` : REQUEST,
+  );
 
 /** What follows the task's first message once older turns are gone. A blank summary counts as none. */
 export function condensedText({ summary, todos }: { summary?: string; todos: readonly Todo[] }): string {

@@ -1,7 +1,14 @@
-import { tagged } from "./text.ts";
+import type { CommandRun } from "@troupe/protocol";
+import { tagged, tagged } from "./text.ts";
 
 /** The user's words are kept exactly, even where they hold the closing tag: all of them are the user's. */
 export const userMessage = (text: string): string => `<user_message>\n${text}\n</user_message>`;
+
+/** A command that the user ran, to go before their message. */
+export function commandNotice({ command, exit, output }: CommandRun): string {
+  const ending = typeof exit === "number" ? `Exit code ${exit}.` : "The user stopped it.";
+  return tagged("command_run_by_user", `$ ${command}\n${ending}\n${output.trimEnd() || "(no output)"}`);
+}
 
 /** What one of the user's hooks has to say to the model. */
 export const hookNotice = (event: string, text: string): string => tagged("hook", text, { event });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { Decision } from "./calls.ts";
 import { Image } from "./conversation.ts";
+import { CommandRun } from "./delivery.ts";
 
 /** What a person can tell a task, from any process. */
 export const Command = z.discriminatedUnion("type", [
@@ -12,6 +13,7 @@ export const Command = z.discriminatedUnion("type", [
     taskId: z.string(),
     text: z.string().min(1),
     images: z.array(Image).optional(),
+    commands: z.array(CommandRun).optional(),
   }),
   /** Ends a child and its subtree, and tells its parent. For a root task: interrupts the tree, which can be resumed. */
   z.object({ type: z.literal("cancel"), taskId: z.string() }),

@@ -22,6 +22,10 @@ export const CommandResult = z.object({
 });
 export type CommandResult = z.infer<typeof CommandResult>;
 
+/** A command that the user ran by themselves, and what came of it. */
+export const CommandRun = CommandResult.extend({ command: z.string() });
+export type CommandRun = z.infer<typeof CommandRun>;
+
 /** How a command went wrong, as the end of a sentence about it. */
 export function failureOf({ exit, output }: CommandResult): string | undefined {
   if (exit === 0) return undefined;

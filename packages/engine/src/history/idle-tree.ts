@@ -59,7 +59,7 @@ export async function withIdleTree<Result>(
 }
 
 /** A run that was killed ended with its last event. Otherwise all the time since would count as running time. */
-export function endKilledRun({ state, log }: IdleTree): void {
+export function endKilledRun({ state, log }: Pick<IdleTree, "state" | "log">): void {
   const ended: PastEvent = { type: "run.ended", taskId: state.rootId, status: "interrupted", at: state.lastEventAt };
   if (state.inRun) log.record(ended);
 }

@@ -47,6 +47,15 @@ function runsOf(checkpoints: readonly Checkpoint[]) {
 export const reversed = (spans: readonly Span[]): Span[] =>
   spans.map(({ before, after }) => ({ before: after, after: before })).reverse();
 
+/** The part of each span that concerns these files. */
+export async function onlyFor({ state, folders }: Scope, spans: readonly Span[], paths: readonly string[]) {
+  const parts: Span[] = [];
+  for (const { before, after: from } of spans) {
+    parts.push({ before, after: await folders.store.pick(before, { owner: state.rootId, from, paths }) });
+  }
+  return parts.filter(({ before, after }) => before !== after);
+}
+
 /** Makes a span's change to another snapshot. A file that does not merge becomes what the span made it, and is named. */
 export async function replay({ state, folders: { store } }: Scope, onto: string, { before, after }: Span) {
   const owner = state.rootId;

@@ -26,9 +26,22 @@ export async function notify(run: RunContext, task: TaskState, type: "approval" 
   await announce(run, task, "Notification", "notification_type", name, { title: "Troupe", message });
 }
 
-export async function mayCondense(run: RunContext, task: TaskState, trigger: "auto" | "manual"): Promise<boolean> {
-  const input = { trigger, custom_instructions: "" };
-  return !objectionIn(await runHooks(run, task, hooksFor(run, "PreCompact", [trigger]), trigger, input));
+export async function mayCondense(
+  run: RunContext,
+  task: TaskState,
+  trigger: "auto" | "manual",
+  focus = "",
+): Promise<boolean> {
+  const input = { trigger, custom_instructions: focus };
+  return !objectionIn(
+    await runHooks(
+      run,
+      task,
+      hooksFor(run, "PreCompact", [trigger]),
+      trigger === "auto" ? trigger : `${run.state.seq}`,
+      input,
+    ),
+  );
 }
 
 /** What the hooks want the model to know again, now that it has lost its earlier turns. */
