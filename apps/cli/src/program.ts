@@ -25,7 +25,7 @@ function newProgram(cli: Cli): Command {
     });
 }
 
-async function loadCommand(name: CommandName, cli: Cli): Promise<Command> {
+export async function loadCommand(name: CommandName, cli: Cli): Promise<Command> {
   const { summary, examples, load } = COMMANDS[name];
   const command = newProgram(cli).command(name).description(`${summary}.`).addHelpText("after", exampleHelp(examples));
   (await load()).define(command, cli, {
