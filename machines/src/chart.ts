@@ -1,9 +1,12 @@
-import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition } from "xstate";
+import type { AnyStateMachine, AnyStateNode, AnyTransitionDefinition, InspectionEvent } from "xstate";
 
 export interface ChartState {
   /** The dotted path that `actor.moved` events use; empty for the machine itself. */
   path: string;
   name: string;
+  /** Its name in plain words, and what happens in it. */
+  title?: string;
+  description?: string;
   final: boolean;
   /** All its children are active at once. */
   parallel?: true;
@@ -19,6 +22,8 @@ export interface ChartTransition {
   event: string;
   /** The event and the guard, in few words. */
   label: string;
+  /** Why it is taken, in plain words. */
+  description?: string;
 }
 
 /** A machine's definition as plain data, to draw it from. Transitions that change no state are left out. */
@@ -41,6 +46,7 @@ function stateOf(node: AnyStateNode): ChartState {
   return {
     path: pathOf(node),
     name: node.key,
+    ...(node.description && { description: node.description }),
     final: node.type === "final",
     ...(node.type === "parallel" && { parallel: true }),
     ...(initial && { initial: pathOf(initial) }),
@@ -50,14 +56,27 @@ function stateOf(node: AnyStateNode): ChartState {
 
 const transitionsOf = (node: AnyStateNode): ChartTransition[] => [
   ...[...node.transitions.values(), node.always ?? []].flatMap((rivals: AnyTransitionDefinition[]) =>
-    rivals.flatMap(({ target = [], eventType: event, guard }, rank) => {
-      const condition = guard ? `[${guardName(guard)}]` : rank > 0 ? "[else]" : "";
-      const label = `${eventName(event)} ${condition}`.trim();
-      return target.map((to: AnyStateNode) => ({ from: pathOf(node), to: pathOf(to), event, label }));
+    rivals.flatMap((transition) => {
+      const { target = [], eventType: event, description } = transition;
+      const words = { label: labelOf(transition), ...(description && { description }) };
+      return target.map((to: AnyStateNode) => ({ from: pathOf(node), to: pathOf(to), event, ...words }));
     }),
   ),
   ...Object.values<AnyStateNode>(node.states).flatMap(transitionsOf),
 ];
+
+function labelOf(transition: AnyTransitionDefinition): string {
+  const { source, eventType, guard } = transition;
+  const [first] = (eventType === "" ? source.always : source.transitions.get(eventType)) ?? [];
+  const condition = guard ? `[${guardName(guard)}]` : first === transition ? "" : "[else]";
+  return `${eventName(eventType)} ${condition}`.trim();
+}
+
+/** The labels of the transitions that a machine has just taken. Parallel regions may each take one. */
+export function labelsTaken(inspected: InspectionEvent): string[] | undefined {
+  if (inspected.type !== "@xstate.microstep") return undefined;
+  return inspected._transitions.filter(({ target }) => target).map(labelOf);
+}
 
 const eventName = (type: string): string =>
   type.replace(/^xstate\.(done|error)\.(?:actor|state)\..*/, "$1").replace(/^xstate\.after\.(\w+).*/, "after $1");

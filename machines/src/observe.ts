@@ -9,6 +9,7 @@ import {
   isMachineSnapshot,
   type StateValue,
 } from "xstate";
+import { labelsTaken } from "./chart.ts";
 
 /** An actor has entered a state. `state` is a dotted path, and `event` is what led there. */
 export interface Transition {
@@ -16,6 +17,8 @@ export interface Transition {
   machine: string;
   callId?: string;
   event: string;
+  /** The label of the transition that was taken. The first state of an actor may have none. */
+  via?: string[];
   state: string;
   tags: Tag[];
 }
@@ -74,11 +77,13 @@ function inspector(moved: (transition: Transition) => void): (inspected: Inspect
     const state = pathOf(value);
     if (state === last) return;
     last = state;
+    const via = labelsTaken(inspected);
     moved({
       taskId: context.taskId,
       machine: machine.id,
       ...(context.call && { callId: context.call.id }),
       event: inspected.event.type,
+      ...(via && { via }),
       state,
       tags: [...tags, ...(status === "done" ? ["done"] : [])] as Tag[],
     });

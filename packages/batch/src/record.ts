@@ -14,6 +14,7 @@ export type Stop = z.infer<typeof Stop>;
 export const BatchMove = z.object({
   at: z.number(),
   event: z.string(),
+  via: z.array(z.string()).optional(),
   state: z.string(),
   tags: z.array(Tag).default([]),
 });

@@ -62,7 +62,7 @@ export interface WorkflowHost {
   phase(title: string): void;
   log(text: string): void;
   /** A user's statechart has moved. `state` is the dotted path of each active leaf, joined by commas. For display only. */
-  moved(state: string, event: string): void;
+  moved(state: string, event: string, via?: string[]): void;
   /** In output tokens. */
   budget: { total: number | null; spent(): number };
 }
@@ -108,7 +108,7 @@ export interface WorkflowLoader {
 export const WorkflowNote = z.discriminatedUnion("type", [
   z.object({ type: z.literal("phase"), title: z.string() }),
   z.object({ type: z.literal("log"), text: z.string() }),
-  z.object({ type: z.literal("state"), state: z.string(), event: z.string() }),
+  z.object({ type: z.literal("state"), state: z.string(), event: z.string(), via: z.array(z.string()).optional() }),
 ]);
 export type WorkflowNote = z.infer<typeof WorkflowNote>;
 

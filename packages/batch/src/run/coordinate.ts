@@ -61,8 +61,8 @@ export function coordinate(context: BatchContext): BatchRun {
     },
   };
 
-  function moved({ event, state, tags }: Transition): void {
-    const move = { at: services.clock.now(), event, state, tags };
+  function moved({ event, via, state, tags }: Transition): void {
+    const move = { at: services.clock.now(), event, via, state, tags };
     moves.run(() => ledger.moved(move)).catch(warn);
     progress.events$.next({ type: "batch.moved", ...move });
   }

@@ -141,7 +141,7 @@ export function createReplay(
       note({ type: "phase", title: phase });
     },
     log: (text) => note({ type: "log", text: String(text) }),
-    moved: (state, event) => note({ type: "state", state, event }),
+    moved: (state, event, via) => note({ type: "state", state, event, via }),
     // A run's own limits suspend the workflow, and a later run may name others, so a program cannot count on them.
     budget: { total: null, spent: () => spent },
   };

@@ -1,3 +1,4 @@
+import { labelsTaken } from "@troupe/machines/charts";
 import { type Program, UsageError, type WorkflowHost } from "@troupe/protocol";
 import {
   type AnyActorRef,
@@ -76,7 +77,7 @@ export const machineProgram =
       const inspect = (inspected: InspectionEvent) => {
         if (inspected.actorRef.sessionId !== inspected.rootId || !("snapshot" in inspected)) return;
         const state = leavesOf((inspected.snapshot as AnyMachineSnapshot).value ?? {}).join(",");
-        if (state && state !== last) host.moved(state, inspected.event.type);
+        if (state && state !== last) host.moved(state, inspected.event.type, labelsTaken(inspected));
         last = state;
       };
 
