@@ -1,9 +1,10 @@
+import type { AnyStateMachine } from "xstate";
 import { batchDescriptions } from "./batch/descriptions.ts";
 import { batchMachine } from "./batch/machine.ts";
 import { type Chart, chartOf } from "./chart.ts";
 import { deliveryDescriptions } from "./delivery/descriptions.ts";
 import { deliveryMachine } from "./delivery/machine.ts";
-import { described, type Language } from "./descriptions.ts";
+import { type Descriptions, described, type Language } from "./descriptions.ts";
 import { streamParserDescriptions } from "./stream-parser/descriptions.ts";
 import { streamParserMachine } from "./stream-parser/machine.ts";
 import { taskDescriptions } from "./task/descriptions.ts";
@@ -15,14 +16,14 @@ import { workflowMachine } from "./workflow/machine.ts";
 
 export { type Chart, type ChartState, type ChartTransition, chartOf, labelsTaken } from "./chart.ts";
 
-export const MACHINES = [
+export const MACHINES: [AnyStateMachine, Descriptions][] = [
   [taskMachine, taskDescriptions],
   [streamParserMachine, streamParserDescriptions],
   [toolExecutorMachine, toolExecutorDescriptions],
   [deliveryMachine, deliveryDescriptions],
   [batchMachine, batchDescriptions],
   [workflowMachine, workflowDescriptions],
-] as const;
+];
 
 /** Every statechart, read from the definition that runs. */
 export const charts = (language: Language = "en"): Chart[] =>

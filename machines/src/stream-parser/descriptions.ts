@@ -39,7 +39,7 @@ export const streamParserDescriptions: Descriptions = {
     "open reasoning.started": { en: "reasoning begins", "zh-CN": "开始推理" },
     "open text.started": { en: "text begins", "zh-CN": "开始输出文字" },
     "open call.started": { en: "a call begins", "zh-CN": "开始输出调用" },
-    "open stream.finished [isEmpty]": { en: "it was empty", "zh-CN": "内容为空" },
+    "open stream.finished [isEmptySummary]": { en: "the summary was empty", "zh-CN": "摘要为空" },
     "open stream.finished [else]": { en: "the reply ended", "zh-CN": "回复结束" },
     "open stream.closed": { en: "the stream ended early", "zh-CN": "数据流提前结束" },
     "open stream.stalled": { en: "it was silent too long", "zh-CN": "太久没有数据" },

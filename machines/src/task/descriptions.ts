@@ -133,7 +133,7 @@ export const taskDescriptions: Descriptions = {
     "recovering [mayRetry]": { en: "another try may work", "zh-CN": "重试或许可行" },
     "recovering [isSummary]": { en: "no summary could be had", "zh-CN": "未能得到摘要" },
     "recovering [isOutage]": { en: "the provider cannot be used", "zh-CN": "提供商不可用" },
-    "recovering [mayDropReasoning]": { en: "what was refused is left out", "zh-CN": "已去掉被拒的内容" },
+    "recovering [mayDropRefused]": { en: "what was refused is left out", "zh-CN": "已去掉被拒的内容" },
     "recovering [mayCondense]": { en: "the conversation is too long", "zh-CN": "对话过长" },
     "recovering [else]": { en: "the provider refuses it", "zh-CN": "提供商拒绝该请求" },
     "backingOff after backOff": { en: "the wait is over", "zh-CN": "等待结束" },

@@ -4,7 +4,7 @@ import { Block, Call, Image, Part, Todo } from "./conversation.ts";
 import { CommandResult, DeliveryPlan, FailureCause, ReviewRequest } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { HookRun } from "./hooks.ts";
-import { Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
+import { Adjustments, Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
 import { SavedRepository } from "./repository.ts";
 import { RecordedOptions } from "./run-options.ts";
 import { BranchStart, Shipped, ShipTarget } from "./shipping.ts";
@@ -33,7 +33,7 @@ const callId = z.string();
 const commandName = z.enum(["setup", "verify", "check", "hook"]);
 const snapshot = z.string();
 const shown = { label: z.string().optional(), phase: z.string().optional() };
-const spending = { tokens: Tokens, costUsd: z.number().nullable() };
+const spending = { tokens: Tokens, costUsd: z.number().nullable(), adjusted: Adjustments.optional() };
 
 export const JournalEvent = z.discriminatedUnion("type", [
   // The tree. A run is the time for which one process holds it.
@@ -100,7 +100,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("stop.judged", { objection: z.string().optional() }),
   /** Closes a user turn: the last reply's results, then these parts, which hold the first `messages` queued ones. */
   event("turn.prepared", { parts: z.array(Part), messages: z.int(), seen: Outcome.shape.seen }),
-  event("request.sent", {}),
+  /** A request for a `summary` holds only the first so many messages, and may go to another model. */
+  event("request.sent", { summary: z.object({ of: z.int(), model: ModelChoice }).optional() }),
   event("request.failed", { failure: Failure, retryInMs: z.number().optional(), ...spending }),
   event("reply.received", { blocks: z.array(Block), stop: StopReason, ...spending }),
   /** Earlier reasoning is no longer sent, because the provider stopped accepting it. */
@@ -186,6 +187,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
     machine: z.string(),
     callId: callId.optional(),
     event: z.string(),
+    /** The transition that was taken, by its label in the chart, such as `done [admitted]`. */
+    via: z.array(z.string()).optional(),
     state: z.string(),
     tags: z.array(Tag),
   }),

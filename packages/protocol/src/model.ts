@@ -57,6 +57,22 @@ export interface ModelRequest {
   cacheKey: string;
 }
 
+/** What a request gave up because its server had refused it. With these it can be encoded again as it was sent. */
+export const Adjustments = z.object({
+  refuses: z.record(z.string(), z.literal(true)).optional(),
+  maxTokens: z.int().optional(),
+  reasoningEffort: ReasoningEffort.optional(),
+});
+export type Adjustments = z.infer<typeof Adjustments>;
+
+/** A request as HTTP carries it, with a name in brackets in place of each secret. */
+export interface WireRequest {
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body: string;
+}
+
 export const Failure = z.object({
   kind: z.enum([
     /** Worth another try: a 5xx, a dropped connection, a stall. */
@@ -76,6 +92,8 @@ export const Failure = z.object({
   /** In the provider's words, where it gave any. */
   message: z.string(),
   retryAfterMs: z.number().optional(),
+  /** If the provider refused the key, or the lack of one: the variable that is to hold it. */
+  keyVariable: z.string().optional(),
   /** The model's window, if an overflow names it. */
   contextWindow: z.int().positive().optional(),
 });
