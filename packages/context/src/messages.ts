@@ -1,5 +1,5 @@
 import type { CommandRun } from "@troupe/protocol";
-import { tagged, tagged } from "./text.ts";
+import { tagged } from "./text.ts";
 
 /** The user's words are kept exactly, even where they hold the closing tag: all of them are the user's. */
 export const userMessage = (text: string): string => `<user_message>\n${text}\n</user_message>`;
