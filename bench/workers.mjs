@@ -49,7 +49,7 @@ async function measure(appendfsync) {
   const local = createToolHost({ stateDir: home, env });
   const broker = await Broker.connect(redis.url, { warn: console.warn });
   const remote = await createRemoteHost(broker, {
-    ...{ tree: "bench", project: "bench", local, ownTools: [], confinement: { sandbox: false, protect: "" } },
+    ...{ tree: "bench", project: "bench", local, ownTools: () => [], confinement: { sandbox: false, protect: "" } },
     home: { store, owner: "t", include: () => [], receive: (_, merge) => merge(store.apply) },
     redact: (value) => value,
     during: (_, work) => work(new AbortController().signal),

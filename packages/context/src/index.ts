@@ -3,6 +3,7 @@ export { type EditorFacts, editorFacts, fileNamer } from "./editor.ts";
 export { environmentDetails, type Facts } from "./environment-details.ts";
 export { openRepository } from "./git.ts";
 export { gitStatus } from "./git-views.ts";
+export { promptAttachment } from "./mcp.ts";
 export { expandMentions, type MentionSources } from "./mentions.ts";
 export { hookNotice, reminder, schemaNotice, userMessage } from "./messages.ts";
 export { ruleBlock, systemPrompt } from "./system-prompt.ts";

@@ -1,5 +1,6 @@
 import { type Project, type Rule, skillsFor } from "@troupe/project";
 import { clip, type Mode } from "@troupe/protocol";
+import { type ServerNotes, serverInstructions } from "./mcp.ts";
 import { linesThatFit, oneLine, tagged } from "./text.ts";
 
 const LIST_BYTES = 16_000;
@@ -31,13 +32,22 @@ const ANSWERING = `# Finishing
 When you know the answer, give it in plain text with no tool call. That ends the task, so make it complete.`;
 
 /** The same for the same mode and project files, wherever and whenever the task runs, so that providers can cache it. */
-export function systemPrompt({ mode, project }: { mode: Mode; project: Project }): string {
+export function systemPrompt({
+  mode,
+  project,
+  servers = [],
+}: {
+  mode: Mode;
+  project: Project;
+  servers?: readonly ServerNotes[];
+}): string {
   return [
     mode.roleDefinition.trim(),
     working(mode),
     mode.groups.length > 0 ? `${DELEGATING}\n${DOING_IT_YOURSELF}` : DELEGATING,
     modeList(project.modes),
     skillList(mode, project),
+    mode.groups.includes("mcp") && serverInstructions(servers),
     mode.slug === "ask" ? ANSWERING : FINISHING,
     instructions(mode, project),
   ]

@@ -45,6 +45,8 @@ export interface RunOptions extends Partial<ModelChoice>, Budget {
   trust?: boolean;
   /** Confine commands to the workspace, without network. */
   sandbox?: boolean;
+  /** The hosts that the sandbox does reach, such as `registry.npmjs.org` or `*.github.com`. */
+  allowHosts?: string[];
   /** Each child works in a copy, and a person reviews its work before it is merged. It stays with the task. */
   review?: boolean;
   maxParallel?: number;

@@ -8,7 +8,7 @@ export const BUILT_IN_MODES: readonly Mode[] = [
     description: "Write and change code",
     whenToUse: "Implement, fix or refactor, and run the tests.",
     roleDefinition: "You are Troupe, a senior software engineer. You make the change that was asked for, and prove it.",
-    groups: ["read", "edit", "command", "mcp"],
+    groups: ["read", "edit", "command", "mcp", "web"],
   },
   {
     slug: "architect",
@@ -23,7 +23,7 @@ export const BUILT_IN_MODES: readonly Mode[] = [
       "check it, and mark the steps that can run in parallel. State the trade-offs that you settled and the risks " +
       "that remain. Put the plan in your result, or in a Markdown file if it is long. If the user also wants it " +
       "built, switch to code mode once the plan stands.",
-    groups: ["read", "edit", "mcp"],
+    groups: ["read", "edit", "mcp", "web"],
     editOnly: { fileRegex: "\\.md$", description: "Markdown files" },
   },
   {
@@ -35,7 +35,7 @@ export const BUILT_IN_MODES: readonly Mode[] = [
     roleDefinition: "You are Troupe, an engineer who answers questions about this codebase and changes nothing.",
     customInstructions:
       "Answer from code that you have read, citing path:line. Lead with the answer, and say which parts are inference.",
-    groups: ["read", "mcp"],
+    groups: ["read", "mcp", "web"],
   },
   {
     slug: "debug",
@@ -47,7 +47,7 @@ export const BUILT_IN_MODES: readonly Mode[] = [
     customInstructions:
       "Reproduce the fault first. List the likely causes, and tell them apart by experiment. Fix the cause that the " +
       "evidence shows, add a test that fails without the fix, and remove your temporary logging.",
-    groups: ["read", "edit", "command", "mcp"],
+    groups: ["read", "edit", "command", "mcp", "web"],
   },
   {
     slug: "orchestrator",

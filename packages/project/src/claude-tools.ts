@@ -35,7 +35,7 @@ export const CLAUDE_TOOLS: readonly ClaudeTool[] = [
     group: "edit",
     parameters: same("file_path", "old_string", "new_string", "replace_all"),
   },
-  { names: ["WebFetch"], tools: ["web_fetch"], parameters: same("url") },
+  { names: ["WebFetch"], tools: ["web_fetch"], group: "web", parameters: same("url") },
   { names: ["Agent", "Task"], tools: ["new_task"], parameters: { subagent_type: "mode", prompt: "message" } },
   { names: ["Skill"], tools: ["skill"], parameters: same("skill", "args") },
 ];

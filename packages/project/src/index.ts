@@ -5,6 +5,7 @@ export { loadEnv, withoutSaved } from "./env.ts";
 export { readVitalText } from "./files.ts";
 export { matchesName } from "./hooks.ts";
 export { type Env, locations } from "./locations.ts";
+export { knownPrompts, listPrompts, type McpPrompt, rememberPrompts } from "./mcp-prompts.ts";
 export type { McpServer } from "./mcp-servers.ts";
 export { resolveModel } from "./model-settings.ts";
 export { loadProject, type Project, trustProject } from "./project.ts";

@@ -12,6 +12,14 @@ export const McpEntry = z
     cwd: z.string().describe("Relative to the workspace"),
     url: z.string().min(1).describe("The address of a remote server"),
     headers: z.record(z.string(), text),
+    oauth: z
+      .object({
+        clientId: z.string().min(1).describe("For a server that does not register clients by itself"),
+        clientSecret: z.string().min(1),
+        callbackPort: z.int().min(1).max(65_535).describe("The port of http://localhost:PORT/callback"),
+        scopes: z.string().describe("Separated by spaces"),
+      })
+      .partial(),
     disabled: z.boolean(),
     timeout: z.number().min(1).max(3600).describe("Seconds for one call; 60 by default"),
     alwaysAllow: z.array(z.string()).describe("Tools that need no approval; * is all of them"),

@@ -8,7 +8,7 @@ import { McpEntry } from "./mcp-schema.ts";
 
 type Transport =
   | { type: "stdio"; command: string; args: string[]; env: Record<string, string>; cwd: string }
-  | { type: "sse" | "streamable-http"; url: string; headers: Record<string, string> };
+  | { type: "sse" | "streamable-http"; url: string; headers: Record<string, string>; oauth?: McpEntry["oauth"] };
 
 /** An enabled server that may be started. Its variables are expanded, so it may hold secrets: never log it. */
 export type McpServer = Transport & {
@@ -89,8 +89,13 @@ function transportOf(entry: McpEntry, root: string, fill: (value: unknown) => st
     };
   }
   const url = fill(entry.url);
+  const filled = Object.entries(entry.oauth ?? {}).map(([key, value]) => [
+    key,
+    key === "callbackPort" ? value : fill(value),
+  ]);
+  const oauth: McpEntry["oauth"] = entry.oauth && Object.fromEntries(filled);
   const isSse = entry.type ? entry.type === "sse" : /\/sse\/?(\?|$)/.test(url);
-  return { type: isSse ? "sse" : "streamable-http", url, headers: fillEach(entry.headers) };
+  return { type: isSse ? "sse" : "streamable-http", url, headers: fillEach(entry.headers), ...(oauth && { oauth }) };
 }
 
 const VARIABLE = /\$\{(env:)?(\w+)(?::-([^}]*))?\}/g;

@@ -10,6 +10,7 @@ import { denialsOf, withDenials, withoutDenied } from "./deny-rules.ts";
 import { loadHooks } from "./hooks.ts";
 import { type Claim, isOriginalClaim, LoadReport, type Source, type Trust } from "./load-report.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
+import { listPrompts, type McpPrompt } from "./mcp-prompts.ts";
 import { loadServers, type McpServer, readServerFile } from "./mcp-servers.ts";
 import { loadModes } from "./modes.ts";
 import { foldersDown, loadPathRules } from "./path-rules.ts";
@@ -38,6 +39,10 @@ export interface Project {
   skills: Skill[];
   workflows: SavedWorkflow[];
   mcpServers: McpServer[];
+  /** The prompts that those servers had when they last ran. */
+  mcpPrompts: McpPrompt[];
+  /** Hosts that `web_fetch` refuses; `*.name` is all that are under it. */
+  deniedHosts: string[];
   hooks: Hook[];
   /** Absolute paths. Of two tools with one name, the one in the later file wins. */
   customToolFiles: string[];
@@ -137,7 +142,8 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
     commands: await loadCommands(dirs, { modes, skills, workflows }),
     skills,
     workflows,
-    mcpServers: withoutDenied(loadServers([...serverFiles, projectFile], env), denials),
+    ...(await withPrompts(withoutDenied(loadServers([...serverFiles, projectFile], env), denials), env)),
+    deniedHosts: denials.hosts,
     hooks,
     customToolFiles: await findCustomTools(dirs),
     ignore,
@@ -149,3 +155,8 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
 }
 
 const realOrSame = (path: string): string => (existsSync(path) ? realpathSync.native(path) : path);
+
+const withPrompts = async (mcpServers: McpServer[], env: Env) => ({
+  mcpServers,
+  mcpPrompts: await listPrompts(mcpServers, env),
+});

@@ -1,5 +1,5 @@
 import { normalizeEncoding } from "@exodus/bytes/encoding-lite.js";
-import { ApprovalGroup, Budget, ModelChoice, ModelInfo } from "@troupe/protocol";
+import { ApprovalGroup, Budget, HostPattern, ModelChoice, ModelInfo } from "@troupe/protocol";
 import * as z from "zod";
 import { HTTP_URL, isHttpUrl } from "./http-url.ts";
 
@@ -55,6 +55,7 @@ export const Settings = z
     denyCommands: z.array(word).describe("Command prefixes that never run, in whole words"),
     onAsk: z.enum(["block", "decline"]).describe("What an unattended run does when a call needs a person"),
     sandbox: z.boolean().describe("Confine commands to the workspace, without network"),
+    allowHosts: z.array(HostPattern).describe("The hosts that the sandbox does reach"),
 
     maxRequests: Budget.shape.maxRequests.describe("Model requests for a whole tree"),
     maxTotalTokens: Budget.shape.maxTotalTokens.describe("Tokens for a whole tree"),

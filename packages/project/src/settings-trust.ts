@@ -15,7 +15,7 @@ const raises =
   (value: number, user: Settings) =>
     value > (user[key] ?? byDefault);
 
-const addsTo = (key: "allow" | "allowCommands") => (values: readonly string[], user: Settings) =>
+const addsTo = (key: "allow" | "allowCommands" | "allowHosts") => (values: readonly string[], user: Settings) =>
   values.some((value) => !user[key]?.some((allowed) => allowed === value));
 
 /** Every setting has a row, so that a new one does not compile until someone has thought about it. */
@@ -38,6 +38,7 @@ const NEEDS_TRUST: { readonly [K in Key]-?: NeedsTrust<K> } = {
 
   allow: addsTo("allow"),
   allowCommands: addsTo("allowCommands"),
+  allowHosts: addsTo("allowHosts"),
   sandbox: (value, user) => !value && user.sandbox === true,
   maxRequests: raises("maxRequests"),
   maxTotalTokens: raises("maxTotalTokens"),

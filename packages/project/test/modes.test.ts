@@ -6,10 +6,10 @@ const mode = (slug: string, more = {}) => ({ slug, name: "N", roleDefinition: "R
 it("has five modes of its own, each with its groups", async () => {
   const { modes, warnings, sources } = await load({});
   expect(modes.map(({ slug, groups, editOnly }) => [slug, groups.join(), editOnly?.fileRegex])).toEqual([
-    ["code", "read,edit,command,mcp", undefined],
-    ["architect", "read,edit,mcp", "\\.md$"],
-    ["ask", "read,mcp", undefined],
-    ["debug", "read,edit,command,mcp", undefined],
+    ["code", "read,edit,command,mcp,web", undefined],
+    ["architect", "read,edit,mcp,web", "\\.md$"],
+    ["ask", "read,mcp,web", undefined],
+    ["debug", "read,edit,command,mcp,web", undefined],
     ["orchestrator", "", undefined],
   ]);
   expect([warnings, sources]).toEqual([[], []]);

@@ -70,6 +70,8 @@ export const Ask = z.discriminatedUnion("reason", [
     diff: z.string().optional(),
     /** For a command: the allow rules that would spare it this approval. */
     prefixes: z.array(z.string()).optional(),
+    /** For a web page: the host that the approval also opens, for the rest of the tree's life. */
+    host: z.string().optional(),
   }),
   z.object({
     reason: z.literal("question"),
@@ -112,8 +114,16 @@ export type Plan =
   | { step: "review"; taskId?: string; decision: "diff" | "accept" | "discard"; path?: string }
   | { step: "complete"; result: string; givesUp?: boolean };
 
-export const ApprovalGroup = z.enum(["edit", "command", "mcp"]);
+export const ApprovalGroup = z.enum(["edit", "command", "mcp", "web"]);
 export type ApprovalGroup = z.infer<typeof ApprovalGroup>;
+
+/** A host's name or address, or `*.name` for all that are under it, with a port or without. */
+export const HostPattern = z
+  .string()
+  .regex(
+    /^((\*\.)?[\w-]+(\.[\w-]+)*|\[[\da-fA-F:.]+\])(:\d{1,5})?$/,
+    "expected a host such as example.com, *.example.com or localhost:3000",
+  );
 
 /** The ignore and protect rules for paths relative to one folder. */
 export interface FolderRules {
@@ -125,7 +135,7 @@ export interface FolderRules {
 
 /** The rules of one run. They travel with each call, so that any host can enforce them. */
 export interface Policy {
-  /** Groups that need no approval; `--yes` is all three. */
+  /** Groups that need no approval; `--yes` is all of them. */
   allow: readonly ApprovalGroup[];
   allowCommands: readonly string[];
   denyCommands: readonly string[];
@@ -139,9 +149,16 @@ export interface Policy {
   above?: readonly FolderRules[];
   /** Confine commands to the workspace, without network. */
   sandbox: boolean;
+  /** The hosts that the sandbox does reach. */
+  allowHosts?: readonly string[];
+  /** The hosts whose pages a person has approved. */
+  approvedHosts?: readonly string[];
   /** The WHATWG name of the encoding of the project's new files, and of those that are not UTF-8. */
   encoding?: string;
 }
+
+/** The part of a policy that holds for any command, the user's own too. */
+export type Confinement = Pick<Policy, "sandbox" | "allowHosts" | "protect">;
 
 export interface Folder {
   /** Where the task works: the user's folder, or a copy of it. */
@@ -176,5 +193,5 @@ export interface ClearedCall extends HostCall {
 export interface HostCommand extends UserCommand {
   taskId: string;
   folder: Folder;
-  policy: Pick<Policy, "sandbox" | "protect">;
+  policy: Confinement;
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-export const ToolGroup = z.enum(["read", "edit", "command", "mcp"]);
+export const ToolGroup = z.enum(["read", "edit", "command", "mcp", "web"]);
 export type ToolGroup = z.infer<typeof ToolGroup>;
 
 export const Mode = z.object({

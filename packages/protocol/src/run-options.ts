@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { ApprovalGroup } from "./calls.ts";
+import { ApprovalGroup, HostPattern } from "./calls.ts";
 import { ModelChoice } from "./model.ts";
 import { Budget } from "./usage.ts";
 
@@ -23,6 +23,7 @@ export const RunFlags = z
     keepServers: z.boolean(),
     trust: z.boolean(),
     sandbox: z.boolean(),
+    allowHosts: z.array(HostPattern),
     review: z.boolean(),
     maxParallel: count,
     maxCommands: count,

@@ -34,11 +34,13 @@ export async function admit(tool: Tool, call: HostCall, territory: Territory): P
   return { ...clearance, tool, args, context };
 }
 
-export async function planCall({ tool, args, context, why, places, findPrefixes }: Admitted): Promise<Plan> {
+export async function planCall({ tool, args, context, why, host, places, findPrefixes }: Admitted): Promise<Plan> {
   if ("plan" in tool) return tool.plan(args, context);
   const prefixes = why === undefined ? undefined : await findPrefixes?.();
   const approval =
-    why === undefined ? undefined : ({ reason: "approval", why, ...(prefixes && { prefixes }) } as const);
+    why === undefined
+      ? undefined
+      : ({ reason: "approval", why, ...(prefixes && { prefixes }), ...(host && { host }) } as const);
   if ("run" in tool) return { step: "run", ...(approval && { approval }) };
   try {
     const changes = await tool.changes(args, context);

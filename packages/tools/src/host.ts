@@ -126,13 +126,15 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     },
 
     async runCommand({ command, variables, stdin, timeoutSeconds, taskId, folder, policy }, signal) {
-      const setting = await commandSetting(folder, policy, scratchDir(taskId), {
+      const { proxy, ...setting } = await commandSetting(folder, policy, scratchDir(taskId), {
         ...env,
         ...(await commands.variablesFor({ taskId, folder })),
       });
       const timeoutMs = timeoutSeconds && Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS);
       const how = { ...setting, env: { ...setting.env, ...variables }, cwd: folder.root, masker, signal, timeoutMs };
-      return stdin === undefined ? runCommand(command, how) : runWithInput(command, stdin, scratchDir(taskId), how);
+      const result =
+        stdin === undefined ? runCommand(command, how) : runWithInput(command, stdin, scratchDir(taskId), how);
+      return result.finally(() => proxy?.close());
     },
 
     background: async (taskId) =>

@@ -3,6 +3,8 @@ export { defineTool, type ToolDefinition, type ToolRun } from "./define-tool.ts"
 export { editsIn } from "./diffs/edits.ts";
 export { toImage } from "./documents/image.ts";
 export { createToolHost, type LocalToolHost, type ToolHostOptions } from "./host.ts";
+export { savedSecrets } from "./mcp/logins.ts";
+export { plainName as plainMcpName } from "./mcp/names.ts";
 export { loadProjectTools, type ProjectToolOptions } from "./project-tools.ts";
-export type { ProjectTools } from "./surroundings.ts";
+export type { McpServers, ProjectTools } from "./surroundings.ts";
 export type { Tool } from "./tool.ts";

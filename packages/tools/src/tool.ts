@@ -1,4 +1,4 @@
-import type { Call, CallKind, HostCall, Mode, ModelChoice, Outcome, Plan, ToolGroup } from "@troupe/protocol";
+import type { Call, CallKind, HostCall, Mode, ModelChoice, Outcome, Plan, Policy, ToolGroup } from "@troupe/protocol";
 import type * as z from "zod";
 import type { Commands } from "./commands/commands.ts";
 import type { CopyResources } from "./copy-resources.ts";
@@ -14,6 +14,12 @@ export interface Needs {
   command?: { text: string; cwd: string };
   /** The tool's group needs no approval for this call. Every other rule still holds. */
   preapproved?: boolean;
+}
+
+/** Why a person must approve a page, and the host that the approval opens. */
+export interface HostApproval {
+  why: string;
+  host: string;
 }
 
 export interface ToolContext {
@@ -72,6 +78,8 @@ interface Description<Args> {
   /** Narrows where it is offered. A tool that is not offered still runs when it is called. */
   offered?(to: { mode: Mode; model: ModelChoice | undefined; editTool: EditTool }): boolean;
   needs?(args: Args): Needs;
+  /** For a tool that is approved host by host, in place of its group's rule. It may throw a `ToolError`. */
+  hostApproval?(args: Args, policy: Policy): Promise<HostApproval | undefined>;
 }
 
 /** A tool acts in one of three ways. Each may throw a `ToolError`. */

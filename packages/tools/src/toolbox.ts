@@ -8,6 +8,8 @@ import type { EditTool, Tool } from "./tool.ts";
 export interface ToolboxOptions {
   /** Tools besides the built-in ones. Of two with one name, the later counts. */
   tools?: readonly Tool[];
+  /** Further tools, whose list is replaced when they change. */
+  mcp?: { readonly tools: readonly Tool[] };
   /** The editing tool to offer, whatever the model prefers. */
   editTool?: EditTool;
   /** Names of tools that are neither offered nor run. */
@@ -23,31 +25,42 @@ const specOf = ({ name, description, jsonSchema, parameters }: Tool): ToolSpec =
   parameters: jsonSchema ?? jsonSchemaOf(parameters),
 });
 
+function indexOf({ tools: given = [], mcp, disabledTools = [] }: ToolboxOptions) {
+  const distinct = new Map([...BUILT_IN_TOOLS, ...(mcp?.tools ?? []), ...given].map((tool) => [tool.name, tool]));
+  const tools = [...distinct.values()].filter(({ name }) => !disabledTools.includes(name));
+  // A disabled name leads to `undefined`, so that it is not taken for a slip of another.
+  const byName = new Map<string, Tool | undefined>();
+  for (const tool of tools) for (const alias of tool.aliases ?? []) byName.set(alias, tool);
+  for (const tool of tools) byName.set(tool.name, tool);
+  for (const name of disabledTools) byName.set(name, undefined);
+  return { tools, byName, mcpTools: mcp?.tools };
+}
+
 /** The tools of one host: which exist, and which a model is offered. */
 export class Toolbox {
-  readonly #tools: Tool[];
-  /** A disabled name leads to `undefined`, so that it is not taken for a slip of another. */
-  readonly #byName = new Map<string, Tool | undefined>();
-  readonly #editTool: EditTool | undefined;
+  readonly #options: ToolboxOptions;
+  #index: ReturnType<typeof indexOf>;
 
-  constructor({ tools = [], editTool, disabledTools = [] }: ToolboxOptions) {
-    const distinct = new Map([...BUILT_IN_TOOLS, ...tools].map((tool) => [tool.name, tool]));
-    this.#tools = [...distinct.values()].filter(({ name }) => !disabledTools.includes(name));
-    this.#editTool = editTool;
-    for (const tool of this.#tools) for (const alias of tool.aliases ?? []) this.#byName.set(alias, tool);
-    for (const tool of this.#tools) this.#byName.set(tool.name, tool);
-    for (const name of disabledTools) this.#byName.set(name, undefined);
+  constructor(options: ToolboxOptions) {
+    this.#options = options;
+    this.#index = indexOf(options);
+  }
+
+  get #current() {
+    if (this.#index.mcpTools !== this.#options.mcp?.tools) this.#index = indexOf(this.#options);
+    return this.#index;
   }
 
   find(name: string): Tool | undefined {
-    const meant = this.#byName.has(name) ? name : namesMeantBy(name).find((one) => this.#byName.has(one));
-    return this.#byName.get(meant ?? name);
+    const { byName } = this.#current;
+    const meant = byName.has(name) ? name : namesMeantBy(name).find((one) => byName.has(one));
+    return byName.get(meant ?? name);
   }
 
   specs(mode: Mode, model: ModelChoice | undefined): ToolSpec[] {
-    const preferred = this.#editTool ?? (model && PREFERS_PATCHES.test(model.model) ? "apply_patch" : "edit");
+    const preferred = this.#options.editTool ?? (model && PREFERS_PATCHES.test(model.model) ? "apply_patch" : "edit");
     const editTool = ([preferred, "edit", "apply_diff"] as const).find((name) => this.find(name)) ?? "apply_patch";
-    return this.#tools
+    return this.#current.tools
       .filter((tool) => isInMode(tool, mode) && (tool.offered?.({ mode, model, editTool }) ?? true))
       .map(specOf);
   }

@@ -19,7 +19,7 @@ export async function inProject(files: Files, options: Partial<ProjectToolOption
   const env = { ...cleanEnv(home), TROUPE_HOME: home };
   const project = await loadProject({ workspace: root, env, trust: true });
   const warnings: string[] = [];
-  const { tools, close } = await loadProjectTools({
+  const { tools, mcp, close } = await loadProjectTools({
     project,
     home,
     env,
@@ -27,7 +27,7 @@ export async function inProject(files: Files, options: Partial<ProjectToolOption
     ...options,
   });
   onTestFinished(close);
-  const host = createToolHost({ ...project.settings, stateDir: join(home, "tree"), env, tools });
+  const host = createToolHost({ ...project.settings, stateDir: join(home, "tree"), env, tools, mcp });
 
   function modeOf(slug: string) {
     const mode = project.modes.find((candidate) => candidate.slug === slug);
@@ -68,7 +68,7 @@ export async function inProject(files: Files, options: Partial<ProjectToolOption
   const specs = (mode = "code", model = "some-model") => host.specs(modeOf(mode), { provider: "test", model });
   const offered = (mode?: string, model?: string) => specs(mode, model).map(({ name }) => name);
   const read = (path: string) => readFileSync(join(root, path), "utf8");
-  return { root, home, host, policy, warnings, modeOf, hostCall, call, specs, offered, read, close };
+  return { root, home, env, mcp, host, policy, warnings, modeOf, hostCall, call, specs, offered, read, close };
 }
 
 export const PNG = Buffer.from(

@@ -1,11 +1,8 @@
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { createServer, type RequestListener } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { until } from "@troupe/testkit";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { serving, until } from "@troupe/testkit";
+import { describe, expect, it } from "vitest";
 import { repairSchema } from "../src/foreign-schema.ts";
 import { inProject } from "./in-project.ts";
 
@@ -16,13 +13,6 @@ const ODD = {
 
 const projectWith = (mcpServers: object) => inProject({ ".roo/mcp.json": JSON.stringify({ mcpServers }) });
 const mcpOnly = (names: string[]) => names.filter((name) => name.includes("mcp"));
-
-async function serving(listener: RequestListener): Promise<string> {
-  const server = createServer(listener).listen(0, "127.0.0.1");
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server, "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}/`;
-}
 
 describe("MCP tools", () => {
   it("get legal, distinct names in a stable order, and each reaches its own tool", async () => {
@@ -116,7 +106,7 @@ describe("an MCP server", () => {
   });
 
   it("that is silent in a call runs into its time limit", async () => {
-    const url = await serving(async (request, response) => {
+    const { url } = await serving(async (request, response) => {
       const { id, method, params } = JSON.parse((await request.toArray()).join("") || "{}");
       if (method === "tools/call") return;
       if (id === undefined) return void response.writeHead(method ? 202 : 405).end();
@@ -132,8 +122,8 @@ describe("an MCP server", () => {
     const { call, warnings } = await projectWith({
       missing: { command: "./no-such-program" },
       crashing: { command: "sh", args: ["-c", "echo bad token >&2; exit 1"] },
-      refusing: { url: await serving((_, response) => response.writeHead(503).end("later")) },
-      silent: { type: "sse", url: await serving(() => {}), timeout: 1 },
+      refusing: { url: (await serving((_, response) => response.writeHead(503).end("later"))).url },
+      silent: { type: "sse", url: (await serving(() => {})).url, timeout: 1 },
       odd: ODD,
     });
     expect(await call("mcp--odd--pid")).toMatchObject({ status: "ok" });

@@ -19,6 +19,8 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["apply_patch", ["patch"]],
   ["execute_command", ["run", "command"]],
   ["read_command_output", ["read output", "artifact_id"]],
+  ["web_fetch", ["fetch", "url"]],
+  ["find_mcp_tools", ["find tools", "query"]],
   ["ask_followup_question", ["ask", "question"]],
   ["attempt_completion", ["complete"]],
   ["update_todo_list", ["todos"]],

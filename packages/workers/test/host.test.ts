@@ -36,7 +36,7 @@ describeWithRedis("the remote tool host", () => {
       workspace: "/workspace",
       confinement: { sandbox: false, protect: "" },
       local: localHost(),
-      ownTools: [],
+      ownTools: () => [],
       masker,
       during: (_, work) => work(new AbortController().signal),
     });

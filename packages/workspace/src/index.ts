@@ -4,7 +4,7 @@ export { hashFile, hashOf, SMALL_FILE_BYTES } from "./hash.ts";
 export { changedManifests, planInstalls } from "./install/plan.ts";
 export type { ManifestChange } from "./install/project.ts";
 export { type Listing, listFiles } from "./list.ts";
-export { Masker } from "./masker.ts";
+export { Masker, type Secret } from "./masker.ts";
 export { ifMissing, pathMatcher, pathWithin, resolveLinks, withPathsIn } from "./paths.ts";
 export { removeFolder } from "./remove.ts";
 export { ripgrep } from "./ripgrep.ts";

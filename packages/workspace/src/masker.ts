@@ -15,11 +15,17 @@ const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 /** Replaces each secret with a mask, which is its variable's name in brackets. */
 export class Masker {
   /** The longest first, as one secret may contain another. */
-  readonly #secrets: readonly Secret[];
+  #secrets: readonly Secret[] = [];
   readonly #used = new Set<string>();
 
   constructor(secrets: readonly Secret[]) {
-    this.#secrets = secrets.toSorted((a, b) => b.value.length - a.value.length);
+    this.add(secrets);
+  }
+
+  /** For secrets that become known later. A stream that is open already does not mask them. */
+  add(secrets: readonly Secret[]): void {
+    const fresh = secrets.filter(({ value }) => !this.#secrets.some((known) => known.value === value));
+    this.#secrets = [...this.#secrets, ...fresh].sort((a, b) => b.value.length - a.value.length);
   }
 
   /** A copy of plain data with every string masked. */

@@ -29,6 +29,8 @@ const KINDS = new Map<string, ToolKind>([
   ["apply_diff", "edit"],
   ["apply_patch", "edit"],
   ["access_mcp_resource", "fetch"],
+  ["web_fetch", "fetch"],
+  ["find_mcp_tools", "search"],
   ["update_todo_list", "think"],
   ["new_task", "think"],
   ["switch_mode", "switch_mode"],

@@ -153,6 +153,11 @@ export const COMMANDS = {
     examples: ["troupe workflows", "troupe workflows -w ../shop --output-format json"],
     load: () => import("./workflows.ts"),
   },
+  mcp: {
+    summary: "List the MCP servers and what they offer, or sign in to one",
+    examples: ["troupe mcp list", "troupe mcp login linear", "troupe mcp logout linear"],
+    load: () => import("./mcp.ts"),
+  },
   trust: {
     summary: "Let a project's own config start programs and grant approvals",
     examples: ["troupe trust", "troupe trust -w ../shop --revoke"],

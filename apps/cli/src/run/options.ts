@@ -1,6 +1,6 @@
-import { ApprovalGroup, ReasoningEffort } from "@troupe/protocol";
+import { ApprovalGroup, HostPattern, ReasoningEffort } from "@troupe/protocol";
 import type { RunOptions } from "@troupe/runtime";
-import { type Command, Option } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatOption } from "../options.ts";
 import { folder, httpUrl, nonEmpty, oneOf, positiveNumber, repeated, wholeNumber } from "../parsers.ts";
 
@@ -29,6 +29,12 @@ const groups = (text: string, earlier: readonly ApprovalGroup[] = []) => [
   ...earlier,
   ...text.split(",").map((name) => oneOf(ApprovalGroup.options)(name.trim())),
 ];
+
+function hosts(text: string, earlier: readonly string[] = []): string[] {
+  const { error } = HostPattern.safeParse(text);
+  if (error) throw new InvalidArgumentError("Expected a host such as example.com, *.example.com or localhost:3000.");
+  return [...earlier, text];
+}
 
 const taskFlags = () => [
   flag("workspace", "-w, --workspace <dir>", "folder to work in (default: the current one)", folder),
@@ -68,6 +74,7 @@ const approvalFlags = () => [
   flag("review", "--review", "have a person review each subtask's work before it is merged"),
   flag("trust", "--trust", "let the project's own config start programs and grant approvals"),
   flag("sandbox", "--sandbox", "confine commands to the workspace, without network"),
+  flag("allowHosts", "--allow-host <name>", "a host that the sandbox does reach (repeatable)", hosts),
 ];
 
 const limitFlags = () => [

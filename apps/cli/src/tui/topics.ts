@@ -65,7 +65,11 @@ function optionsOf(ask: Ask, { says }: Look): Option[] {
     words: ["a", "always", "始终"],
   });
   return [
-    { label: says.ask.once, value: { type: "approve" }, words: [...YES, "允许"] },
+    {
+      label: ask.host ? says.ask.always(ask.host) : says.ask.once,
+      value: { type: "approve" },
+      words: [...YES, "允许"],
+    },
     ...(ask.prefixes ? [always(ask.prefixes)] : []),
     { label: says.ask.deny, value: { type: "deny" }, words: NO },
   ];

@@ -3,7 +3,7 @@ import { type ComponentProps, useId, useState } from "react";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 
-const GROUPS = ["edit", "command", "mcp"] as const satisfies ApprovalGroup[];
+const GROUPS = ["edit", "command", "mcp", "web"] as const satisfies ApprovalGroup[];
 
 export interface Groups {
   value: readonly ApprovalGroup[];

@@ -99,7 +99,7 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
           disabled={isQuestion && !text.trim()}
           onClick={() => (isQuestion ? answer(text) : decide({ type: "approve" }))}
         >
-          {isQuestion ? t.ask.answer : t.ask.approve}
+          {isQuestion ? t.ask.answer : ask.host ? t.ask.always(ask.host) : t.ask.approve}
         </Button>
       </footer>
       {!isQuestion && ask.prefixes?.length ? (

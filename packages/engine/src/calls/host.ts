@@ -26,7 +26,11 @@ export const hostCallOf = (
   mode: task.workflow ? { ...modeOf(project, task.mode), groups: ["command"] } : modeOf(project, task.mode),
   ...(task.workflow && { forProgram: true }),
   modes: project.modes.map(({ slug }) => slug),
-  policy: { ...config.policy, allowCommands: [...config.policy.allowCommands, ...state.allowedCommands] },
+  policy: {
+    ...config.policy,
+    allowCommands: [...config.policy.allowCommands, ...state.allowedCommands],
+    approvedHosts: [...state.approvedHosts],
+  },
   seen: task.seen,
 });
 

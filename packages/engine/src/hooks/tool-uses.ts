@@ -2,7 +2,7 @@
 import { relative, resolve } from "node:path";
 import { CLAUDE_TOOLS, matchesCommand, parseToolRule } from "@troupe/project";
 import type { Call, Folder, PlannedWrite } from "@troupe/protocol";
-import { editsIn } from "@troupe/tools";
+import { editsIn, plainMcpName } from "@troupe/tools";
 import { pathMatcher, withPathsIn } from "@troupe/workspace";
 
 export interface ToolUse {
@@ -39,6 +39,12 @@ export function usesOf(call: Call, { root, originals }: Folder, writes: readonly
 
 function asOneUse(call: Call, absolute: (path: string) => string): ToolUse {
   const { name, args } = call;
+  // A tool that is loaded on demand is the same to a hook as one that is called by its own name.
+  if (name === "use_mcp_tool") {
+    const own = plainMcpName({ server: String(args.server_name), tool: String(args.tool_name) });
+    const { names, input } = asOneUse({ ...call, name: own, args: { ...(args.arguments as object) } }, absolute);
+    return { names: [...names, name], input };
+  }
   const tool = claudeToolFor(call);
   if (!tool) return { names: [name.startsWith("mcp--") ? name.replaceAll("--", "__") : name, name], input: args };
   const entries = Object.entries(tool.parameters).flatMap(([theirs, ours]) => {
@@ -53,6 +59,7 @@ function asOneUse(call: Call, absolute: (path: string) => string): ToolUse {
 /** The call's arguments with a hook's input in their place. Nothing if the call is no single use of a tool. */
 export function argumentsFrom(call: Call, input: ToolUse["input"]): Call["args"] | undefined {
   if (editsIn(call)) return undefined;
+  if (call.name === "use_mcp_tool") return { ...call.args, arguments: input };
   const tool = claudeToolFor(call);
   if (!tool) return input;
   const given = Object.entries(tool.parameters).filter(([theirs]) => theirs in input);

@@ -1,7 +1,7 @@
 import type { Project } from "@troupe/project";
 import type { Lease, TreeState } from "@troupe/protocol";
 import type { Providers } from "@troupe/providers";
-import { createToolHost } from "@troupe/tools";
+import { createToolHost, savedSecrets } from "@troupe/tools";
 import type { Interruptible, McpOptions, RedisOption, RunOptions } from "../api.ts";
 import { Folders, treeFolder } from "../folders/folders.ts";
 import { Activity } from "./activity.ts";
@@ -40,6 +40,7 @@ export async function assemble(parts: Parts): Promise<RunContext> {
   const keyNames = [options, ...[...state.tasks.values()].map(({ model }) => model)].map(({ apiKeyEnv }) => apiKeyEnv);
   const { envWithoutKeys, commandEnv: env, masker } = findSecrets(services.env, project.settings, keyNames);
   const { redact } = masker;
+  masker.add(await savedSecrets(services.env));
 
   const log = new TreeLog(state, lease, clock, masker);
   const feed = new Feed(clock, redact);
@@ -57,15 +58,17 @@ export async function assemble(parts: Parts): Promise<RunContext> {
   signal?.addEventListener("abort", interrupt);
   feed.events$.subscribe({ complete: () => signal?.removeEventListener("abort", interrupt) });
   const equipped = withServers(project, options.mcpServers);
-  const { tools, close } = await loadTools({ project: equipped, home, env: envWithoutKeys, warn, signal }, providers);
-  const host = createToolHost({ stateDir, env, masker, tools: [...tools, ...services.tools], editTool, disabledTools });
+  const surroundings = { project: equipped, home, env: envWithoutKeys, warn, mask: masker.add.bind(masker), signal };
+  const { tools: loaded, mcp, close } = await loadTools(surroundings, providers);
+  const tools = [...loaded, ...services.tools];
+  const host = createToolHost({ stateDir, env, masker, tools, mcp, editTool, disabledTools });
 
   const run: RunContext = {
     ...services,
     beforeRequest: setup.beforeRequest,
     onto: setup.copy?.onto,
     program: setup.workflow?.program,
-    ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, lease },
+    ...{ state, log, feed, stops, config, project, env, masker, providers, models, host, mcp, lease },
     requestSlots: new Slots(),
     folders: new Folders(state, {
       home,
@@ -80,7 +83,7 @@ export async function assemble(parts: Parts): Promise<RunContext> {
 
   const redis = workersFor(parts);
   if (redis === undefined || !services.attachWorkers) return run;
-  const ownTools = [...tools, ...services.tools].map(({ name }) => name);
+  const ownTools = () => [...tools, ...(mcp?.tools ?? [])].map(({ name }) => name);
   return services
     .attachWorkers(run, { url: redis, ownTools, maxCommands: options.maxCommands })
     .catch(async (error) => {

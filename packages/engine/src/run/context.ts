@@ -17,7 +17,7 @@ import {
   type WorkflowLoader,
 } from "@troupe/protocol";
 import type { Providers, RateGate } from "@troupe/providers";
-import type { Tool } from "@troupe/tools";
+import type { McpServers, Tool } from "@troupe/tools";
 import type { Masker } from "@troupe/workspace";
 import type { Folders } from "../folders/folders.ts";
 import type { Activity } from "./activity.ts";
@@ -43,7 +43,7 @@ export interface SharedServices {
   /** Gives the same run, with its workspace calls sent to the workers of a Redis. `ownTools` stay in this process. */
   attachWorkers?(
     run: RunContext,
-    options: { url: string; ownTools: readonly string[]; maxCommands: number | undefined },
+    options: { url: string; ownTools(): readonly string[]; maxCommands: number | undefined },
   ): Promise<RunContext>;
   /** Loaded only when a workflow needs it. */
   workflowLoader(): Promise<WorkflowLoader>;
@@ -102,6 +102,8 @@ export interface RunContext
   models: Models;
   requestSlots: Slots;
   host: ToolHost & { scratchDir(taskId: string): string };
+  /** Absent if the project has no MCP servers. */
+  mcp?: McpServers;
   /** The host has folders of its own, on workers, and runs the project's `setup` there by itself. */
   hostSetsUp?: boolean;
   folders: Folders;

@@ -94,18 +94,24 @@ export function readCommand({ state, log, feed }: RunContext, { seq, command }: 
 export function readLiveCommand(run: RunContext, entry: InboxEntry): void {
   const { command } = entry;
   readCommand(run, entry);
-  if (command.type === "decide" && isAlways(command.decision)) approveCovered(run);
+  if (command.type === "decide" && command.decision.type === "approve") approveCovered(run);
   if (command.type !== "cancel") return;
   if (command.taskId === run.state.rootId) run.stops.halt({ status: "interrupted" });
   else run.stops.recheck();
 }
 
-/** Approves the other waiting calls that the newly allowed prefixes cover. */
+/** Approves the other waiting calls that the newly allowed prefixes or host cover. */
 function approveCovered({ state, log }: RunContext): void {
   for (const { id: taskId, reply } of state.tasks.values()) {
     for (const waiting of reply?.calls.filter(awaitsPerson) ?? []) {
-      if (!prefixesOf(waiting)?.every((prefix) => state.allowedCommands.includes(prefix))) continue;
+      if (!isCovered(waiting, state)) continue;
       log.record({ type: "call.decided", taskId, callId: waiting.call.id, decision: { type: "approve" } });
     }
   }
+}
+
+function isCovered(call: CallState, { allowedCommands, approvedHosts }: TreeState): boolean {
+  const host = call.ask?.reason === "approval" && call.ask.host;
+  if (host) return approvedHosts.includes(host);
+  return prefixesOf(call)?.every((prefix) => allowedCommands.includes(prefix)) ?? false;
 }

@@ -96,6 +96,11 @@ export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyComman
 
 export function resolveConfig(options: RunOptions & ResultOptions, project: Project, earlier: Earlier): RunConfig {
   const { settings, ignore, protect, readOnly, above } = project;
+  const sandbox = options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false;
+  if (options.allowHosts?.length && !sandbox) {
+    throw new UsageError("--allow-host needs --sandbox. Without the sandbox, commands can reach every host.");
+  }
+  const allowHosts = [...(settings.allowHosts ?? []), ...(options.allowHosts ?? [])];
   return {
     policy: {
       allow: options.yes ? ApprovalGroup.options : (options.allow ?? settings.allow ?? []),
@@ -106,7 +111,8 @@ export function resolveConfig(options: RunOptions & ResultOptions, project: Proj
       protect,
       readOnly,
       above,
-      sandbox: options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false,
+      sandbox,
+      ...(sandbox && allowHosts.length > 0 && { allowHosts }),
       encoding: settings.encoding,
     },
     budget: { ...budgetOf(settings), ...earlier.budget, ...budgetOf(options) },

@@ -5,6 +5,7 @@ import { switchMode } from "../calls/switch-mode.ts";
 import { folderToRead } from "../folders/copies.ts";
 import type { RunContext } from "../run/context.ts";
 import { editorFactsOf } from "./editor.ts";
+import { readPrompt } from "./mcp-prompts.ts";
 
 const TERMINAL_COMMANDS = 3;
 
@@ -33,7 +34,7 @@ export async function readAttachments(run: RunContext, task: TaskState, text: st
   });
   const problem = mode && switchMode(run, task, mode);
   if (problem) run.feed.warn(task.id, problem);
-  return parts;
+  return [...(await readPrompt(run, task, text)), ...parts];
 }
 
 function latestOutput({ messages, reply }: TaskState): string {

@@ -20,7 +20,7 @@ import { map, switchMap, tap } from "rxjs";
 import { overBudget } from "../run/budget.ts";
 import type { RunContext } from "../run/context.ts";
 import { messagesToSummarise } from "./condense.ts";
-import { ensurePrefix } from "./prefix.ts";
+import { ensurePrefix, followToolChanges } from "./prefix.ts";
 import { notePrefixCached, whenPrefixIsCached } from "./warm-prefix.ts";
 
 const modelFor = ({ models }: RunContext, task: TaskState, purpose: Purpose): ModelChoice =>
@@ -35,6 +35,7 @@ export const requestSlot = (run: RunContext, task: TaskState, { purpose }: { pur
 
 export async function admit(run: RunContext, task: TaskState): Promise<{ admitted: boolean }> {
   const { state, config, stops, log } = run;
+  if (run.mcp) await followToolChanges(run, task, run.mcp);
   const objection = run.beforeRequest && (await run.beforeRequest(state.usage));
   stops.pause ??= objection ?? overBudget(state.usage, config.budget);
   if (stops.pause || stops.halted) return { admitted: false };

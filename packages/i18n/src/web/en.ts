@@ -48,7 +48,7 @@ export const en = {
     allow: "Allow",
     allowHint: "Allowed without asking",
     allowLocked: "Allowed without asking in this run. Stop the task to change it.",
-    groups: { edit: "Edits", command: "Commands", mcp: "MCP" },
+    groups: { edit: "Edits", command: "Commands", mcp: "MCP", web: "Web" },
     anyProvider: "No provider",
     profile: (name: string) => `Profile: ${name}`,
   },

@@ -47,7 +47,7 @@ export const zhCN: typeof en = {
     allow: "允许",
     allowHint: "无需询问即可执行",
     allowLocked: "本次运行中无需询问即可执行。停止任务后才能更改。",
-    groups: { edit: "编辑", command: "命令", mcp: "MCP" },
+    groups: { edit: "编辑", command: "命令", mcp: "MCP", web: "网页" },
     anyProvider: "未选提供商",
     profile: (name) => `配置：${name}`,
   },

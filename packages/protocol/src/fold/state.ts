@@ -221,6 +221,8 @@ export interface TreeState {
   masks: Set<string>;
   /** The command prefixes that a person has allowed for good. */
   allowedCommands: string[];
+  /** The hosts whose pages a person has approved. */
+  approvedHosts: string[];
 }
 
 export function taskOf(tree: TreeState, taskId: string): TaskState {

@@ -26,6 +26,7 @@ export function foldTree(rootId: string, events: Iterable<JournalEvent>): TreeSt
     written: new Set(),
     masks: new Set(),
     allowedCommands: [],
+    approvedHosts: [],
   };
   for (const event of events) applyEvent(tree, event);
   return tree;
@@ -316,6 +317,8 @@ function openCall(task: TaskState, callId: string): CallState {
 
 function decide(tree: TreeState, state: CallState, { decision }: EventOf<"call.decided">): void {
   state.decision = decision;
+  const host = decision.type === "approve" && state.ask?.reason === "approval" && state.ask.host;
+  if (host && !tree.approvedHosts.includes(host)) tree.approvedHosts.push(host);
   const always = decision.type === "approve" && decision.always;
   if (always && state.ask?.reason === "approval") tree.allowedCommands.push(...(state.ask.prefixes ?? []));
 }

@@ -21,14 +21,14 @@ function providerByKey(env: Env): string | undefined {
 
 async function projectView({ defaults: flags, ...backend }: Backend): Promise<ProjectView> {
   const env = await loadEnv(backend.env);
-  const { root, modes, commands, settings, warnings } = await loadProject({ ...flags, env });
+  const { root, modes, commands, mcpPrompts, settings, warnings } = await loadProject({ ...flags, env });
   const mode = flags.mode ?? settings.mode ?? "code";
   const { provider = providerByKey(env), model } = resolveModel({ flags, env, settings, mode });
   const allow = flags.yes ? ApprovalGroup.options : (flags.allow ?? settings.allow ?? []);
   return {
     workspace: root,
     modes: modes.map(({ slug, name, description }) => ({ slug, name, description })),
-    commands: commands.map(({ name, description }) => ({ name, description })),
+    commands: [...commands, ...mcpPrompts].map(({ name, description }) => ({ name, description })),
     providers: listProviders(env).map(({ name, keyVariable, keySet, keyRequired, defaultModel }) => ({
       ...{ name, keyVariable, defaultModel },
       usable: keySet || !keyRequired,

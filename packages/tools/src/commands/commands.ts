@@ -24,6 +24,8 @@ export interface Job extends RunningCommand, BackgroundCommand {
   exitCode?: number;
   /** Whether any of its processes is left. */
   running: boolean;
+  /** The hosts that the sandbox has kept it from so far. */
+  refusedHosts?: ReadonlySet<string>;
   /** For a job that goes on after its call: hands it to the run's servers, if it may outlive its task. */
   keepAsServer(): boolean;
 }
@@ -68,7 +70,7 @@ export class Commands {
     { command, cwd, onOutput }: { command: string; cwd: string; onOutput(bytes: Buffer): void },
   ) {
     const { scratchDir, env, masker } = this.#options;
-    const setting = await commandSetting(call.folder, call.policy, scratchDir(call.taskId), {
+    const { proxy, ...setting } = await commandSetting(call.folder, call.policy, scratchDir(call.taskId), {
       ...env,
       ...(await this.variablesFor(call)),
     });
@@ -88,8 +90,9 @@ export class Commands {
         excerpt?.add(bytes);
         onOutput(bytes);
       },
-    }).catch((error: unknown) => {
+    }).catch(async (error: unknown) => {
       log.close();
+      await proxy?.close();
       throw error;
     });
 
@@ -98,7 +101,18 @@ export class Commands {
       servers?.keep({ id: artifactId, command, taskId, startedAt, output: () => excerpt?.text() ?? "" }, job);
       return servers !== undefined;
     };
-    const job: Job = { ...running, taskId, artifactId, command, running: true, keepAsServer };
+    const closed = running.gone.then(() => proxy?.close());
+    const stop = () => running.stop().then(() => closed);
+    const job: Job = {
+      ...running,
+      stop,
+      refusedHosts: proxy?.refused,
+      taskId,
+      artifactId,
+      command,
+      running: true,
+      keepAsServer,
+    };
     void job.exited.then((code) => Object.assign(job, { exitCode: code }));
     void job.gone.then(() => {
       job.running = false;

@@ -5,7 +5,13 @@ import { messageOf } from "@troupe/protocol";
 import { ToolError } from "../outcome.ts";
 
 const FORMATS = ["pdf", "docx", "xlsx", "ipynb"] as const;
-export type DocumentFormat = (typeof FORMATS)[number];
+
+export interface Source {
+  format: (typeof FORMATS)[number] | "html";
+  bytes: Uint8Array;
+  /** Where a page came from, for its relative links. */
+  url?: string;
+}
 
 const TIMEOUT_SECONDS = 60;
 const HEAP_MB = 1024;
@@ -14,7 +20,7 @@ const HEAP_MB = 1024;
 export async function documentText(path: string, bytes: Buffer, signal: AbortSignal): Promise<string | undefined> {
   const format = FORMATS.find((candidate) => extname(path).toLowerCase() === `.${candidate}`);
   if (!format) return undefined;
-  return extract(format, bytes, signal).catch((error) => {
+  return extract({ format, bytes }, signal).catch((error) => {
     signal.throwIfAborted();
     // A broken notebook is still text, and mending it starts with seeing it.
     if (format === "ipynb") return undefined;
@@ -23,9 +29,9 @@ export async function documentText(path: string, bytes: Buffer, signal: AbortSig
 }
 
 /** Parses in a thread, so that a hard file stalls no other task, can be stopped, and cannot use up our heap. */
-async function extract(format: DocumentFormat, bytes: Uint8Array, signal: AbortSignal): Promise<string> {
+export async function extract(source: Source, signal: AbortSignal): Promise<string> {
   const worker = new Worker(new URL("./document.worker.js", import.meta.url), {
-    workerData: { format, bytes },
+    workerData: source,
     execArgv: [],
     resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     // What a parser prints must not get into our own output.

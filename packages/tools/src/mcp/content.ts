@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { type Image, messageOf, type Outcome } from "@troupe/protocol";
 import * as z from "zod";
 import { imageOf } from "../documents/image.ts";
@@ -18,12 +19,31 @@ export const ToolResult = z.object({
 
 export const ResourceResult = z.object({ contents: z.array(Item) });
 
+export const PromptResult = z.object({ messages: z.array(z.object({ content: Item })) });
+
 export function outcomeOf({ content, structuredContent, isError }: z.infer<typeof ToolResult>): Outcome {
   const images: Image[] = [];
   const texts = (content ?? []).map((item) => textOf(item, images));
-  if (structuredContent && !content?.some(({ text }) => text)) texts.push(JSON.stringify(structuredContent));
+  if (structuredContent != null && !isRepeatedIn(texts, structuredContent))
+    texts.push(JSON.stringify(structuredContent));
   const text = texts.join("\n").trim() || "(The result is empty.)";
   return { status: isError ? "error" : "ok", text, ...(images.length > 0 && { images }) };
+}
+
+/** Most servers repeat their data as text, and many wrap a plain result in an object with one key. */
+function isRepeatedIn(texts: readonly string[], data: unknown): boolean {
+  const values = typeof data === "object" ? Object.values(data ?? {}) : [];
+  const forms = values.length === 1 ? [data, ...values] : [data];
+  const parsed = texts.map(jsonOrText);
+  return [...texts, ...parsed, parsed].some((said) => forms.some((form) => isDeepStrictEqual(form, said)));
+}
+
+function jsonOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
 }
 
 function textOf(item: Item, images: Image[]): string {

@@ -17,7 +17,7 @@ function legalPart(name: string): string {
   return /^[A-Za-z_]/.test(legal) ? legal : `_${legal}`;
 }
 
-const plainName = ({ server, tool }: ToolAddress): string => `mcp--${legalPart(server)}--${legalPart(tool)}`;
+export const plainName = ({ server, tool }: ToolAddress): string => `mcp--${legalPart(server)}--${legalPart(tool)}`;
 
 /** Models turn hyphens into underscores. */
 const slips = (name: string): string[] => [name.replaceAll("--", "__"), name.replaceAll("-", "_")];

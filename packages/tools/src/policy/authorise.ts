@@ -12,6 +12,8 @@ export interface Clearance {
   places: Map<string, Place>;
   /** Why a person must approve the call first, if one must. */
   why: string | undefined;
+  /** The host that an approval would open. */
+  host?: string;
   /** Finds the allow rules that would make the approval needless. Absent where no rule could. */
   findPrefixes?: () => Promise<string[] | undefined>;
 }
@@ -20,6 +22,7 @@ const UNAPPROVED = {
   edit: "Edits need approval.",
   command: "Commands need approval.",
   mcp: "MCP calls need approval.",
+  web: "Reaching the web needs approval.",
 };
 
 /** A mode that limits its edits cannot have an editing tool that does not say what it writes. */
@@ -54,6 +57,7 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
     if (covers(ruleOf(policy, "protect", territory), place)) reasons.push(`${place.path} is protected.`);
   }
 
+  const page = await tool.hostApproval?.(args, policy);
   let findPrefixes: Clearance["findPrefixes"];
   if (command) {
     const cwd = places.get(command.cwd)?.absolute ?? territory.root;
@@ -62,10 +66,12 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
         (await import("./shell/suggest.ts")).suggestPrefixes(command.text, { policy, territory, cwd });
     }
     reasons.push(...(await judgeCommand({ text: command.text, cwd }, policy, territory)));
+  } else if (tool.hostApproval) {
+    if (page) reasons.push(page.why);
   } else if (tool.group && tool.group !== "read" && !needs.preapproved && !policy.allow.includes(tool.group)) {
     reasons.push(UNAPPROVED[tool.group]);
   }
-  return { places, findPrefixes, why: reasons[0] && [...new Set(reasons)].join(" ") };
+  return { places, findPrefixes, host: page?.host, why: reasons[0] && [...new Set(reasons)].join(" ") };
 }
 
 function assertEditable(place: Place, { slug, editOnly }: Mode, { root }: Territory): void {

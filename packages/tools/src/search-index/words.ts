@@ -16,12 +16,15 @@ const HUMP = /(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g;
 export const spelledOut = (text: string): string =>
   text.replace(UNSPACED, " $& ").replace(HUMPED_WORD, (word) => `${word} ${word.replace(HUMP, " ")}`);
 
-/** An FTS5 query for any of the words that carry meaning. Each is quoted, so none can be an operator. */
-export function anyWordOf(query: string): string {
+/** The words of a query that carry meaning, in lower case. */
+export function tellingWords(query: string): string[] {
   const words = [...new Set(spelledOut(query).toLowerCase().match(WORD))];
   const telling = words.filter((word) => !FILLER.has(word));
-  return (telling.length > 0 ? telling : words)
-    .slice(0, MAX_QUERY_WORDS)
+  return (telling.length > 0 ? telling : words).slice(0, MAX_QUERY_WORDS);
+}
+
+/** An FTS5 query for any of them. Each is quoted, so none can be an operator. */
+export const anyWordOf = (query: string): string =>
+  tellingWords(query)
     .map((word) => `"${word}"`)
     .join(" OR ");
-}

@@ -12,6 +12,7 @@ const PREVIEW_BYTES = 16_000;
 const PROGRAM_BYTES = 2 ** 22;
 /** The most output of one command that is shown live. */
 const LIVE_BYTES = 2 ** 20;
+const MAX_REFUSED_HOSTS = 5;
 const MAX_TIMEOUT_SECONDS = 3600;
 /** Linux takes no longer argument. */
 const MAX_COMMAND_BYTES = 128_000;
@@ -69,6 +70,8 @@ export const executeCommand = tool({
     const lines = [ending.text, excerpt.text().trimEnd() || "(no output)"];
     if (isCut || job.running) lines.push(`[For more, use read_command_output with artifact_id ${job.artifactId}]`);
     if (job.running) lines.push(job.keepAsServer() ? OUTLIVES_TASK : ENDS_WITH_TASK);
+    const refused = [...(job.refusedHosts ?? [])].slice(0, MAX_REFUSED_HOSTS).join(", ");
+    if (refused) lines.push(`[The sandbox does not reach ${refused}. Only the user can allow it, with --allow-host]`);
     // One sandbox cannot see the processes of another.
     if (job.running && !call.policy.sandbox) lines.push(`[To stop it, run: kill -- -${job.id}]`);
     return { ...ending, text: lines.join("\n"), ...(whole && { command: { code, output: whole.text() } }) };

@@ -34,7 +34,7 @@ export const runWorkflow = (project: Project) =>
         workflow: { source, args: args === undefined ? undefined : workflowArgs(args) },
         ...(taskId && { taskId }),
       };
-      if (ApprovalGroup.options.every((group) => call.policy.allow.includes(group))) {
+      if (ApprovalGroup.options.every((group) => group === "web" || call.policy.allow.includes(group))) {
         return { step: "delegate", delegation };
       }
       const place = { path: source.path ?? `${source.name}.js` };

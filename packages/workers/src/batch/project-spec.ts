@@ -52,6 +52,7 @@ export async function projectIn(checkout: string, spec: ProjectSpec, env: Env): 
     ...theirs,
     denyCommands: [...(theirs.denyCommands ?? []), ...(own.settings.denyCommands ?? [])],
     sandbox: theirs.sandbox || own.settings.sandbox,
+    allowHosts: own.settings.sandbox ? own.settings.allowHosts : theirs.allowHosts,
   };
   return { ...own, ...spec.project, settings, warnings: [] };
 }

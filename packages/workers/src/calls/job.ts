@@ -31,6 +31,8 @@ const Policy = z.strictObject({
     .readonly()
     .optional(),
   sandbox: z.boolean(),
+  allowHosts: words.optional(),
+  approvedHosts: words.optional(),
   encoding: z.string().optional(),
 });
 
@@ -87,7 +89,7 @@ export const Job = Envelope.extend({
   /** Present only if the caller trusts it. */
   setup: z.string().optional(),
   /** For the project's own commands. A call brings its whole policy. */
-  confinement: Policy.pick({ sandbox: true, protect: true }),
+  confinement: Policy.pick({ sandbox: true, allowHosts: true, protect: true }),
   step: Step,
 });
 export type Job = z.infer<typeof Job>;

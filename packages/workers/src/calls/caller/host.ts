@@ -30,7 +30,7 @@ export interface RemoteHostOptions extends RemoteCallOptions {
   /** Says which tools exist, asks for approval, and runs what needs no workspace. */
   local: LocalToolHost;
   /** Tools that exist only in this process. */
-  ownTools: readonly string[];
+  ownTools(): readonly string[];
   /** Does work with a signal that fires when the task has to stop. */
   during<Result>(taskId: string, work: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
 }
@@ -46,7 +46,7 @@ export async function createRemoteHost(broker: Broker, options: RemoteHostOption
   const calls = new RemoteCalls(broker, options);
   await calls.open();
 
-  const isRemote = (tool: string) => !ownTools.includes(tool) && (local.usesFolder(tool) || tool === READS_OUTPUT);
+  const isRemote = (tool: string) => !ownTools().includes(tool) && (local.usesFolder(tool) || tool === READS_OUTPUT);
   const during = <Result>(taskId: string, work: (signal: AbortSignal) => Promise<Result>) =>
     options.during(taskId, (signal) => calls.unlessCutOff(signal, () => work(signal)));
 

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { type ClearedCall, type Folder, type HostCall, messageOf, type Policy } from "@troupe/protocol";
+import { type ClearedCall, type Confinement, type Folder, type HostCall, messageOf } from "@troupe/protocol";
 import type { Masker } from "@troupe/workspace";
 import type { Broker } from "../../redis/broker.ts";
 import type { FolderVersion, JobResult, Step } from "../job.ts";
@@ -20,7 +20,7 @@ export interface RemoteCallOptions {
   home: CallerFiles;
   /** What a worker runs in a fresh folder. Give it only if the project is trusted. */
   setup?: string;
-  confinement: Pick<Policy, "sandbox" | "protect">;
+  confinement: Confinement;
   /** Takes provider keys out of all that is sent. */
   masker: Masker;
 }
@@ -79,11 +79,11 @@ export class RemoteCalls {
     files?: FolderVersion,
   ): Promise<JobOutcome> {
     const { setup, masker, workspace } = this.#options;
-    const { sandbox, protect } = this.#options.confinement;
+    const { sandbox, allowHosts, protect } = this.#options.confinement;
     const attempt = randomUUID();
     const record = once ? this.#recordOf(once) : attempt;
     const place = { ...this.#names, folder: assignment.folder, assignment: assignment.id, files };
-    const job = { ...place, workspace, record, attempt, setup, confinement: { sandbox, protect }, step };
+    const job = { ...place, workspace, record, attempt, setup, confinement: { sandbox, allowHosts, protect }, step };
     const result = await this.#client.send(assignment.worker, masker.redact(job), watch);
     const { records } = this.#client;
     // Nobody need wait for this: a record expires in any case.
