@@ -30,6 +30,8 @@ export interface ScriptedModel {
   requests: SeenRequest[];
   /** Requests for embeddings and images, which the script does not see. */
   mediaRequests: RawRequest[];
+  /** The ids that `/models` gives. Until a test sets them, nothing is served there. */
+  listed?: string[];
   /** Why each request that a real provider would refuse got a 400. */
   refusals: string[];
   /** What the script threw. Each such request got a 400. */
@@ -63,6 +65,9 @@ export async function startModel(script: Script): Promise<ScriptedModel> {
 
 async function serve(model: ScriptedModel, script: Script, incoming: IncomingMessage, response: ServerResponse) {
   const { pathname } = new URL(incoming.url ?? "", model.url);
+  if (model.listed && pathname.endsWith("/models")) {
+    return sendJson(response, { data: model.listed.map((id) => ({ id })) });
+  }
   const route = ROUTES.find(([pattern]) => pattern.test(pathname))?.[1];
   if (!route) return sendError(response, { status: 404, message: `Nothing is served at ${pathname}` });
   const raw = await receive(incoming);
