@@ -11,12 +11,18 @@ it("lists what the server has, and what Troupe knows when the server does not sa
     s.troupe("models"),
   ]);
   expect(known.stderr).toContain("Could not get the list of models from anthropic. HTTP 404");
-  expect(known.json[0]).toMatchObject({ provider: "anthropic", id: expect.stringContaining("sonnet"), source: "catalogue" });
+  expect(known.json[0]).toMatchObject({
+    provider: "anthropic",
+    id: expect.stringContaining("sonnet"),
+    source: "catalogue",
+  });
   expect(unknown).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("HTTP 404") });
 
   s.model.listed = ["odd\x1b[2Jone", known.json[0].id];
   const { stdout } = await s.start(["models"], { env: anthropic }).exited;
-  expect(stdout).toMatch(/^MODEL +WINDOW +INPUT +CACHED +OUTPUT\nclaude-sonnet\S+ +\S+[kM]( +\$\S+){3}\noddone( +-){4}\n/);
+  expect(stdout).toMatch(
+    /^MODEL +WINDOW +INPUT +CACHED +OUTPUT\nclaude-sonnet\S+ +\S+[kM]( +\$\S+){3}\noddone( +-){4}\n/,
+  );
 });
 
 it("offers the server's models in the terminal", async () => {

@@ -33,6 +33,7 @@ export const Profile = z
   .object({
     ...endpoint,
     reasoningEffort: ModelChoice.shape.reasoningEffort.describe("How hard a reasoning model thinks"),
+    temperature: ModelChoice.shape.temperature.describe("How much chance there is in the model's choice of words"),
     contextWindow: count.describe("The model's context window, in tokens"),
   })
   .partial();
@@ -48,6 +49,11 @@ export const Settings = z
       .record(z.string(), z.union([word, Profile]))
       .describe("By mode slug: a profile's name, or model settings"),
     models: z.record(z.string(), ModelInfo).describe("By model id: additions to the catalogue of limits and prices"),
+    fallbackModels: z.array(word).describe("Models or profiles that take over, in order, from an overloaded model"),
+    headers: z
+      .record(z.string(), z.record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string()))
+      .refine((byUrl) => Object.keys(byUrl).every(isHttpUrl), `expected each key to be ${HTTP_URL}`)
+      .describe("By URL: headers for the model requests to it or below it"),
     mode: word.describe("The mode that a task starts in"),
 
     allow: z.array(ApprovalGroup).describe("Groups of tools that need no approval"),

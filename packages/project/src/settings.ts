@@ -62,7 +62,7 @@ function combined(user: Settings, project: Settings): Settings {
   for (const key of ["denyCommands", "disabledTools"] as const) {
     if (user[key] && project[key]) both[key] = [...new Set([...user[key], ...project[key]])];
   }
-  for (const key of ["profiles", "modeProfiles", "models", "condense"] as const) {
+  for (const key of ["profiles", "modeProfiles", "models", "headers", "condense"] as const) {
     if (user[key] && project[key]) Object.assign(both, { [key]: { ...user[key], ...project[key] } });
   }
   if (user.customInstructions && project.customInstructions) {

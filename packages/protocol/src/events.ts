@@ -71,6 +71,8 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("task.switched", {
     mode: z.string().optional(),
     model: ModelChoice.optional(),
+    /** The model stands in for an overloaded one, until the run ends. */
+    fallback: z.boolean().optional(),
     todos: z.array(Todo).optional(),
   }),
   /** Requests use this prefix from now on. */

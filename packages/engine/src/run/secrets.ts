@@ -1,7 +1,7 @@
 import { type Env, type Settings, withoutSaved } from "@troupe/project";
-import { keyVariables } from "@troupe/providers";
+import { expandHeaders, keyVariables } from "@troupe/providers";
 import { Masker } from "@troupe/workspace";
-import { tokensIn } from "./tokens.ts";
+import { inHeader, tokensIn } from "./tokens.ts";
 
 /** Local servers take placeholders such as `not-needed`, which must not be cut out of ordinary text. */
 const SHORTEST_SECRET = 12;
@@ -28,7 +28,11 @@ export function findSecrets(env: Env, settings: Settings, named: readonly (strin
     ...Object.values(profiles),
     ...Object.values(modeProfiles),
   ];
+  const headers = expandHeaders(settings.headers ?? {}, env).flatMap((header) =>
+    inHeader(header.name, header.value).map((value) => ({ ...header, value })),
+  );
   const variables = new Set([
+    ...headers.flatMap((header) => header.variables),
     ...keyVariables,
     ...named,
     ...configured.map((profile) => (typeof profile === "object" ? profile.apiKeyEnv : undefined)),
@@ -41,6 +45,7 @@ export function findSecrets(env: Env, settings: Settings, named: readonly (strin
       const values = variables.has(name) ? [value.trim()] : tokensIn(name, value.trim());
       return [...new Set(values)].map((secret) => ({ name, value: secret }));
     })
+    .concat(headers)
     .filter(({ value }) => value.length >= SHORTEST_SECRET);
   const envWithoutKeys = Object.fromEntries(
     entries.filter(([name]) => !variables.has(name) && name !== REDIS_VARIABLE),

@@ -30,9 +30,15 @@ export function tokensIn(name: string, value: string): string[] {
 
 /** The credentials in a list such as `authorization=Bearer%20abc,x-team=def`. */
 function inHeaders(list: string): string[] {
-  return [...list.matchAll(/([\w-]+)\s*[=:]\s*([^,\n]+)/g)].flatMap(([, header = "", value = ""]) => {
-    const credential = value.trim().replace(/^(Bearer|Basic|Token)( |%20)/i, "");
-    const isSecret = isSecretName(header) || credential.length >= LONG_HEADER_VALUE;
-    return isSecret ? [credential, percentDecode(credential)] : [];
-  });
+  return [...list.matchAll(/([\w-]+)\s*[=:]\s*([^,\n]+)/g)].flatMap(([, header = "", value = ""]) =>
+    inHeader(header, value),
+  );
+}
+
+/** The credential in one header, if its name or its length says that it holds one. */
+export function inHeader(header: string, value: string): string[] {
+  const credential = value.trim().replace(/^(Bearer|Basic|Token)( |%20)/i, "");
+  // A referrer is the address of a project, which its own files are full of.
+  const isLong = credential.length >= LONG_HEADER_VALUE && !/referer$/i.test(header);
+  return isSecretName(header) || isLong ? [credential, percentDecode(credential)] : [];
 }

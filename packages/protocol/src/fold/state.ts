@@ -113,6 +113,8 @@ export interface TaskState {
   updatedAt: number;
   mode: string;
   model: ModelChoice;
+  /** The model that it goes back to in the next run, while `model` is a fallback. */
+  usualModel?: ModelChoice;
   /** The hash of its system prompt and tools; absent after a switch of mode. */
   prefix?: string;
   todos: Todo[];

@@ -297,13 +297,16 @@ function spend(tree: TreeState, task: TaskState, usage: Usage): void {
 
 function switchTask(
   task: TaskState,
-  { mode, model, todos }: Partial<Pick<TaskState, "mode" | "model" | "todos">>,
+  { mode, model, todos, fallback }: Pick<EventOf<"task.switched">, "mode" | "model" | "todos" | "fallback">,
 ): void {
   if (mode !== undefined && mode !== task.mode) {
     task.mode = mode;
     task.prefix = undefined;
   }
-  if (model) task.model = model;
+  if (model) {
+    task.usualModel = fallback ? (task.usualModel ?? task.model) : undefined;
+    task.model = model;
+  }
   if (!todos) return;
   task.todos = todos;
   task.todoReminder ??= "due";

@@ -47,7 +47,7 @@ async function servedModels({ defaults, ...backend }: Backend, query: unknown): 
     parsed(Choices.pick({ provider: true, profile: true }), query),
   );
   const { settings } = await loadProject({ ...defaults, env });
-  const providers = createProviders({ env, home: locations(env).home });
+  const providers = createProviders({ env, headers: settings.headers, home: locations(env).home });
   const wanted = resolveModel({ flags, env, settings, mode: flags.mode ?? settings.mode ?? "code" });
   return (await providers.listModels(wanted)).models.map(({ id }) => id);
 }

@@ -14,7 +14,8 @@ export const ProjectSpec = z.object({
   /** The caller's choice of model, where it comes from the environment. */
   variables: z.record(z.string(), z.string()),
   project: z.object({
-    settings: Settings,
+    // The value of a header may be a key.
+    settings: Settings.omit({ headers: true }),
     modes: z.array(Mode),
     rules: z.array(
       z.object({ file: z.string(), text: z.string(), mode: z.string().optional(), paths: z.string().optional() }),
@@ -50,6 +51,7 @@ export async function projectIn(checkout: string, spec: ProjectSpec, env: Env): 
   const theirs = spec.project.settings;
   const settings = {
     ...theirs,
+    headers: own.settings.headers,
     denyCommands: [...(theirs.denyCommands ?? []), ...(own.settings.denyCommands ?? [])],
     sandbox: theirs.sandbox || own.settings.sandbox,
     allowHosts: own.settings.sandbox ? own.settings.allowHosts : theirs.allowHosts,
