@@ -24,7 +24,8 @@ export function define(command: Command, cli: Cli): void {
     .option("--allow-host <name>", "also answer to this host name, such as a proxy's (repeatable)", repeated)
     .option("--no-open", "do not open a browser")
     .addOption(redisOption("show the batches, rows and workers of this Redis"));
-  addRunOptions(command);
+  // Here that flag is the server's. The page's tasks take their hosts from the `allowHosts` setting.
+  addRunOptions(command, { without: ["--allow-host"] });
   // The page's tasks always wait for its person.
   command.options.find(({ long }) => long === "--on-ask")?.hideHelp();
   command.action(async ({ port, host, allowHost, open, redis, outputFormat, ...defaults }: Flags) => {
