@@ -5,7 +5,7 @@ export { openRepository } from "./git.ts";
 export { gitStatus } from "./git-views.ts";
 export { promptAttachment } from "./mcp.ts";
 export { expandMentions, type MentionSources } from "./mentions.ts";
-export { hookNotice, reminder, schemaNotice, userMessage } from "./messages.ts";
+export { commandNotice, hookNotice, reminder, schemaNotice, userMessage } from "./messages.ts";
 export { ruleBlock, systemPrompt } from "./system-prompt.ts";
 export { createTokenCounter, type TokenCounter } from "./token-counter.ts";
 export { findToolchains } from "./toolchain.ts";

@@ -2,6 +2,7 @@ import {
   answerOf,
   type Call,
   type CommandResult,
+  type CommandRun,
   type EventOf,
   type HookEvent,
   type Outcome,
@@ -36,6 +37,7 @@ const TOOLS = new Map<string, [verb: string, ...subjects: string[]]>([
   ["user.setup", ["setup", "command"]],
   ["user.verify", ["verify", "command"]],
   ["user.check", ["check", "command"]],
+  ["user.shell", ["!", "command"]],
   ["user.hook", ["hook", "event", "command"]],
 ]);
 
@@ -50,9 +52,17 @@ export const userCommandCall = ({ name, command, hook, seq }: EventOf<"command.s
 /** If any event but `command.ended` follows a command, its process was killed. */
 export function userCommandOutcome(next: TroupeEvent): Outcome {
   if (next.type !== "command.ended") return { status: "interrupted", text: "" };
-  const { exit, output } = next;
+  return next.hook && next.exit !== "aborted" ? hookOutcome(next.hook.event, next) : outcomeOf(next);
+}
+
+/** Likewise a command that the user typed, and then sent along with a message. */
+export const typedCommand = (run: CommandRun, id: string): { call: Call; outcome: Outcome } => ({
+  call: { type: "call", id: `user.${id}`, name: "user.shell", args: { command: run.command } },
+  outcome: outcomeOf(run),
+});
+
+function outcomeOf({ exit, output }: CommandResult): Outcome {
   if (exit === "aborted") return { status: "interrupted", text: output };
-  if (next.hook) return hookOutcome(next.hook.event, next);
   const verdict = exit === "timeout" ? "Timed out." : `Exit code ${exit}.`;
   return { status: exit === 0 ? "ok" : "error", text: `${verdict}\n${output}` };
 }

@@ -111,6 +111,8 @@ export interface RunContext
   onto?: string;
   /** The root's program, if its caller brought one. Any other is made from its stored text. */
   program?: Program;
+  /** The tree is held only to condense a task at a person's wish, which keeps no turn but the last. */
+  compaction?: { focus?: string };
   lease: Lease;
   masker: Masker;
   /** Ends what was started for the whole tree, such as MCP servers. */
