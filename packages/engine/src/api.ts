@@ -41,6 +41,8 @@ export interface RunOptions extends Partial<ModelChoice>, Budget {
   interactive?: boolean;
   /** What commands leave running in the user's own folder outlives the task, as one of the runtime's `servers`. */
   keepServers?: boolean;
+  /** The machine is the task's: `yes` covers paths outside the workspace, and servers outlive even this process. */
+  throwaway?: boolean;
   /** Let the project's own files start programs and grant approvals, for this run. */
   trust?: boolean;
   /** Confine commands to the workspace, without network. */

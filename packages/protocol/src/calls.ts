@@ -147,6 +147,8 @@ export interface Policy {
   readOnly?: string;
   /** For paths outside the workspace: the folders above it, nearest first, up to the top of its repository. */
   above?: readonly FolderRules[];
+  /** Paths outside the workspace need no approval of their own. */
+  allowOutside?: boolean;
   /** Confine commands to the workspace, without network. */
   sandbox: boolean;
   /** The hosts that the sandbox does reach. */

@@ -21,6 +21,7 @@ export const RunFlags = z
     onAsk: z.enum(["block", "decline", "wait"]),
     interactive: z.boolean(),
     keepServers: z.boolean(),
+    throwaway: z.boolean(),
     trust: z.boolean(),
     sandbox: z.boolean(),
     allowHosts: z.array(HostPattern),

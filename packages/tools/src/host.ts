@@ -6,7 +6,7 @@ import { type Environment, hashOf, type Masker, runCommand } from "@troupe/works
 import { Observable } from "rxjs";
 import { mendCall, parseArguments } from "./arguments.ts";
 import { admit, planCall, runCall } from "./calls.ts";
-import { Commands } from "./commands/commands.ts";
+import { Commands, type ServerKeeper } from "./commands/commands.ts";
 import { lastWords } from "./commands/recover.ts";
 import { commandSetting } from "./commands/setting.ts";
 import { runWithInput } from "./commands/streams.ts";
@@ -25,6 +25,7 @@ export interface ToolHostOptions extends ToolboxOptions {
   masker?: Masker;
   /** How long a command may run when the model names no timeout; ten minutes by default. */
   commandLimitSeconds?: number;
+  servers?: ServerKeeper;
 }
 
 export interface LocalToolHost extends ToolHost {
@@ -51,6 +52,7 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     resources,
     masker,
     limitSeconds,
+    servers: options.servers,
   });
 
   function scratchDir(taskId: string): string {
@@ -138,7 +140,10 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
     },
 
     background: async (taskId) =>
-      commands.runningFor(taskId).map(({ artifactId, command }) => ({ artifactId, command })),
+      [...commands.serversOf(taskId), ...commands.runningFor(taskId)].map(({ artifactId, command }) => ({
+        artifactId,
+        command,
+      })),
 
     async release(taskId) {
       await Promise.all(commands.runningFor(taskId).map((job) => job.stop()));

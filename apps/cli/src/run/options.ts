@@ -71,6 +71,7 @@ const approvalFlags = () => [
     "when a call needs a person: block, decline or wait (default: block)",
     oneOf(["block", "decline", "wait"]),
   ),
+  flag("throwaway", "--throwaway", "in a container: --yes covers outside paths too, and servers outlive Troupe"),
   flag("review", "--review", "have a person review each subtask's work before it is merged"),
   flag("trust", "--trust", "let the project's own config start programs and grant approvals"),
   flag("sandbox", "--sandbox", "confine commands to the workspace, without network"),

@@ -61,7 +61,8 @@ export async function assemble(parts: Parts): Promise<RunContext> {
   const surroundings = { project: equipped, home, env: envWithoutKeys, warn, mask: masker.add.bind(masker), signal };
   const { tools: loaded, mcp, close } = await loadTools(surroundings, providers);
   const tools = [...loaded, ...services.tools];
-  const host = createToolHost({ stateDir, env, masker, tools, mcp, editTool, disabledTools });
+  const servers = options.throwaway ? services.servers.disowning : options.keepServers ? services.servers : undefined;
+  const host = createToolHost({ stateDir, env, masker, servers, tools, mcp, editTool, disabledTools });
 
   const run: RunContext = {
     ...services,

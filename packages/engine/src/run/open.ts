@@ -33,6 +33,12 @@ const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789";
 export const newId = (random: () => number): string =>
   Array.from({ length: 8 }, () => ID_LETTERS[Math.floor(random() * ID_LETTERS.length)]).join("");
 
+function checkThrowaway({ yes }: Parts["options"], { policy }: Parts["config"], runsHere: boolean): void {
+  if (!yes) throw new UsageError("--throwaway widens what --yes approves, so it needs --yes too.");
+  if (policy.sandbox) throw new UsageError("--throwaway cannot go with --sandbox, which confines a task.");
+  if (!runsHere) throw new UsageError("--throwaway is about this machine, and with --redis the calls run on others.");
+}
+
 /** All that can be wrong with a run's options or settings shows here, before anything is written. */
 async function resolveRun(services: SharedServices, setup: RootSetup, options: Parts["options"], earlier: Earlier) {
   const { env } = services;
@@ -41,6 +47,7 @@ async function resolveRun(services: SharedServices, setup: RootSetup, options: P
   const project = setup.copy?.project ?? (await services.singleFlight(["project", workspace, trust], load));
   const config = resolveConfig(options, project, earlier);
   const runsHere = workersFor({ services, setup, options }) === undefined;
+  if (options.throwaway) checkThrowaway(options, config, runsHere);
   if (config.policy.sandbox && runsHere) await checkSandbox({ PATH: env.PATH });
   const providers = services.providersFor(project);
   const needsPrice = config.budget.maxCostUsd !== undefined;

@@ -113,6 +113,7 @@ export function resolveConfig(options: RunOptions & ResultOptions, project: Proj
       above,
       sandbox,
       ...(sandbox && allowHosts.length > 0 && { allowHosts }),
+      ...(options.throwaway && { allowOutside: true }),
       encoding: settings.encoding,
     },
     budget: { ...budgetOf(settings), ...earlier.budget, ...budgetOf(options) },

@@ -5,6 +5,7 @@ import type { Servers } from "../api.ts";
 export class ServerRegistry implements Servers {
   readonly ended$ = new Subject<Server>();
   readonly #running = new Map<string, { server: Server; process: RunningCommand; isStopping?: boolean }>();
+  readonly #disowned = new WeakSet<RunningCommand>();
 
   /** From now on, only `stop` and `close` end the process. */
   keep(server: Server, process: RunningCommand): void {
@@ -14,6 +15,19 @@ export class ServerRegistry implements Servers {
       this.#running.delete(server.id);
       if (!wasStopped) this.ended$.next(server);
     });
+  }
+
+  /** The same registry, for a run whose servers are to outlive the runtime and its process too. */
+  get disowning() {
+    return {
+      keep: (server: Server, process: RunningCommand) => {
+        process.disown();
+        this.#disowned.add(process);
+        this.keep(server, process);
+      },
+      list: () => this.list(),
+      processOf: (id: string) => this.processOf(id),
+    };
   }
 
   list(): Server[] {
@@ -32,7 +46,8 @@ export class ServerRegistry implements Servers {
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#running.keys()].map((id) => this.stop(id)));
+    const owned = [...this.#running.values()].filter(({ process }) => !this.#disowned.has(process));
+    await Promise.all(owned.map(({ server }) => this.stop(server.id)));
     this.ended$.complete();
   }
 }

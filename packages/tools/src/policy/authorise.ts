@@ -49,7 +49,7 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
     if (meant.some((one) => covers(isIgnored, one)))
       throw new ToolError(`${path} is off limits: the project's ignore rules cover it.`, "denied");
     if (meant.length > 1) throw ambiguity(path, meant);
-    if (place.zone === "outside") reasons.push(`${place.path} is outside the workspace.`);
+    if (place.zone === "outside" && !policy.allowOutside) reasons.push(`${place.path} is outside the workspace.`);
     if (!writes.includes(path)) continue;
     assertEditable(place, mode, territory);
     if (covers(ruleOf(policy, "readOnly", territory), place))

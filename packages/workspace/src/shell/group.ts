@@ -23,6 +23,8 @@ export interface ProcessGroup {
   gone: Promise<void>;
   /** Ends all of its processes, and resolves when they are gone. */
   stop(): Promise<void>;
+  /** Lets it go on after this process has ended. */
+  disown(): void;
 }
 
 /** Gives the ids of the process groups that are still alive. */
@@ -45,6 +47,7 @@ export function superviseGroup(groupId: number, mark: string, leaderClosed: Prom
   return {
     id: groupId,
     gone,
+    disown: guard.dismiss,
     async stop() {
       // The id of a group that is gone may be someone else's by now.
       if (over) return;

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Duplex } from "node:stream";
 import { Masker } from "../masker.ts";
@@ -52,12 +53,13 @@ const KILLED = 137;
 /**
  * The exit code follows the output down the same pipe, so that we know when we have it all even though a background
  * child still holds the pipe. `cat` makes that a real pipe: ours is a socket, which `> /dev/stderr` cannot open.
+ * If we leave and the command is to stay, the second `cat` takes its output, so that no broken pipe kills it.
  * The traps let both outlast a SIGTERM, to pass on the command's last words. The mark comes once the group is guarded.
  * The command comes in a variable: as an argument, it would make the supervisor a match for the command's `pkill -f`.
  */
 const SUPERVISOR = `read -r troupe_mark <&3 || exit; exec 3<&-; trap : TERM
 set -- "$@" "$TROUPE_COMMAND"; unset TROUPE_COMMAND; ${setLimit(`"$${MARK_VARIABLE}"`)}
-{ trap : TERM; "$@"; printf '\\0%s%03d' "$troupe_mark" $?; } 2>&1 | { trap '' TERM; command -p cat; }`;
+{ trap : TERM; "$@"; printf '\\0%s%03d' "$troupe_mark" $?; } 2>&1 | { trap '' TERM; command -p cat || command -p cat >/dev/null; }`;
 
 export const findProgram = (name: string, env: Environment): string | undefined =>
   (env.PATH ?? "")
@@ -65,7 +67,7 @@ export const findProgram = (name: string, env: Environment): string | undefined 
     .map((folder) => join(folder, name))
     .find((path) => isAbsolute(path) && existsSync(path));
 
-/** Starts a shell command in its own process group, with no terminal and no input. It cannot outlive this process. */
+/** Starts a shell command in its own process group, with no terminal and no input. It ends with this process, unless it is disowned. */
 export async function startCommand(command: string, options: StartOptions): Promise<RunningCommand> {
   const { cwd, env, onOutput, masker = new Masker([]), launcher = [] } = options;
   const shell = findProgram("bash", env) ?? "/bin/sh";
@@ -97,7 +99,11 @@ export async function startCommand(command: string, options: StartOptions): Prom
     .on("error", () => {})
     .resume()
     .end(`${mark}\n`);
-  return { exited, ...group };
+  const disown = () => {
+    group.disown();
+    for (const handle of [child, child.stdout as Socket]) handle.unref();
+  };
+  return { exited, ...group, disown };
 }
 
 /** Passes output on, less the supervisor's last word, which may arrive in pieces. */
