@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { byMark, call, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
@@ -214,6 +215,29 @@ it("takes commands, images, links, embedded files and the editor's MCP servers",
     { name: "init" },
     { name: "ship", input: { hint: "version" } },
   ]);
+});
+
+it("loads a conversation that has had no prompt, and tells a refusal from an error", async () => {
+  const script = inOrder({ stop: "refusal" }, { error: { status: 400, message: "bad field" } });
+  const { s, editor } = await opened(script);
+  const later = await editorOf(s);
+  await later.open("session/load", { sessionId: editor.sessionId });
+  expect(await later.prompt("do harm")).toBe("refusal");
+  await expect(later.prompt("do good")).rejects.toThrow(/bad field/);
+  expect(await later.prompt("again")).toBe("end_turn");
+  expect(readdirSync(join(s.env.TROUPE_HOME, "acp-sessions"))).toEqual([]);
+});
+
+it("with --on-ask decline works to the end unattended, and reports its tokens", async () => {
+  const usage = { inputTokens: 10, cacheReadTokens: 5, outputTokens: 1 };
+  const replies = [{ text: "I will start." }, ask("Which?"), shell("touch ran"), finish()];
+  const script = inOrder(...replies.map((reply) => ({ ...reply, usage })));
+  const { s, editor } = await opened(script, { args: ["--on-ask", "decline"] });
+  expect(await editor.request("session/prompt", { prompt: [{ type: "text", text: "go" }] })).toMatchObject({
+    stopReason: "end_turn",
+    usage: { totalTokens: 64, inputTokens: 40, cachedReadTokens: 20, outputTokens: 4 },
+  });
+  expect([editor.permissions, s.has("ran")]).toEqual([[], false]);
 });
 
 describe("bad input", () => {

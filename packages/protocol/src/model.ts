@@ -92,6 +92,8 @@ export const Failure = z.object({
   /** In the provider's words, where it gave any. */
   message: z.string(),
   retryAfterMs: z.number().optional(),
+  /** The request was sound, and the model or a filter on its reply would not answer it. */
+  byModel: z.boolean().optional(),
   /** If the provider refused the key, or the lack of one: the variable that is to hold it. */
   keyVariable: z.string().optional(),
   /** The model's window, if an overflow names it. */

@@ -140,6 +140,7 @@ export function endOf(reason: string, explanation?: string | null): Chunk {
   if (/^(length|model_length|max_tokens|max_output_tokens)$/.test(reason)) return { type: "finish", reason: "length" };
   if (reason === "model_context_window_exceeded") return failed({ kind: "context_overflow", message });
   if (/error|failed|timeout|abort|insufficient|malformed/i.test(reason)) return failed({ kind: "transient", message });
-  if (/refusal|content_filter|sensitive|safety/i.test(reason)) return failed({ kind: "refused", message });
+  if (/refusal|content_filter|sensitive|safety/i.test(reason))
+    return failed({ kind: "refused", message, byModel: true });
   return { type: "finish", reason: "stop" };
 }

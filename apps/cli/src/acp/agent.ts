@@ -9,6 +9,7 @@ import { listTasks } from "../tasks.ts";
 import { oneLine } from "../view/text.ts";
 import { Conversation } from "./conversation.ts";
 import { Editor } from "./editor.ts";
+import { EmptySessions } from "./empty-sessions.ts";
 import { settingOf } from "./setting.ts";
 
 const { initialize, session } = acp.methods.agent;
@@ -43,6 +44,7 @@ type Opening = acp.AgentHandlerContext<{ cwd: string; mcpServers?: acp.McpServer
 
 function agentFor(cli: Cli, options: RunOptions) {
   const conversations = new Map<string, Conversation>();
+  const empty = new EmptySessions(cli.env);
   let capabilities: acp.ClientCapabilities = {};
 
   function named({ sessionId }: { sessionId: string }): Conversation {
@@ -76,11 +78,22 @@ function agentFor(cli: Cli, options: RunOptions) {
 
   async function create(context: Opening): Promise<acp.NewSessionResponse> {
     const sessionId = randomBytes(6).toString("hex");
-    return { sessionId, ...(await open(sessionId, context)) };
+    return { sessionId, ...(await open(sessionId, context, () => empty.add(sessionId))) };
   }
 
   const load = (replay: boolean) => (context: Opening & { params: { sessionId: string } }) =>
-    open(context.params.sessionId, context, (opened) => opened.load({ replay }));
+    open(context.params.sessionId, context, async (opened) =>
+      opened.load({ replay, mayBeEmpty: await empty.has(context.params.sessionId) }),
+    );
+
+  async function prompt(params: acp.PromptRequest, signal: AbortSignal): Promise<acp.PromptResponse> {
+    const conversation = named(params);
+    try {
+      return await conversation.prompt(params.prompt, signal);
+    } finally {
+      if (conversation.hasTask) await empty.remove(params.sessionId);
+    }
+  }
 
   async function close(params: acp.CloseSessionRequest): Promise<void> {
     await named(params).stop();
@@ -110,7 +123,7 @@ function agentFor(cli: Cli, options: RunOptions) {
     )
     .onRequest(
       session.prompt,
-      explained(({ params, signal }) => named(params).prompt(params.prompt, signal)),
+      explained(({ params, signal }) => prompt(params, signal)),
     )
     .onNotification(session.cancel, ({ params }) => conversations.get(params.sessionId)?.cancel());
 }

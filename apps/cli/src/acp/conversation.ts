@@ -1,6 +1,14 @@
 import { type ContentBlock, type PromptResponse, RequestError, type SessionModeState } from "@agentclientprotocol/sdk";
 import { skillsFor } from "@troupe/project";
-import { applyEvent, depthOf, messageOf, type Summary, type TroupeEvent, UsageError } from "@troupe/protocol";
+import {
+  applyEvent,
+  depthOf,
+  messageOf,
+  type Summary,
+  type TroupeEvent,
+  totalTokens,
+  UsageError,
+} from "@troupe/protocol";
 import type { Runtime, Session } from "@troupe/runtime";
 import { waitsOf } from "@troupe/view";
 import { Asking } from "./asking.ts";
@@ -15,6 +23,8 @@ interface Turn {
   cancelled: boolean;
   /** The events from before the person's words show only that the tree was waiting for them. */
   heard: boolean;
+  /** The root's last request ended because its model would not answer. */
+  refused?: boolean;
   end?(summary?: Summary | Promise<Summary>): void;
 }
 
@@ -56,14 +66,18 @@ export class Conversation {
     return { ...this.#setting.options, mode: this.#mode };
   }
 
-  async load({ replay }: { replay: boolean }): Promise<void> {
+  get hasTask(): boolean {
+    return this.#root !== undefined;
+  }
+
+  async load({ replay, mayBeEmpty }: { replay: boolean; mayBeEmpty: boolean }): Promise<void> {
     const { sessionId } = this.#editor;
     const { tree } = this.#narrator;
     const task = await this.#runtime.show(sessionId).catch((error) => {
-      throw error instanceof UsageError
-        ? new RequestError(RequestError.sessionNotFound(sessionId).code, error.message)
-        : error;
+      if (!(error instanceof UsageError)) throw error;
+      if (!mayBeEmpty) throw new RequestError(RequestError.sessionNotFound(sessionId).code, error.message);
     });
+    if (!task) return;
     if (depthOf(sessionId) > 0) throw new UsageError(`${sessionId} is a subtask. Open its root task instead.`);
     if (task.workspace !== this.#setting.project.root) {
       throw new UsageError(`The task ${sessionId} works in ${task.workspace}, and cannot be opened in another folder.`);
@@ -113,7 +127,7 @@ export class Conversation {
     try {
       await this.#deliver(said);
       const summary = await ended;
-      if (!turn.cancelled) return this.#responseTo(summary);
+      if (!turn.cancelled) return { ...this.#responseTo(summary, turn), ...this.#usage() };
       await this.stop();
       // An editor that has gone has refused nothing.
       if (!abandoned.aborted) await this.#refuseApprovals();
@@ -220,12 +234,15 @@ export class Conversation {
     if (event.type === "run.ended") this.#asking.withdrawAll();
     const turn = this.#turn;
     if (turn && ["message.queued", "call.decided", "review.decided"].includes(event.type)) turn.heard = true;
+    if (turn && event.taskId === root?.id && event.type === "request.failed") turn.refused = event.failure.byModel;
     if (turn?.cancelled || !("seq" in event)) return;
 
     this.#asking.withdrawSettled();
     // An actor's move shows a wait also after a resume, when the question is not journalled again.
     if (event.type !== "actor.moved") return;
     const { taskId, callId, tags } = event;
+    // A call that is declined passes through its wait too, and is nobody's to answer.
+    if (this.#setting.options.onAsk === "decline" && tags.includes("person")) return;
     if (tags.includes("person") || tags.includes("review")) this.#asking.ask(taskId, callId);
     this.#endTurnIfStuck(tags.includes("message") && root?.queued.length === 0);
   }
@@ -247,7 +264,20 @@ export class Conversation {
     return question !== undefined;
   }
 
-  #responseTo(summary: Summary | undefined): PromptResponse {
+  /** Not yet stable in the protocol, but it is where a harness looks for tokens. */
+  #usage() {
+    const { usage } = this.#narrator.tree;
+    const { inputTokens, outputTokens, cacheReadTokens: cachedReadTokens, cacheWriteTokens: cachedWriteTokens } = usage;
+    return {
+      usage: { totalTokens: totalTokens(usage), inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens },
+    };
+  }
+
+  #responseTo(summary: Summary | undefined, { refused }: Turn): PromptResponse {
+    if (summary?.status === "failed" && refused) {
+      this.#editor.warn(summary.error ?? "The model refused.");
+      return { stopReason: "refusal" };
+    }
     if (summary?.status === "failed") throw new Error(summary.error ?? "The task failed.");
     if (summary?.status === "interrupted") return { stopReason: "cancelled" };
     if (summary?.status !== "over_budget") return { stopReason: "end_turn" };

@@ -38,7 +38,7 @@ export async function settingOf(
   return {
     project,
     words: tasks[languageIn(env)],
-    options: { ...flags, workspace, interactive: true, mcpServers: mcpServers.map(serverOf) },
+    options: { ...flags, workspace, interactive: flags.onAsk !== "decline", mcpServers: mcpServers.map(serverOf) },
     models: new Models(env, project),
   };
 }
