@@ -16,6 +16,8 @@ export interface ChatQuirks {
   nineCharacterIds?: true;
   /** Every assistant message needs `reasoning_content`, even if it is empty. */
   needsReasoningContent?: true;
+  /** It refuses Claude's reasoning without a signature. */
+  needsSignatures?: true;
   /** Stands in for the signature of a call that another model made. */
   unsignedCall?: Record<string, unknown>;
 }
@@ -80,6 +82,7 @@ export const PRESETS: Readonly<Record<string, Preset>> = {
       effortFields: (effort) => ({ reasoning: { effort } }),
       claudeExtras: { cache_control: { type: "ephemeral" } },
       cacheKeyHeader: "x-session-id",
+      needsSignatures: true,
     },
   },
   deepseek: {

@@ -1,6 +1,6 @@
 import { lastValueFrom, toArray } from "rxjs";
 import { expect, it } from "vitest";
-import { blocksOf, PROTOCOLS, scene } from "./harness.ts";
+import { blocksOf, chatStream, PROTOCOLS, scene } from "./harness.ts";
 
 const DONE = "data: [DONE]\n\n";
 const words = { choices: [{ delta: { content: "Hi" } }] };
@@ -36,4 +36,16 @@ it.each([
 ])("%s: a tool that the server ran itself is no call", async (provider, ...frames) => {
   const chunks = await (await scene(provider, [{ frames }])).ask();
   expect([blocksOf(chunks), chunks.at(-1)?.type]).toEqual([[], "finish"]);
+});
+
+it.each([
+  ["stop", true],
+  ["length", false],
+])("sends unsigned reasoning back unless it may have been cut: %s", async (reason, isSent) => {
+  const reasoning_details = [{ type: "reasoning.text", format: "anthropic-claude-v1", text: "Hmm" }];
+  const { roundTrip, sent } = await scene("openai-compatible", [
+    chatStream([{ reasoning_details, content: "Hi" }], reason),
+  ]);
+  await roundTrip();
+  expect(sent()?.raw.includes("Hmm")).toBe(isSent);
 });

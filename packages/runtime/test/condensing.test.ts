@@ -1,5 +1,7 @@
-import { finish, use } from "@troupe/testkit";
-import { describe, expect, it } from "vitest";
+import { once } from "node:events";
+import { createServer, request as forward } from "node:http";
+import { finish, perTurn, use } from "@troupe/testkit";
+import { describe, expect, it, onTestFinished } from "vitest";
 import { hastyClock, PROVIDERS, read, refusal, scene, together } from "./scene.ts";
 
 const files = Object.fromEntries(
@@ -123,4 +125,19 @@ it("gives up after a few attempts when nothing fits", async () => {
   const s = await scene(() => overflow);
   expect(await s.run()).toMatchObject({ status: "failed", error: expect.stringContaining("too long") });
   expect(s.model.requests.length).toBeLessThan(8);
+});
+
+it("stops before Ollama would cut the conversation, and goes on once its window has been raised", async () => {
+  const s = await scene(perTurn(read("f0.txt"), read("f1.txt")), { files, provider: "ollama" });
+  let context_length = 4096;
+  const ollama = createServer((request, response) => {
+    if (request.url === "/api/ps") response.end(JSON.stringify({ models: [{ name: "scripted", context_length }] }));
+    else request.pipe(forward(s.model.url + request.url, { method: "POST" }, (reply) => reply.pipe(response)));
+  });
+  await once(ollama.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => ollama.close().closeAllConnections());
+  const stopped = await s.run({ baseUrl: `http://127.0.0.1:${ollama.address().port}/v1` });
+  expect(stopped).toMatchObject({ status: "failed", error: expect.stringContaining("OLLAMA_CONTEXT_LENGTH") });
+  context_length = 32_768;
+  expect(await s.resume()).toMatchObject({ status: "completed", usage: { requests: 3 } });
 });

@@ -3,7 +3,16 @@ import { callsOf, textOf } from "@troupe/protocol";
 import { Observable } from "rxjs";
 
 const TOOLS = ["read", "read", "write", "command", "command", "ask", "new_task", "new_task", "unknown"];
-const FAILURES = ["transient", "transient", "rate_limited", "outage", "context_overflow", "stale_reasoning", "refused"];
+const FAILURES = [
+  "transient",
+  "transient",
+  "rate_limited",
+  "outage",
+  "context_overflow",
+  "stale_reasoning",
+  "refused_image",
+  "refused",
+];
 
 /** The rules that every provider has. */
 function assertAcceptable({ messages }) {

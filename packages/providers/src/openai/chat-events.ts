@@ -2,6 +2,7 @@ import type { Chunk } from "@troupe/protocol";
 import * as z from "zod";
 import { type Decoder, DONE } from "../connection.ts";
 import { endOf, failed, failureIn } from "../failure.ts";
+import type { ChatQuirks } from "../presets.ts";
 import { CacheDetails, count, usageOf } from "./usage.ts";
 
 const text = z.string().nullish();
@@ -86,7 +87,7 @@ function addDetail(details: Detail[], next: Detail): void {
 const isUnsigned = ({ type, format, signature }: Detail) =>
   type === "reasoning.text" && format?.startsWith("anthropic") && !signature;
 
-export function createDecoder(): Decoder {
+export function createDecoder(quirks: ChatQuirks): Decoder {
   const details: Detail[] = [];
   /** The field that the open block of reasoning came in. */
   let openField: string | undefined;
@@ -126,9 +127,11 @@ export function createDecoder(): Decoder {
 
   function end(reason: string) {
     ended = true;
+    // Some servers never sign Claude's reasoning. At the output limit, though, a signature may have been cut off.
+    const sendable =
+      quirks.needsSignatures || reason === "length" ? details.filter((detail) => !isUnsigned(detail)) : details;
     // Details may arrive after the text or the calls that they sign, so only now are they whole.
-    if (details.length > 0)
-      say({ type: "reasoning", text: "", echo: { details: details.filter((detail) => !isUnsigned(detail)) } });
+    if (details.length > 0) say({ type: "reasoning", text: "", echo: { details: sendable } });
     say(refusal ? endOf("refusal", refusal) : endOf(reason));
   }
 

@@ -52,7 +52,7 @@ export function connect(endpoint: Endpoint, model: ServedModel): Connection {
       const headers = quirks.cacheKeyHeader ? { [quirks.cacheKeyHeader]: request.cacheKey } : {};
       return client.post("/chat/completions", streamOptions(body, signal, headers)).asResponse();
     },
-    createDecoder,
+    createDecoder: () => createDecoder(quirks),
     usageFollowsFinish: true,
   };
 }
