@@ -1,4 +1,4 @@
-import type { ConfigFolder } from "./config-folder.ts";
+import type { ConfigFolder, ProjectFolder } from "./config-folder.ts";
 
 /** Where one tool keeps one kind of thing. */
 export interface Convention {
@@ -48,7 +48,7 @@ export const CONVENTIONS: readonly Convention[] = [
 ];
 
 /** Files that a user may expect to count. `doctor` says that they do not. */
-export const NOT_READ = [
+const NOT_READ = [
   ...["AGENTS.override.md", ".codex", "GEMINI.md", ".gemini", ".windsurfrules", ".windsurf", "opencode.json"],
   ...[".github/copilot-instructions.md", ".github/instructions", ".vscode/mcp.json", ".claude/output-styles"],
   ...[".cursor/commands", ".cursor/hooks.json", ".cursor/mcp.json", ".cursorignore"],
@@ -71,6 +71,17 @@ export const locate = (rows: readonly Convention[], dirs: readonly ConfigFolder[
         .map((path) => ({ ...row, dir, path: dir.path(path.replace("~/", "")) })),
     ),
   );
+
+export function reportUnread(project: ProjectFolder): void {
+  const { report } = project;
+  for (const path of NOT_READ.map((name) => project.path(name))) {
+    if (project.has(path)) report.skipped("other", path, "Troupe does not read it");
+  }
+  const onlyInWorkspace = CONVENTIONS.filter(({ kind, everyFolder }) => !everyFolder && kind !== "settings");
+  for (const { dir, path } of locate(onlyInWorkspace, project.parents())) {
+    if (dir.has(path)) report.skipped("other", path, "it is above the workspace");
+  }
+}
 
 export const conventionsFor = (kind: Convention["kind"]): Convention[] =>
   CONVENTIONS.filter((row) => row.kind === kind);

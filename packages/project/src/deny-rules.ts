@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { agentSlug } from "./agents.ts";
 import type { ClaudeSettings } from "./claude-settings.ts";
-import { claudeToolNamed, parseToolRule } from "./claude-tools.ts";
+import { claudeToolNamed, matchesCommand, parseToolRule } from "./claude-tools.ts";
 import type { McpServer } from "./mcp-servers.ts";
 import type { Settings } from "./settings-schema.ts";
 
@@ -20,6 +20,8 @@ export interface Denials {
   tools: string[];
   hosts: string[];
   modes: string[];
+  /** Patterns for the skills and commands that a model may not start. */
+  skills: string[];
   /** `mcp__SERVER`, or `mcp__SERVER__TOOL`. */
   mcp: string[];
 }
@@ -28,7 +30,7 @@ export interface Denials {
 const ABSENT = /^(WebSearch|NotebookEdit|NotebookRead|PowerShell|Cron\w+|\w+PlanMode|\w+Worktree)$/;
 
 export function denialsOf(files: readonly ClaudeSettings[], home: string): Denials {
-  const denials: Denials = { paths: [], commands: [], tools: [], hosts: [], modes: [], mcp: [] };
+  const denials: Denials = { paths: [], commands: [], tools: [], hosts: [], modes: [], skills: [], mcp: [] };
   for (const file of files) {
     const { dir, path, document, permissions, disabledMcpjsonServers = [] } = file;
     denials.mcp.push(...disabledMcpjsonServers.map(prefixOf));
@@ -56,6 +58,7 @@ function addDenial(denials: Denials, rule: string, file: ClaudeSettings, home: s
   else if (tool.group === "read") denials.paths.push({ kind: "ignore", ...anchored(pattern, file, home) });
   else if (tool.group === "edit") denials.paths.push({ kind: "readOnly", ...anchored(pattern, file, home) });
   else if (tool.tools.includes("new_task")) denials.modes.push(agentSlug(pattern));
+  else if (tool.tools.includes("skill")) denials.skills.push(pattern);
   else if (pattern.startsWith("domain:")) denials.hosts.push(pattern.slice("domain:".length).trim().toLowerCase());
   else return false;
   return true;
@@ -82,6 +85,12 @@ export function withDenials(settings: Settings, { commands, tools }: Denials): S
     ...(tools.length > 0 && { disabledTools: [...disabledTools, ...tools] }),
   };
 }
+
+/** A person may still start a skill or a command that is denied. */
+export const keptFromModel = <Item extends { name: string }>(items: readonly Item[], { skills }: Denials): Item[] =>
+  items.map((item) =>
+    skills.some((pattern) => matchesCommand(pattern, item.name)) ? { ...item, userOnly: true } : item,
+  );
 
 const prefixOf = (server: string): string => `mcp__${server.replace(/[^\w-]/g, "_")}`;
 

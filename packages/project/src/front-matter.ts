@@ -33,7 +33,9 @@ export function parseMarkdown<Fields>(
 }
 
 /** People write `description: Use when: stuck` and `globs: *.ts`, and mean the text that follows the key. */
-function asYaml(written: string): string {
+function asYaml(saved: string): string {
+  // A key may be followed by a no-break space, or by none.
+  const written = saved.replace(/^([\w-]+):(?:\u00A0+|(?=[^\s/]))/gm, "$1: ");
   const isValid = isYaml(written);
   return (isValid ? written : written.replace(STRAY_LINE, "")).replace(FIELD, (field, key: string, value: string) => {
     // YAML would take `#12` for a comment, and `[file]` for a list.

@@ -61,7 +61,12 @@ function hooksIn(file: HookFile): Hook[] {
   if (!isRecord(written)) reject(`${document.placeOf(["hooks"])}: hooks: expected lists by the name of an event`);
   return Object.entries(isRecord(written) ? written : {}).flatMap(([name, entries]) => {
     const { data: event } = HookEvent.safeParse(name);
-    if (!event) return reject(`${document.placeOf(["hooks", name])}: Troupe has no event ${name}`) ?? [];
+    if (!event) {
+      // In Claude Code's files it is most likely an event of its own, which is no cause for a warning at each start.
+      if (file.isClaudes) dir.report.skipped("hook", path, "Troupe has no such event", name);
+      else reject(`${document.placeOf(["hooks", name])}: Troupe has no event ${name}`);
+      return [];
+    }
     const { data: groups = [], error } = Groups.safeParse(entries);
     if (error) reject(describeError(document, error, ["hooks", name]));
     return groups.flatMap(({ matcher = "", hooks }, group) =>

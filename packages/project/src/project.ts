@@ -4,9 +4,9 @@ import { type FolderRules, type Hook, type Mode, UsageError } from "@troupe/prot
 import { topAbove } from "@troupe/workspace";
 import { readClaudeSettings } from "./claude-settings.ts";
 import { ConfigFolder, ProjectFolder } from "./config-folder.ts";
-import { locationsOf, NOT_READ } from "./conventions.ts";
+import { locationsOf, reportUnread } from "./conventions.ts";
 import { findCustomTools } from "./custom-tools.ts";
-import { denialsOf, withDenials, withoutDenied } from "./deny-rules.ts";
+import { denialsOf, keptFromModel, withDenials, withoutDenied } from "./deny-rules.ts";
 import { loadHooks } from "./hooks.ts";
 import { type Claim, isOriginalClaim, LoadReport, type Source, type Trust } from "./load-report.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
@@ -127,11 +127,10 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
   const settings = withDenials(mergeSettings(report, userFile?.settings ?? {}, projectFile), denials);
   const rules = await loadRules({ dirs, project, home: user.folder }, modes);
   const hooks = await loadHooks([...claudeFiles, userFile, projectFile], project);
-  const skills = await loadSkills(dirs);
+  const skills = keptFromModel(await loadSkills(dirs), denials);
   const workflows = await loadWorkflows(config, dirs);
-  for (const path of NOT_READ.map((name) => project.path(name)).filter((file) => project.has(file))) {
-    report.skipped("other", path, "Troupe does not read it");
-  }
+  reportUnread(project);
+  const linked = [...project.linkTargets, ...claudeFiles.map(({ path }) => realOrSame(path))];
   return {
     root,
     trusted: Boolean(report.trusted),
@@ -139,7 +138,7 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
     settings,
     modes,
     rules,
-    commands: await loadCommands(dirs, { modes, skills, workflows }),
+    commands: keptFromModel(await loadCommands(dirs, { modes, skills, workflows }), denials),
     skills,
     workflows,
     ...(await withPrompts(withoutDenied(loadServers([...serverFiles, projectFile], env), denials), env)),
@@ -148,7 +147,7 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
     customToolFiles: await findCustomTools(dirs),
     ignore,
     readOnly,
-    protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...project.linkTargets])].join("\n"),
+    protect: [protect, ...patternsFor(root, [realOrSame(home), config.folder, ...linked])].join("\n"),
     above,
     sources,
   };

@@ -49,14 +49,23 @@ export async function loadRules(folders: Folders, modes: readonly Mode[]): Promi
     }));
     rules.push(...toRules(await readRows(rows, dirs, home), home).map((rule) => ({ ...rule, mode: slug })));
   }
-  const ignore = project.pathRules.ignore.replace(/^\/\.rooignore$/gm, "").trim();
-  if (ignore) rules.push({ file: ".rooignore", text: ignore });
+  rules.push(...(await ignoreRule(project)));
 
   const firstOfFolder = ROWS.findIndex(({ everyFolder }) => everyFolder);
   const shared = await readRows(ROWS.slice(0, firstOfFolder), dirs, home);
   for (const dir of project.parents()) shared.push(...(await readRows(IN_EVERY_FOLDER, [dir], home)));
   shared.push(...(await readRows(ROWS.slice(firstOfFolder), dirs, home)));
   return [...rules, ...toRules(shared, home)];
+}
+
+/** The model is told what is hidden, unless a `.rooignore` is a link to a file that it may not be shown. */
+async function ignoreRule(project: ProjectFolder): Promise<Rule[]> {
+  for (const dir of [project, ...project.parents()]) {
+    const path = dir.path(".rooignore");
+    if (dir.has(path) && !(await dir.admits("rules", path))) return [];
+  }
+  const text = project.pathRules.ignore.replace(/^\/\.rooignore$/gm, "").trim();
+  return text ? [{ file: ".rooignore", text }] : [];
 }
 
 /**

@@ -77,6 +77,17 @@ describe("rules", () => {
   });
 });
 
+it("names what lies above the workspace and does not count", async () => {
+  const { sources } = await inSubfolder(each(".claude/commands/a.md")).load();
+  expect(sources).toMatchObject([{ file: expect.stringMatching(/commands$/), skipped: "it is above the workspace" }]);
+});
+
+it("shows the model no file of the user's that .rooignore links to", async () => {
+  const project = scene(each("~/secret"));
+  project.link(".rooignore", "~/secret");
+  expect((await project.load()).rules).toEqual([]);
+});
+
 it("protects each file that it reads", async () => {
   const paths = [
     ".claude/settings.json",
@@ -91,6 +102,7 @@ it("protects each file that it reads", async () => {
 
 it.each([
   ["description: Use when: stuck", "Use when: stuck"],
+  ["description:\u00A0Pasted: text\nmode:ask", "Pasted: text"],
   ["description: Fix issue #12", "Fix issue #12"],
   ["description: [WIP] tidy\n  the rest", "[WIP] tidy the rest"],
   ['description: "Say "hello" twice"', 'Say "hello" twice'],
@@ -145,14 +157,23 @@ it("reads .mcp.json with its own variables, less what is denied", async () => {
 
 describe("deny rules", () => {
   it("count from the repository's top without trust, and no negation lifts them", async () => {
-    const deny = ["Read(./pkg/.env)", "Edit(*.lock)", "Bash(git push:*)", "WebFetch", "Read(!x)", "Skill(x)"];
+    const deny = [
+      "Read(./pkg/.env)",
+      "Edit(*.lock)",
+      "Bash(git push:*)",
+      "WebFetch",
+      "Read(!x)",
+      "Nap(x)",
+      "Skill(init *)",
+    ];
     const project = await inSubfolder({
       ".claude/settings.json": { permissions: { deny } },
       "pkg/.rooignore": "!.env",
     }).load();
     expect([pathMatcher(project.ignore)(".env"), pathMatcher(project.readOnly)("a/b.lock")]).toEqual([true, true]);
+    expect(project.commands).toMatchObject([{ name: "init", userOnly: true }]);
     expect(project.settings).toEqual({ denyCommands: ["Bash(git push:*)"], disabledTools: ["web_fetch"] });
-    expect(project.warnings).toEqual(["Read(!x)", "Skill(x)"].map((rule) => expect.stringContaining(rule)));
+    expect(project.warnings).toEqual(["Read(!x)", "Nap(x)"].map((rule) => expect.stringContaining(rule)));
   });
 
   it("stop the run when their file is broken", () =>
@@ -188,7 +209,7 @@ describe("hooks", () => {
       "Stop": [{"hooks": [{"type": "prompt"}, {"command": "a", "args": ["b'c"]}]}],
       "PreToolUse": [{"matcher": "(", "hooks": [{"command": "x"}]}],
       "Teatime": []}}`;
-    const project = await load({ ".claude/settings.json": text }, true);
+    const project = await load({ ".troupe/config.json": text }, true);
     expect(project.hooks).toMatchObject([{ command: "'a' 'b'\\''c'" }]);
     expect(project.warnings).toEqual(
       [/:2: .*"command"/, /:3: matcher/, /:4: .*Teatime/].map((one) => expect.stringMatching(one)),

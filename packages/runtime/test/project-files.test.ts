@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { byMark, perTurn, scratchDir } from "@troupe/testkit";
+import { byMark, perTurn, scratchDir, startModel, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { read, scene, shell, subtask, together, write } from "./scene.ts";
 
@@ -29,6 +29,7 @@ it("runs a subagent as a mode, with its role, its tools and its model", async ()
 
 it("holds to the deny rules of Claude Code's settings", async () => {
   const secret = join(scratchDir({ key: "SECRET" }), "key");
+  const site = await startModel(perTurn());
   const deny = [
     "Read(./a.txt)",
     `Read(/${secret})`,
@@ -36,10 +37,12 @@ it("holds to the deny rules of Claude Code's settings", async () => {
     "Bash(git push:*)",
     "Bash(touch * --bad*)",
     "Bash(env)",
+    "WebFetch(domain:127.0.0.1)",
   ];
   const refused = [
     read("a.txt"),
     read(secret),
+    use("web_fetch", { url: `${site.url}/page` }),
     write("b.txt", "X"),
     ...[`cat ${secret}`, "echo X > b.txt", "true && git push origin", "touch x --bad=1", "env"].map(shell),
   ];

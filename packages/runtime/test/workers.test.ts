@@ -90,6 +90,16 @@ describeWithRedis("a tree on workers", () => {
     expect([(await resumed).status, s.read("new.txt")]).toEqual(["completed", "w1\n"]);
   });
 
+  it("runs hooks with the caller, and the worker's next call sees what they changed", async () => {
+    const hooks = { PostToolUse: [{ matcher: "Write", hooks: [{ command: 'echo "hook$WORKER" >> new.txt' }] }] };
+    const s = await remote(perTurn(write("new.txt", "first\n"), shell("echo $WORKER >> new.txt")), {
+      settings: { hooks },
+    });
+    await s.worker();
+    await s.run();
+    expect(s.read("new.txt")).toBe("first\nhook\nw1\n");
+  });
+
   it("gives a worker's folder a port, and permissions and links that behave as at home", async () => {
     const s = await remote(
       perTurn(shell('echo "$TROUPE_TASK_ID $PORT $PWD" > link/note; ln -s "$PWD/a.txt" new; cp -p key kept')),

@@ -21,6 +21,7 @@ export const ProjectSpec = z.object({
       z.object({ file: z.string(), text: z.string(), mode: z.string().optional(), paths: z.string().optional() }),
     ),
     hooks: z.array(Hook).default([]),
+    deniedHosts: z.array(z.string()).default([]),
     ignore: z.string(),
     protect: z.string(),
     readOnly: z.string().optional(),
