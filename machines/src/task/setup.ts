@@ -105,7 +105,7 @@ export const taskEffects = {
     prepare: promised<{ crowded: boolean }, TaskRef>(),
     slot: observed<SlotGranted, ParserInput>(),
     /** Journals the request, unless the budget is spent or the tree has met an outage. */
-    admit: promised<{ admitted: boolean }, TaskRef>(),
+    admit: promised<{ admitted: boolean }, ParserInput>(),
     /** With no summary, the oldest turns are hidden instead. */
     condense: promised<void, TaskRef & { summary?: Reply }>(),
     stopHooks: promised<{ refused: boolean }, TaskContext>(),

@@ -1,4 +1,5 @@
-import { adjusted, withKnownLevel } from "./adjust.ts";
+import type { Adjustments } from "@troupe/protocol";
+import { adjusted, type ServedModel, withKnownLevel } from "./adjust.ts";
 import type { Model } from "./catalogue.ts";
 import type { Connection } from "./connection.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -13,10 +14,16 @@ const APIS = {
   chat: () => import("./openai/chat.ts"),
 };
 
+export const connectAs = async (endpoint: Endpoint, model: ServedModel): Promise<Connection> =>
+  (await APIS[endpoint.preset.api]()).connect(endpoint, withKnownLevel(model));
+
 /** A refused request costs nothing, so one that can be adjusted is sent again at once. What worked is remembered. */
-export async function connect(endpoint: Endpoint, wanted: Model): Promise<Connection> {
-  const api = await APIS[endpoint.preset.api]();
-  const open = async (model: Model) => ({ model, connection: await api.connect(endpoint, model) });
+export async function connect(
+  endpoint: Endpoint,
+  wanted: Model,
+  onAdjusted: (kept: Adjustments) => void,
+): Promise<Connection> {
+  const open = async (model: ServedModel) => ({ model, connection: await connectAs(endpoint, model) });
   let accepted = await open(withKnownLevel(wanted));
   return {
     ...accepted.connection,
@@ -26,7 +33,10 @@ export async function connect(endpoint: Endpoint, wanted: Model): Promise<Connec
       for (;;) {
         try {
           const response = await attempt.connection.send(request, signal);
-          if (attempt !== first) accepted = attempt;
+          if (attempt === first) return response;
+          accepted = attempt;
+          const { refuses, maxTokens, reasoningEffort } = attempt.model;
+          onAdjusted({ refuses, maxTokens, reasoningEffort });
           return response;
         } catch (error) {
           const model = adjusted(attempt.model, failureOf(error));

@@ -12,6 +12,8 @@ export interface Endpoint {
   key: { variable: string; value: string } | undefined;
   env: Env;
   headers: CustomHeaders;
+  /** Gets the requests in place of the network. */
+  fetch?: typeof fetch;
 }
 
 export interface ProviderStatus {
@@ -50,6 +52,12 @@ function keyIn(env: Env, variables: string[]): Endpoint["key"] {
     if (value) return { variable, value };
   }
   return undefined;
+}
+
+/** The variable that a choice's key comes from, or else the usual one. */
+export function keyVariableOf({ provider, apiKeyEnv }: ModelChoice, env: Env): string | undefined {
+  const variables = entryOf(PRESETS, provider)?.keyVariables ?? [];
+  return apiKeyEnv ?? keyIn(env, variables)?.variable ?? variables[0];
 }
 
 export const listProviders = (env: Env): ProviderStatus[] =>

@@ -47,7 +47,12 @@ async function encode({ body, ...init }: RequestInit) {
 }
 
 /** Uses the proxy that `env` names, and adds the user's headers. It follows no redirect, so a key goes only where it was sent. */
-export function createFetch({ env, headers: custom }: Pick<Endpoint, "env" | "headers">): typeof fetch {
+export function createFetch({
+  env,
+  headers: custom,
+  fetch: given,
+}: Pick<Endpoint, "env" | "headers" | "fetch">): typeof fetch {
+  if (given) return given;
   let secure: Dispatcher | undefined;
   const forHttps = () => (secure ??= httpsDispatcher(env));
   return async (input, init = {}) => {

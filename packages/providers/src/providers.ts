@@ -1,19 +1,30 @@
 import {
+  type Adjustments,
   type Chunk,
   type Failure,
   firstChars,
   type Image,
   type ModelChoice,
   type ModelInfo,
+  type ModelRequest,
   messageOf,
   type Provider,
   UsageError,
+  type WireRequest,
 } from "@troupe/protocol";
 import { catchError, defer, map, of, tap } from "rxjs";
 import { type Catalogue, createCatalogue } from "./catalogue.ts";
 import { connect } from "./connect.ts";
 import type { Connection } from "./connection.ts";
-import { defaultProvider, type Endpoint, type Env, endpointOf, withoutKeys } from "./endpoint.ts";
+import {
+  defaultProvider,
+  type Endpoint,
+  type Env,
+  endpointOf,
+  keyVariableOf,
+  setting,
+  withoutKeys,
+} from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
 import { failed, failureOf } from "./failure.ts";
 import type { CustomHeaders } from "./headers.ts";
@@ -21,6 +32,8 @@ import { entryOf, PRESETS } from "./presets.ts";
 import { Windows } from "./windows.ts";
 
 const MAX_MESSAGE_CHARACTERS = 2000;
+/** Google says it with a 400. */
+const ABOUT_THE_KEY = /^HTTP 401|api[_ -]key/i;
 const LISTING_TIMEOUT_MS = 5000;
 
 export interface ProvidersOptions {
@@ -52,6 +65,10 @@ export interface Providers extends Provider, Catalogue {
    * the answer. Throws a UsageError if the window is too small to work in.
    */
   learnWindow(choice: ModelChoice, tokens: number, signal: AbortSignal): Promise<void>;
+  /** What requests to this model have had to give up, if anything. */
+  adjustmentsOf(choice: ModelChoice): Adjustments | undefined;
+  /** The request as `stream` puts it on the wire, without sending it. Throws a UsageError for one's own provider. */
+  rebuild(request: ModelRequest, adjusted?: Adjustments): Promise<WireRequest>;
   /** What the provider's server has, or else what the catalogue knows. Throws a UsageError if it cannot be used. */
   listModels(partial: Partial<ModelChoice>): Promise<Listing>;
   /** A vector for each text, in order. */
@@ -63,6 +80,7 @@ export interface Providers extends Provider, Catalogue {
 export function createProviders({ env, models, headers = {}, home, custom = {} }: ProvidersOptions): Providers {
   const catalogue = createCatalogue(models, home);
   const connections = new Map<string, Promise<Connection>>();
+  const adjustments = new Map<string, Adjustments>();
   const windows = new Windows({
     knownWindowOf: (choice) => catalogue.knownOf(choice).contextWindow,
     endpointOf: (choice) => (entryOf(custom, choice.provider) ? undefined : endpointOf(choice, env, headers)),
@@ -72,7 +90,9 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
     const key = JSON.stringify(choice);
     let connection = connections.get(key);
     if (!connection) {
-      connection = connect(endpointOf(choice, env, headers), catalogue.modelOf(choice));
+      connection = connect(endpointOf(choice, env, headers), catalogue.modelOf(choice), (kept) =>
+        adjustments.set(key, kept),
+      );
       connections.set(key, connection);
       connection.catch(() => connections.delete(key));
     }
@@ -82,6 +102,14 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
   function printable(failure: Failure, choice: ModelChoice): Failure {
     const message = withoutKeys(failure.message, choice.apiKeyEnv, env, headers).replace(/\s+/g, " ").trim();
     return { ...failure, message: firstChars(message, MAX_MESSAGE_CHARACTERS) };
+  }
+
+  /** A provider says only that the key is bad, and a person may have several. */
+  function namingKey(failure: Failure, choice: ModelChoice): Failure {
+    const keyVariable = failure.kind === "outage" && ABOUT_THE_KEY.test(failure.message) && keyVariableOf(choice, env);
+    if (!keyVariable) return failure;
+    const source = setting(env, keyVariable) ? `the key is from ${keyVariable}` : `${keyVariable} is not set`;
+    return { ...failure, keyVariable, message: `${failure.message} (${source})` };
   }
 
   async function withMedia<T>(
@@ -147,8 +175,21 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
       ).pipe(
         catchError((error) => of(failed(failureOf(error)))),
         tap((chunk) => chunk.type === "failure" && windows.note(choice, chunk.failure.contextWindow)),
-        map((chunk): Chunk => (chunk.type === "failure" ? failed(printable(chunk.failure, choice)) : chunk)),
+        map(
+          (chunk): Chunk =>
+            chunk.type === "failure" ? failed(namingKey(printable(chunk.failure, choice), choice)) : chunk,
+        ),
       );
+    },
+    adjustmentsOf: (choice) => adjustments.get(JSON.stringify(choice)),
+    async rebuild(request, adjusted) {
+      const { model: choice } = request;
+      if (entryOf(custom, choice.provider)) {
+        throw new UsageError(`${choice.provider} is a program's own provider, and only that knows what it sends.`);
+      }
+      const { rebuild } = await import("./rebuild.ts");
+      const wire = await rebuild(request, { ...catalogue.modelOf(choice), ...adjusted }, env, headers);
+      return { ...wire, body: withoutKeys(wire.body, choice.apiKeyEnv, env, headers) };
     },
     embed: (choice, texts, signal) =>
       withMedia(choice, signal, (media, endpoint) => media.embed(endpoint, choice.model, texts, signal)),

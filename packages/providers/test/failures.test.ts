@@ -82,8 +82,10 @@ describe.each(PROTOCOLS)("%s", (provider) => {
       { frames },
       { frames: [`data: ${KEY}\n\n`] },
     ]);
-    expect((await failure())?.message).toBe("HTTP 401: Incorrect API key provided: [TEST_KEY]");
-    expect((await failure())?.message).toBe("Incorrect API key provided: [TEST_KEY]");
+    expect((await failure())?.message).toBe(
+      "HTTP 401: Incorrect API key provided: [TEST_KEY] (the key is from TEST_KEY)",
+    );
+    expect((await failure())?.message).toBe("Incorrect API key provided: [TEST_KEY] (the key is from TEST_KEY)");
     expect(await failure()).toEqual({
       kind: "transient",
       message: "The provider's answer is unreadable: it is not JSON.",

@@ -35,7 +35,7 @@ it.each(PROTOCOLS)("sends %s the headers of its URL, and of no other", async (pr
 it("keeps a header's value out of a failure", async () => {
   const reply = { error: { status: 401, message: `No such token: ${SECRET}` } };
   const { last } = await ask("openai", (url) => ({ [url]: { "X-Auth": `Bearer ${SECRET}` } }), reply);
-  expect(last).toMatchObject({ failure: { message: "HTTP 401: No such token: [X-Auth]" } });
+  expect(last).toMatchObject({ failure: { message: "HTTP 401: No such token: [X-Auth] (the key is from TEST_KEY)" } });
 });
 
 it.each([

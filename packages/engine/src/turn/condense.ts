@@ -67,8 +67,11 @@ function cutOf(run: RunContext, task: TaskState): number {
 }
 
 /** Only the turns that will go, so that this request is shorter than the one that did not fit. */
-export const messagesToSummarise = (run: RunContext, task: TaskState): Message[] => [
-  ...task.messages.slice(0, cutOf(run, task)),
+export const messagesToSummarise = (run: RunContext, task: TaskState): Message[] =>
+  task.messages.slice(0, cutOf(run, task));
+
+export const withSummaryRequest = (messages: readonly Message[]): Message[] => [
+  ...messages,
   { role: "user", results: [], parts: [{ type: "text", text: condenseRequest() }] },
 ];
 
@@ -80,6 +83,7 @@ export async function condense(run: RunContext, task: TaskState, reply: Reply | 
     log.record({
       type: "request.answered",
       taskId,
+      adjusted: providers.adjustmentsOf(models.forSummary(task)),
       tokens,
       costUsd: reply.costUsd ?? providers.costOf(models.forSummary(task), tokens),
     });

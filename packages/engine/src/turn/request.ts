@@ -19,7 +19,7 @@ import { habitsOf } from "@troupe/providers";
 import { map, switchMap, tap } from "rxjs";
 import { overBudget } from "../run/budget.ts";
 import type { RunContext } from "../run/context.ts";
-import { messagesToSummarise } from "./condense.ts";
+import { messagesToSummarise, withSummaryRequest } from "./condense.ts";
 import { ensurePrefix, followToolChanges } from "./prefix.ts";
 import { notePrefixCached, whenPrefixIsCached } from "./warm-prefix.ts";
 
@@ -33,21 +33,29 @@ export const requestSlot = (run: RunContext, task: TaskState, { purpose }: { pur
     map(() => SLOT_GRANTED),
   );
 
-export async function admit(run: RunContext, task: TaskState): Promise<{ admitted: boolean }> {
+export async function admit(
+  run: RunContext,
+  task: TaskState,
+  { purpose }: { purpose: Purpose },
+): Promise<{ admitted: boolean }> {
   const { state, config, stops, log } = run;
   if (run.mcp) await followToolChanges(run, task, run.mcp);
   const objection = run.beforeRequest && (await run.beforeRequest(state.usage));
   stops.pause ??= objection ?? overBudget(state.usage, config.budget);
   if (stops.pause || stops.halted) return { admitted: false };
   ensurePrefix(run, task);
-  log.record({ type: "request.sent", taskId: task.id });
+  const summary = purpose === "summary" && {
+    of: messagesToSummarise(run, task).length,
+    model: modelFor(run, task, purpose),
+  };
+  log.record({ type: "request.sent", taskId: task.id, ...(summary && { summary }) });
   await log.commit();
   return { admitted: true };
 }
 
 export function request(run: RunContext, task: TaskState, purpose: Purpose): ReplySource {
   const { providers, clock, config, feed } = run;
-  const messages = purpose === "summary" ? messagesToSummarise(run, task) : [...task.messages];
+  const messages = purpose === "summary" ? withSummaryRequest(messagesToSummarise(run, task)) : [...task.messages];
   const model = modelFor(run, task, purpose);
   return {
     chunks$: providers
@@ -71,7 +79,16 @@ const withSubstance = ({ blocks, stop }: Reply): Block[] =>
 export function recordReply(run: RunContext, task: TaskState, { reply }: { reply: Reply }): void {
   const { stop, tokens } = reply;
   const costUsd = reply.costUsd ?? run.providers.costOf(task.model, tokens);
-  run.log.record({ type: "reply.received", taskId: task.id, blocks: withSubstance(reply), stop, tokens, costUsd });
+  const adjusted = run.providers.adjustmentsOf(task.model);
+  run.log.record({
+    type: "reply.received",
+    taskId: task.id,
+    blocks: withSubstance(reply),
+    stop,
+    tokens,
+    costUsd,
+    adjusted,
+  });
 }
 
 export function recordFailure(run: RunContext, task: TaskState, failed: FailedRequest): void {
@@ -79,7 +96,8 @@ export function recordFailure(run: RunContext, task: TaskState, failed: FailedRe
   const model = modelFor(run, task, purpose);
   // A request that was refused outright cost nothing, whatever the model's price.
   const costUsd = failed.costUsd ?? (totalTokens(tokens) > 0 ? run.providers.costOf(model, tokens) : 0);
-  run.log.record({ type: "request.failed", taskId: task.id, failure, retryInMs, tokens, costUsd });
+  const adjusted = run.providers.adjustmentsOf(model);
+  run.log.record({ type: "request.failed", taskId: task.id, failure, retryInMs, tokens, costUsd, adjusted });
   if (failure.kind === "rate_limited" && retryInMs) run.rateGate.pause(model, failure.retryAfterMs ?? retryInMs);
 }
 
