@@ -15,6 +15,13 @@ export function positiveNumber(text: string): number {
   throw new InvalidArgumentError("It must be a number above 0, such as 2 or 0.5.");
 }
 
+export const numberUpTo =
+  (most: number) =>
+  (text: string): number => {
+    if (/^(\d{1,15}\.?\d*|\.\d+)$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a number from 0 to ${most}.`);
+  };
+
 const UNIT_MS = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
 
 /** Gives milliseconds. */

@@ -1,4 +1,6 @@
+import { until } from "@troupe/testkit";
 import { expect, it } from "vitest";
+import { editorOf } from "./editor.ts";
 import { JSON_OUTPUT, stage } from "./harness.ts";
 import { KEYS } from "./tui/pty.ts";
 import { seat } from "./tui/seat.ts";
@@ -37,4 +39,25 @@ it("offers the server's models in the terminal", async () => {
   t.say("hello");
   await t.hears("Hello there.");
   expect(s.model.requests.map(({ model }) => model)).toEqual(["served-one"]);
+});
+
+it("offers the server's models to an editor, and switches between prompts", async () => {
+  const s = await stage(() => ({ text: "Hello there." }));
+  s.model.listed = ["served-one"];
+  const editor = await editorOf(s);
+  const set = (configId: string, value: string) => editor.request("session/set_config_option", { configId, value });
+  const chosen = ({ configOptions }) => configOptions.map(({ currentValue }) => currentValue);
+  expect(chosen(await editor.open())).toEqual(["code", "openai-compatible/scripted"]);
+  await until(() => editor.of("config_option_update").length > 0);
+  const [, { options }] = editor.of("config_option_update")[0].configOptions;
+  expect(options.slice(0, 2).map(({ name }) => name)).toEqual(["scripted", "served-one"]);
+
+  await editor.prompt("hello");
+  await expect(set("model", "nonsense")).rejects.toThrow("There is no model");
+  await set("mode", "architect");
+  expect(chosen(await set("model", options[1].value))).toEqual(["architect", options[1].value]);
+  await editor.prompt("again");
+  await set("model", options[0].value);
+  await editor.prompt("and back");
+  expect(s.model.requests.map(({ model }) => model)).toEqual(["scripted", "served-one", "scripted"]);
 });

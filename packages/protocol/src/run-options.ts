@@ -14,6 +14,7 @@ export const RunFlags = z
     workspace: z.string(),
     mode: z.string(),
     profile: z.string(),
+    fallbackModels: words,
     yes: z.boolean(),
     allow: z.array(ApprovalGroup),
     allowCommands: words,

@@ -165,7 +165,8 @@ it("applies and undoes the rows of a batch that the page picks", async () => {
 it("lists the models of the server that a task would reach, and of no address that the page names", async () => {
   const { ask, model } = await scene();
   model.listed = ["served-one"];
-  for (const query of ["", "?provider=anthropic"]) expect((await ask(`/api/models${query}`)).body).toBe('["served-one"]');
+  for (const query of ["", "?provider=anthropic"])
+    expect((await ask(`/api/models${query}`)).body).toBe('["served-one"]');
   for (const query of [`baseUrl=${model.url}`, "provider=openai", "profile=none"]) {
     expect((await ask(`/api/models?${query}`)).status).toBe(400);
   }

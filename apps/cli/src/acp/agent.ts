@@ -61,8 +61,11 @@ function agentFor(cli: Cli, options: RunOptions) {
     await prepare?.(conversation);
     conversations.set(id, conversation);
     // An editor drops the updates of a conversation that it has not yet been told of.
-    setImmediate(() => conversation.offerCommands());
-    return { modes: conversation.modes() };
+    setImmediate(() => {
+      conversation.offerCommands();
+      conversation.offerModels().catch((error) => editor.warn(messageOf(error)));
+    });
+    return { modes: conversation.modes(), configOptions: conversation.configOptions() };
   }
 
   async function list({ cwd }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
@@ -120,6 +123,10 @@ function agentFor(cli: Cli, options: RunOptions) {
     .onRequest(
       session.setMode,
       explained(({ params }) => named(params).setMode(params.modeId)),
+    )
+    .onRequest(
+      session.setConfigOption,
+      explained(({ params }) => ({ configOptions: named(params).configure(params.configId, params.value) })),
     )
     .onRequest(
       session.prompt,

@@ -1,8 +1,17 @@
-import { type ContentBlock, type PromptResponse, RequestError, type SessionModeState } from "@agentclientprotocol/sdk";
+import { isDeepStrictEqual } from "node:util";
+import {
+  type ContentBlock,
+  type PromptResponse,
+  RequestError,
+  type SessionConfigOption,
+  type SessionModeState,
+} from "@agentclientprotocol/sdk";
 import { skillsFor } from "@troupe/project";
 import {
   applyEvent,
   depthOf,
+  IMPORTED_MODEL,
+  type ModelChoice,
   messageOf,
   type Summary,
   type TroupeEvent,
@@ -11,8 +20,10 @@ import {
 } from "@troupe/protocol";
 import type { Runtime, Session } from "@troupe/runtime";
 import { waitsOf } from "@troupe/view";
+import { withModel } from "../models.ts";
 import { Asking } from "./asking.ts";
 import type { Editor } from "./editor.ts";
+import { ModelMenu } from "./model-menu.ts";
 import { Narrator } from "./narrator.ts";
 import { type Said, saidIn } from "./prompt.ts";
 import { answerTo, decisionOn, type OpenQuestion, questionsIn, questionText, waitsForAnswers } from "./questions.ts";
@@ -35,6 +46,9 @@ export class Conversation {
   readonly #setting: Setting;
   readonly #narrator: Narrator;
   readonly #asking: Asking;
+  readonly #menu: ModelMenu;
+  /** The pick that the present run was started with. */
+  #runsOn: ModelMenu["picked"];
   /** As the editor shows it. The task takes it up with the next prompt. */
   #mode: string;
   /** Its run outlives a turn that ends in a wait, so that background commands and other subtasks do too. */
@@ -47,6 +61,7 @@ export class Conversation {
     this.#editor = editor;
     this.#setting = setting;
     this.#narrator = new Narrator(editor, setting);
+    this.#menu = new ModelMenu(setting.models);
     this.#session = runtime.createSession(editor.sessionId);
     this.#asking = new Asking(editor, this.#narrator.tree, {
       decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.#options),
@@ -63,7 +78,19 @@ export class Conversation {
   }
 
   get #options() {
-    return { ...this.#setting.options, mode: this.#mode };
+    return { ...withModel(this.#setting.options, this.#menu.picked?.flags), mode: this.#mode };
+  }
+
+  /** The model that holds unless the person picks one. With no key there is none, and a prompt says why. */
+  get #usualModel(): ModelChoice | undefined {
+    const { models, options } = this.#setting;
+    const model = this.#root?.usualModel ?? this.#root?.model;
+    try {
+      return models.chosen(model && model.provider !== IMPORTED_MODEL.provider ? model : options, this.#mode);
+    } catch (error) {
+      if (error instanceof UsageError) return undefined;
+      throw error;
+    }
   }
 
   get hasTask(): boolean {
@@ -101,6 +128,38 @@ export class Conversation {
   setMode(slug: string): void {
     this.#mode = this.#known(slug);
     this.offerCommands();
+  }
+
+  /** An editor that shows these ignores `modes`, so the mode is among them. */
+  configOptions(): SessionConfigOption[] {
+    const { currentModeId: currentValue, availableModes } = this.modes();
+    const options = availableModes.map(({ id, ...mode }) => ({ value: id, ...mode }));
+    const usual = this.#usualModel;
+    return [
+      { type: "select", id: "mode", name: "Mode", category: "mode", currentValue, options },
+      ...(usual ? [this.#menu.option(usual)] : []),
+    ];
+  }
+
+  configure(id: string, value: unknown): SessionConfigOption[] {
+    const usual = this.#usualModel;
+    if (id === "mode") this.setMode(String(value));
+    else if (id === "model" && usual) this.#menu.pick(value, usual);
+    else throw new UsageError(`There is no option "${id}".`);
+    return this.configOptions();
+  }
+
+  /** Adds the models that the server has to the editor's list. */
+  async offerModels(): Promise<void> {
+    const usual = this.#usualModel;
+    if (!usual) return;
+    const before = this.configOptions();
+    await this.#menu.askServer(usual);
+    if (!isDeepStrictEqual(before, this.configOptions())) this.#offerOptions();
+  }
+
+  #offerOptions(): void {
+    this.#editor.update({ sessionUpdate: "config_option_update", configOptions: this.configOptions() });
   }
 
   offerCommands(): void {
@@ -186,8 +245,10 @@ export class Conversation {
     this.#unfollow();
     try {
       const [question] = [...this.#asking.missingReasons, ...questionsIn(this.#narrator.tree)];
-      // Only a new run can switch the mode, or give an answer its images.
-      if (this.#mode !== this.#root?.mode || (question && images.length > 0)) await session.stop();
+      // Only a new run can switch the mode or the model, or give an answer its images.
+      const switches = this.#mode !== this.#root?.mode || this.#menu.picked !== this.#runsOn;
+      if (switches || (question && images.length > 0)) await session.stop();
+      this.#runsOn = this.#menu.picked;
       if (question && images.length === 0) {
         const { taskId, callId } = question;
         const decision = decisionOn(question, text);
@@ -229,6 +290,7 @@ export class Conversation {
     if (root && mode !== undefined && root.mode !== mode && root.mode !== this.#mode) {
       this.#mode = root.mode;
       this.#editor.update({ sessionUpdate: "current_mode_update", currentModeId: root.mode });
+      this.#offerOptions();
       this.offerCommands();
     }
     if (event.type === "run.ended") this.#asking.withdrawAll();

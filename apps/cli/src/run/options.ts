@@ -2,7 +2,7 @@ import { ApprovalGroup, HostPattern, ReasoningEffort } from "@troupe/protocol";
 import type { RunOptions } from "@troupe/runtime";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { formatOption } from "../options.ts";
-import { folder, httpUrl, nonEmpty, oneOf, positiveNumber, repeated, wholeNumber } from "../parsers.ts";
+import { folder, httpUrl, nonEmpty, numberUpTo, oneOf, positiveNumber, repeated, wholeNumber } from "../parsers.ts";
 
 type Key = keyof RunOptions;
 
@@ -57,6 +57,7 @@ const modelFlags = () => [
     ReasoningEffort.options.join(", "),
     oneOf(ReasoningEffort.options),
   ),
+  flag("temperature", "--temperature <n>", "from 0 to 2 (default: the provider's)", numberUpTo(2)),
   flag("contextWindow", "--context-window <tokens>", "(default: the model's, else 128000)", wholeNumber(1)),
 ];
 
