@@ -2,6 +2,7 @@ import type {
   ApprovalGroup,
   Budget,
   Command,
+  CommandRun,
   EditorView,
   Image,
   JournalEvent,
@@ -104,6 +105,8 @@ export interface StartOptions<Output = unknown>
     Partial<ShipTarget> {
   prompt: string;
   images?: Image[];
+  /** What `shell` gave, for the model to read before the prompt. */
+  commands?: CommandRun[];
   id?: string;
 }
 
@@ -117,9 +120,11 @@ export interface ResumeOptions<Output = unknown>
   /** Answers the task's open question if it has one, and otherwise joins its next turn. */
   message?: string;
   images?: Image[];
+  /** What `shell` gave, for the model to read before the message. */
+  commands?: CommandRun[];
 }
 
-export interface ForkOptions extends Omit<ResumeOptions, keyof ShipTarget> {
+export interface ForkOptions extends Omit<ResumeOptions, keyof ShipTarget | "commands"> {
   /** A checkpoint's number. */
   at?: number;
   /** In place of `at`: the moment just after this event of the journal. */
@@ -130,6 +135,14 @@ export interface ForkOptions extends Omit<ResumeOptions, keyof ShipTarget> {
   message?: string;
   /** As for `restore`. Without it such files stay as they are, and the run warns of them. */
   force?: boolean;
+}
+
+export interface ShellOptions {
+  /** The folder to run in; the current one by default. */
+  workspace?: string;
+  /** Stops the command. It has no other time limit. */
+  signal?: AbortSignal;
+  onOutput?(text: string): void;
 }
 
 export interface ShipOptions extends ShipTarget {

@@ -70,6 +70,8 @@ export const Ask = z.discriminatedUnion("reason", [
     diff: z.string().optional(),
     /** For a command: the allow rules that would spare it this approval. */
     prefixes: z.array(z.string()).optional(),
+    /** It is an edit that asks for no other reason, so allowing edits would spare it this approval. */
+    isPlainEdit: z.boolean().optional(),
     /** For a web page: the host that the approval also opens, for the rest of the tree's life. */
     host: z.string().optional(),
   }),
@@ -82,7 +84,7 @@ export const Ask = z.discriminatedUnion("reason", [
 export type Ask = z.infer<typeof Ask>;
 
 export const Decision = z.discriminatedUnion("type", [
-  /** With `always`, the approval's `prefixes` are allowed for the rest of the tree's life. */
+  /** With `always`, the approval's `prefixes`, or plain edits, are allowed for the rest of the tree's life. */
   z.object({ type: z.literal("approve"), always: z.boolean().optional() }),
   z.object({ type: z.literal("deny"), reason: z.string().optional() }),
   z.object({ type: z.literal("answer"), text: z.string() }),

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "./calls.ts";
 import { Block, Call, Image, Part, Todo } from "./conversation.ts";
-import { CommandResult, DeliveryPlan, FailureCause, ReviewRequest } from "./delivery.ts";
+import { CommandResult, CommandRun, DeliveryPlan, FailureCause, ReviewRequest } from "./delivery.ts";
 import { FolderUpdate } from "./folder-update.ts";
 import { HookRun } from "./hooks.ts";
 import { Adjustments, Failure, ModelChoice, StopReason, ToolSpec } from "./model.ts";
@@ -95,7 +95,12 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("task.forked", { from: z.string(), fromSeq: z.int() }),
 
   // The conversation.
-  event("message.queued", { text: z.string(), images: z.array(Image).optional() }),
+  /** `commands` are those that the user has run since their last message. */
+  event("message.queued", {
+    text: z.string(),
+    images: z.array(Image).optional(),
+    commands: z.array(CommandRun).optional(),
+  }),
   /** A hook has kept the message at this place in the queue from the model. */
   event("message.blocked", { index: z.int() }),
   /** The hooks let the task stop with its last reply, unless there is an objection. */

@@ -6,7 +6,7 @@ import { diffOf } from "./files/diff.ts";
 import type { Territory } from "./files/places.ts";
 import { syntaxNotes } from "./files/syntax.ts";
 import { ToolError } from "./outcome.ts";
-import { authorise, type Clearance } from "./policy/authorise.ts";
+import { authorise, type Clearance, isPlainEdit } from "./policy/authorise.ts";
 import { ruleOf } from "./policy/rules.ts";
 import type { RunContext, Tool, ToolContext } from "./tool.ts";
 
@@ -40,7 +40,13 @@ export async function planCall({ tool, args, context, why, host, places, findPre
   const approval =
     why === undefined
       ? undefined
-      : ({ reason: "approval", why, ...(prefixes && { prefixes }), ...(host && { host }) } as const);
+      : ({
+          reason: "approval",
+          why,
+          ...(prefixes && { prefixes }),
+          ...(isPlainEdit(why) && { isPlainEdit: true }),
+          ...(host && { host }),
+        } as const);
   if ("run" in tool) return { step: "run", ...(approval && { approval }) };
   try {
     const changes = await tool.changes(args, context);

@@ -10,7 +10,7 @@ import {
   type Outcome,
   type TroupeEvent,
 } from "@troupe/protocol";
-import { userCommandCall, userCommandOutcome } from "./calls.ts";
+import { typedCommand, userCommandCall, userCommandOutcome } from "./calls.ts";
 import { addToOutline, type Outline } from "./workflow.ts";
 
 export interface CallEntry {
@@ -112,6 +112,7 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
   if (event.type === "actor.moved") return;
   if ("seq" in event && endsDrafts(event)) transcript.drafts = [];
   if (endsUserCommand(event)) endUserCommand(transcript, event);
+  if (event.type === "message.queued") addTypedCommands(transcript, event);
   const addsNothing = repeatsReason(transcript, event) || switchesNothing(transcript, event);
   if (isShown(event) && !addsNothing) transcript.entries.push(event);
   if (event.type === "step.started") addStep(transcript, event);
@@ -188,6 +189,11 @@ function endUserCommand(transcript: Transcript, event: TroupeEvent): void {
   const { commandId = "" } = transcript;
   updateCall(transcript, commandId, () => ({ outcome: userCommandOutcome(event) }));
   transcript.open.delete(commandId);
+}
+
+function addTypedCommands({ entries }: Transcript, { commands = [], seq }: EventOf<"message.queued">): void {
+  for (const [index, run] of commands.entries())
+    entries.push({ type: "call", seq, ...typedCommand(run, `${seq}.${index}`) });
 }
 
 function addDraft({ drafts }: Transcript, delta: Draft): void {

@@ -24,17 +24,17 @@ const REVIEW_OPTIONS = [
   { optionId: "discard", kind: "reject_once" },
 ] as const;
 
-function choicesFor({ prefixes, host }: Approval): { option: PermissionOption; decision: Decision }[] {
+function choicesFor({ isPlainEdit, prefixes, host }: Approval): { option: PermissionOption; decision: Decision }[] {
   const choice = (kind: PermissionOption["kind"], name: string, decision: Decision) => ({
     option: { optionId: kind, kind, name },
     decision,
   });
-  const always = `Allow ${spelledOut(prefixes?.join(", ") ?? "")} in this conversation`;
+  const always = `Allow ${isPlainEdit ? "edits" : spelledOut(prefixes?.join(", ") ?? "")} in this conversation`;
   return [
     host
       ? choice("allow_always", `Allow ${host} in this conversation`, { type: "approve" })
       : choice("allow_once", "Allow", { type: "approve" }),
-    ...(prefixes ? [choice("allow_always", always, { type: "approve", always: true })] : []),
+    ...(isPlainEdit || prefixes ? [choice("allow_always", always, { type: "approve", always: true })] : []),
     choice("reject_once", "Deny", DENY),
   ];
 }

@@ -1,5 +1,13 @@
 import { type Block, depthOf, type JournalEvent, rootIdOf, type TroupeEvent } from "@troupe/protocol";
-import { addToTranscript, byTag, type CallEntry, type Draft, readableResult, switchesNothing } from "@troupe/view";
+import {
+  addToTranscript,
+  byTag,
+  type CallEntry,
+  type Draft,
+  readableResult,
+  switchesNothing,
+  typedCommand,
+} from "@troupe/view";
 import type { Surface } from "../output.ts";
 import { askedLines, settledLines, shortVerb, todoLines } from "./calls.ts";
 import { duration } from "./figures.ts";
@@ -146,6 +154,9 @@ export class Transcript {
         break;
       }
       case "message.queued": {
+        for (const { call, outcome } of event.commands?.map((run) => typedCommand(run, "")) ?? []) {
+          lane.print(settledLines(call, outcome, lane.canvas));
+        }
         const images = event.images?.map(() => " [image]").join("") ?? "";
         lane.note(paint("cyan", "›"), aside(event.text) + images, "bold");
         break;

@@ -28,6 +28,7 @@ export const hostCallOf = (
   modes: project.modes.map(({ slug }) => slug),
   policy: {
     ...config.policy,
+    allow: state.allowsEdits ? [...config.policy.allow, "edit"] : config.policy.allow,
     allowCommands: [...config.policy.allowCommands, ...state.allowedCommands],
     approvedHosts: [...state.approvedHosts],
   },

@@ -19,6 +19,7 @@ const DECIDED = { approve: "approved", deny: "refused", answer: "answered" };
 
 const isAlways = (decision: Decision) => decision.type === "approve" && decision.always;
 const prefixesOf = ({ ask }: CallState) => (ask?.reason === "approval" ? ask.prefixes : undefined);
+const isPlainEdit = ({ ask }: CallState) => ask?.reason === "approval" && ask.isPlainEdit;
 
 /** Gives the reason if the command can have no effect on the tree in this state. */
 export function whyRejected(command: Command, state: TreeState): string | undefined {
@@ -42,7 +43,8 @@ export function whyRejected(command: Command, state: TreeState): string | undefi
   const { type } = command.decision;
   if (call.ask.reason === "approval" && type === "answer") return "That call needs an approval, not an answer.";
   if (call.ask.reason === "question" && type === "approve") return "That call needs an answer, not an approval.";
-  if (isAlways(command.decision) && !prefixesOf(call)) return "No prefix covers that call: approve it once.";
+  if (isAlways(command.decision) && !isPlainEdit(call) && !prefixesOf(call))
+    return "No prefix covers that call: approve it once.";
   return undefined;
 }
 
@@ -100,7 +102,7 @@ export function readLiveCommand(run: RunContext, entry: InboxEntry): void {
   else run.stops.recheck();
 }
 
-/** Approves the other waiting calls that the newly allowed prefixes or host cover. */
+/** Approves the other waiting calls that the newly allowed prefixes, host or edits cover. */
 function approveCovered({ state, log }: RunContext): void {
   for (const { id: taskId, reply } of state.tasks.values()) {
     for (const waiting of reply?.calls.filter(awaitsPerson) ?? []) {
@@ -110,7 +112,9 @@ function approveCovered({ state, log }: RunContext): void {
   }
 }
 
-function isCovered(call: CallState, { allowedCommands, approvedHosts }: TreeState): boolean {
+function isCovered(call: CallState, { allowedCommands, approvedHosts, allowsEdits = false }: TreeState): boolean {
+  if (call.hooked?.permission === "ask") return false;
+  if (isPlainEdit(call)) return allowsEdits;
   const host = call.ask?.reason === "approval" && call.ask.host;
   if (host) return approvedHosts.includes(host);
   return prefixesOf(call)?.every((prefix) => allowedCommands.includes(prefix)) ?? false;

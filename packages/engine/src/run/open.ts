@@ -93,7 +93,7 @@ export async function openNew(
   options: StartOptions,
   setup: RootSetup = {},
 ): Promise<RunContext> {
-  const { prompt: text, images, id: taskId = newId(services.random) } = options;
+  const { prompt: text, images, commands, id: taskId = newId(services.random) } = options;
   const resolved = await resolveRun(services, setup, options, {});
   const { project, models } = resolved;
   const { slug: mode } = modeOf(project, options.mode ?? project.settings.mode ?? "code");
@@ -111,7 +111,7 @@ export async function openNew(
       ...(branch ? [branch.event] : []),
       ...(setup.workflow
         ? passEvents(taskId, undefined, setup)
-        : [{ type: "message.queued", taskId, text, images } as const]),
+        : [{ type: "message.queued", taskId, text, images, commands } as const]),
     ]),
   );
 }
@@ -165,6 +165,25 @@ export async function openAgain(
   });
 }
 
+/** Holds a tree with all that a run has, but begins none. The caller closes it and releases its lease. */
+export async function openAtRest(
+  services: SharedServices,
+  taskId: string,
+  options: ResumeOptions,
+): Promise<RunContext> {
+  const rootId = rootIdOf(taskId);
+  const lease = await services.journal.acquire(rootId);
+  return holding(lease, async () => {
+    const state = foldTree(rootId, await services.journal.read(rootId, 0, { forFold: true }));
+    const task = knownTask(state, taskId);
+    const resolved = await resolveRun(services, {}, { ...options, workspace: task.workspace }, state);
+    const switches = switchEvents(resolved, task);
+    const run = await assemble({ ...resolved, lease, state });
+    for (const event of switches) run.log.record(event);
+    return run;
+  });
+}
+
 function switchEvents({ options, project, models }: Pick<Parts, "options" | "project" | "models">, task: TaskState) {
   const { slug: mode } = modeOf(project, (parentIdOf(task.id) === undefined && options.mode) || task.mode);
   const imported = isDeepStrictEqual(task.model, IMPORTED_MODEL);
@@ -175,16 +194,20 @@ function switchEvents({ options, project, models }: Pick<Parts, "options" | "pro
 }
 
 /** A message answers the task's own question, if it has one. Otherwise it joins the task's next turn. */
-function messageEvents(state: TreeState, task: TaskState, { message: text, images }: ResumeOptions): EventDraft[] {
+function messageEvents(
+  state: TreeState,
+  task: TaskState,
+  { message: text, images, commands }: ResumeOptions,
+): EventDraft[] {
   if (text === undefined) return [];
   const taskId = task.id;
   const callId = task.reply?.calls.filter(awaitsPerson).find(({ ask }) => ask.reason === "question")?.call.id;
   const rejected =
     callId === undefined || task.cancelled ? whyRejected({ type: "message", taskId, text }, state) : undefined;
   if (rejected) throw new UsageError(rejected);
-  if (callId === undefined) return [{ type: "message.queued", taskId, text, images }];
+  if (callId === undefined) return [{ type: "message.queued", taskId, text, images, commands }];
   const answer: EventDraft = { type: "call.decided", taskId, callId, decision: { type: "answer", text } };
-  return images?.length && !task.workflow
-    ? [answer, { type: "message.queued", taskId, text: "See the images.", images }]
-    : [answer];
+  if (task.workflow || !(images?.length || commands?.length)) return [answer];
+  const pointer = images?.length ? "See the images." : "See what I ran.";
+  return [answer, { type: "message.queued", taskId, text: pointer, images, commands }];
 }

@@ -3,6 +3,7 @@ import type { Project } from "@troupe/project";
 import {
   ApprovalGroup,
   Budget,
+  CommandRun,
   Image,
   type Policy,
   type RecordedOptions,
@@ -21,6 +22,7 @@ import { GivenMcpServer } from "./given-servers.ts";
 const MAX_MESSAGE_CHARS = 10_000_000;
 
 const mcpServers = z.array(GivenMcpServer).optional();
+const commands = z.array(CommandRun).optional();
 const signal = z.instanceof(AbortSignal).optional();
 const message = z.string().regex(/\S/, "it is empty").max(MAX_MESSAGE_CHARS, "it has over 10 million characters");
 
@@ -31,6 +33,7 @@ const result = { schema: ResultSchema.optional(), verify: message.optional() };
 const Start = RunOptionsSchema.extend({
   ...ShipTarget.partial().shape,
   prompt: message,
+  commands,
   id: RootId.optional(),
   signal,
   redis,
@@ -40,6 +43,7 @@ const Start = RunOptionsSchema.extend({
 const Resume = RunOptionsSchema.extend({
   ...ShipTarget.partial().shape,
   message: message.optional(),
+  commands,
   signal,
   redis,
   mcpServers,

@@ -1,4 +1,5 @@
 import {
+  commandNotice,
   environmentDetails,
   type Facts,
   findToolchains,
@@ -62,7 +63,8 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   // After calls, all of this travels in the last result, where only the details are known to come from Troupe.
   const followsResults = Boolean(task.reply?.calls.length);
   const parts = objection && !followsResults ? [text(objection)] : [];
-  for (const { text: words, images = [] } of messages) {
+  for (const { text: words, images = [], commands = [] } of messages) {
+    parts.push(...commands.map(commandNotice).map(text));
     parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
   }
   parts.push(...[...(await newRules(run, task, seen)), ...contextOfTurn(task)].map(text));

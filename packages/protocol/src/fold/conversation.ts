@@ -8,9 +8,9 @@ import type { CallState, TaskState } from "./state.ts";
 const REMEMBERED_REPLIES = 2;
 const TITLE_CHARS = 200;
 
-export function queueMessage(task: TaskState, { text, images }: EventOf<"message.queued">): void {
+export function queueMessage(task: TaskState, { text, images, commands }: EventOf<"message.queued">): void {
   task.title ||= firstChars(text.trim(), TITLE_CHARS);
-  task.queued.push({ text, images });
+  task.queued.push({ text, images, commands });
 }
 
 export function closeTurn(task: TaskState, { parts, messages }: EventOf<"turn.prepared">): void {

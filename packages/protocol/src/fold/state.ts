@@ -1,6 +1,6 @@
 import type { ApprovalGroup, Ask, Decision, Outcome, PlannedWrite } from "../calls.ts";
 import type { Call, Image, Message, Todo } from "../conversation.ts";
-import type { CommandResult, DeliveryPlan, ReviewRequest } from "../delivery.ts";
+import type { CommandResult, CommandRun, DeliveryPlan, ReviewRequest } from "../delivery.ts";
 import type { EventOf, JournalEvent } from "../events.ts";
 import type { FolderUpdate } from "../folder-update.ts";
 import type { HookEvent } from "../hooks.ts";
@@ -139,7 +139,7 @@ export interface TaskState {
   followUps: string[];
   /** The latest summary of the turns that it no longer sees. */
   summary?: string;
-  queued: { text: string; images?: Image[] }[];
+  queued: { text: string; images?: Image[]; commands?: CommandRun[] }[];
   reply?: OpenReply;
   /** The calls of the few replies before, to notice a loop. */
   earlierCalls: CallState[][];
@@ -223,6 +223,8 @@ export interface TreeState {
   masks: Set<string>;
   /** The command prefixes that a person has allowed for good. */
   allowedCommands: string[];
+  /** A person has allowed edits for good. */
+  allowsEdits?: boolean;
   /** The hosts whose pages a person has approved. */
   approvedHosts: string[];
 }

@@ -324,6 +324,7 @@ function decide(tree: TreeState, state: CallState, { decision }: EventOf<"call.d
   if (host && !tree.approvedHosts.includes(host)) tree.approvedHosts.push(host);
   const always = decision.type === "approve" && decision.always;
   if (always && state.ask?.reason === "approval") tree.allowedCommands.push(...(state.ask.prefixes ?? []));
+  if (always && state.ask?.reason === "approval" && state.ask.isPlainEdit) tree.allowsEdits = true;
 }
 
 function settleCall(task: TaskState, { callId, outcome }: EventOf<"call.settled">): void {

@@ -25,6 +25,9 @@ const UNAPPROVED = {
   web: "Reaching the web needs approval.",
 };
 
+/** Whether allowing edits would remove the only reason to ask. A protected or outside path gives another. */
+export const isPlainEdit = (why: string | undefined): boolean => why === UNAPPROVED.edit;
+
 /** A mode that limits its edits cannot have an editing tool that does not say what it writes. */
 export const isInMode = ({ group, needs }: Tool, mode: Mode): boolean =>
   group === undefined || (mode.groups.includes(group) && !(group === "edit" && mode.editOnly && !needs));
