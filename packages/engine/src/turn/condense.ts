@@ -42,12 +42,14 @@ export async function isCrowded(run: RunContext, task: TaskState): Promise<boole
   await run.stops.during(task.id, (signal) => run.providers.learnWindow(task.model, likely, signal));
   const limit = (windowOf(run, task) * (run.project.settings.condense?.atPercent ?? DEFAULT_PERCENT)) / 100;
   // No token is shorter than a byte, so most turns need no counting.
-  if (known + bytes < limit || repliesIn(task.messages).length < 2) return false;
+  if (known + bytes < limit || !hasEarlierTurns(task)) return false;
   return known + (await run.tokenCounter.count(texts)) >= limit;
 }
 
 const repliesIn = (messages: readonly Message[]): number[] =>
   messages.flatMap(({ role }, index) => (role === "assistant" ? [index] : []));
+
+export const hasEarlierTurns = ({ messages }: TaskState): boolean => repliesIn(messages).length > 1;
 
 /**
  * The index of the first message to keep. That is always a reply, so no call is parted from its result. The last turn
@@ -56,7 +58,7 @@ const repliesIn = (messages: readonly Message[]): number[] =>
 function cutOf(run: RunContext, task: TaskState): number {
   const { messages } = task;
   const [, ...candidates] = repliesIn(messages);
-  let room = windowOf(run, task) * KEPT_SHARE;
+  let room = windowOf(run, task) * (run.compaction ? 0 : KEPT_SHARE);
   let cut = candidates.at(-1) ?? messages.length;
   for (const [index, message] of [...messages.entries()].reverse()) {
     room -= bytesOf(textsOf(message)) / BYTES_PER_TOKEN + imageTokensOf(message);
@@ -72,7 +74,7 @@ export const messagesToSummarise = (run: RunContext, task: TaskState): Message[]
 
 export const withSummaryRequest = (messages: readonly Message[]): Message[] => [
   ...messages,
-  { role: "user", results: [], parts: [{ type: "text", text: condenseRequest() }] },
+  { role: "user", results: [], parts: [{ type: "text", text: condenseRequest(run.compaction?.focus) }] },
 ];
 
 export async function condense(run: RunContext, task: TaskState, reply: Reply | undefined): Promise<void> {
