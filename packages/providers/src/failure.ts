@@ -10,7 +10,7 @@ const RATE_LIMIT = /rate[_ ]limit|throttl|too many requests/i;
 const OVERFLOW =
   /context[_ ](length|window|size|limit)|(prompt|input) (is )?too long|maximum (prompt|allowed input) length|reduce the length of the messages|prompt exceeds|input token count.*exceeds|exceeded model token limit|request_too_large|too_many_prompt_tokens|range of input length|token count of \d+ exceeds the limit/i;
 const STALE_REASONING =
-  /invalid .?(signature|data).? in .?(redacted_)?thinking|thinking.? blocks?.*(cannot be modified|different)|encrypted[_ ]content.*(verif|decrypt)|invalid_encrypted_content|thought[_ ]signature|required (following|'reasoning') item/i;
+  /invalid .?(signature|data).? in .?(redacted_)?thinking|thinking.? blocks?.*(cannot be modified|different)|encrypted[_ ]content.*(verif|decrypt)|invalid_encrypted_content|thinking\.signature|thought[_ ]signature|required (following|'reasoning') item/i;
 const REFUSAL =
   /invalid_request|invalid_prompt|not_found|validationException|content_filter|_policy|policy_violation|data_residency/i;
 /** Some servers that take no images say only that they expected text. */

@@ -24,7 +24,16 @@ import { simulatedProgram } from "./program.ts";
 
 const MODEL = { provider: "simulated", model: "simulated" };
 const MODE = { slug: "code", name: "Code", roleDefinition: "Work.", groups: [] };
-const PROJECT = { root: WORKSPACE, ignore: "", settings: {}, modes: [MODE], rules: [], skills: [], commands: [] };
+const PROJECT = {
+  root: WORKSPACE,
+  ignore: "",
+  settings: {},
+  modes: [MODE],
+  rules: [],
+  skills: [],
+  commands: [],
+  hooks: [],
+};
 /** After this many requests or runs the faults stop, and then the tree has to finish. */
 const STORMY_REQUESTS = 30;
 const STORMY_RUNS = 8;
