@@ -37,7 +37,10 @@ const spending = { tokens: Tokens, costUsd: z.number().nullable(), adjusted: Adj
 
 export const JournalEvent = z.discriminatedUnion("type", [
   // The tree. A run is the time for which one process holds it.
-  /** The limits that the caller named. They stay in force until a later run names others, and deny rules for good. */
+  /**
+   * A process has taken the tree, with the limits that its caller named. They stay in force until a later run names
+   * others, and deny rules for good.
+   */
   event("run.started", {
     budget: Budget,
     sandbox: z.boolean().optional(),
@@ -50,6 +53,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
   }),
   /** The user's folder has another path, for every task of the tree. */
   event("workspace.moved", { workspace: z.string() }),
+  /** The process has let go of the tree. */
   event("run.ended", { status: EndStatus, error: z.string().optional() }),
   /** Commands up to this one have been read. `rejected` says why this one had no effect. */
   event("inbox.read", { through: z.int(), rejected: z.string().optional() }),
@@ -57,6 +61,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("prefix.defined", { hash: z.string(), system: z.string(), tools: z.array(ToolSpec) }),
 
   // A task's life.
+  /** The first event of every task. */
   event("task.created", {
     mode: z.string(),
     model: ModelChoice,
@@ -67,7 +72,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
     /** The larger job that a root belongs to, and is shown with. */
     partOf: z.string().nullable().optional(),
   }),
-  /** Replaces what it names. */
+  /** The task has another mode, model or list of todos. What is left out stays as it was. */
   event("task.switched", {
     mode: z.string().optional(),
     model: ModelChoice.optional(),
@@ -79,6 +84,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("task.configured", { prefix: z.string() }),
   /** A person cancelled it. It ends once its processes are gone, in this run or the next. */
   event("task.cancelled", {}),
+  /** The task is over, until it is reopened. */
   event("task.ended", {
     status: Status.extract(["completed", "failed", "interrupted", "cancelled"]),
     result: z.string().optional(),
@@ -87,7 +93,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
     error: z.string().optional(),
     cause: FailureCause.optional(),
   }),
-  /** With a `result`, the task delivers that again, and asks its model only if the work comes back. */
+  /** An ended task goes on. With a `result`, it delivers that again, and asks its model only if the work comes back. */
   event("task.reopened", { result: z.string().optional() }),
   /** Its conversation is again what it was after the event `to`. */
   event("task.rewound", { to: z.int() }),
@@ -109,7 +115,9 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("turn.prepared", { parts: z.array(Part), messages: z.int(), seen: Outcome.shape.seen }),
   /** A request for a `summary` holds only the first so many messages, and may go to another model. */
   event("request.sent", { summary: z.object({ of: z.int(), model: ModelChoice }).optional() }),
+  /** A request gave no usable reply. With `retryInMs`, it will be sent again. */
   event("request.failed", { failure: Failure, retryInMs: z.number().optional(), ...spending }),
+  /** The model's whole reply, with its tokens and cost. */
   event("reply.received", { blocks: z.array(Block), stop: StopReason, ...spending }),
   /** Earlier reasoning is no longer sent, because the provider stopped accepting it. */
   event("reasoning.dropped", {}),
@@ -120,13 +128,17 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** The reply to a request that was no turn of the conversation, such as one for a summary. */
   event("request.answered", spending),
 
-  // A call: perhaps a question to a person, then intent, then exactly one result. Reads need no intent.
+  // Calls. Each has perhaps a question to a person, then intent, then exactly one result. Reads need no intent.
   /** What hooks have made of the call: other arguments, or an approval given or demanded. */
   event("call.hooked", { callId, args: Call.shape.args.optional(), permission: z.enum(["allow", "ask"]).optional() }),
-  /** `writes` are those that the approval's diff shows. */
+  /** The call waits for a person. `writes` are those that the approval's diff shows. */
   event("call.asked", { callId, ask: Ask, writes: z.array(PlannedWrite).optional() }),
+  /** A person has approved, refused or answered the call. */
   event("call.decided", { callId, decision: Decision }),
-  /** Before a command in the user's own folder, `ignored` holds the ignored files that it might replace. */
+  /**
+   * The call is about to change something. Before a command in the user's own folder, `ignored` holds the ignored
+   * files that it might replace.
+   */
   event("call.started", {
     callId,
     writes: z.array(PlannedWrite).optional(),
@@ -145,6 +157,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
     /** The user's branch when `base` was taken, if the child's work is for the user's folder. */
     branch: z.string().optional(),
   }),
+  /** The call's one result. */
   event("call.settled", { callId, outcome: Outcome }),
 
   // Files. Troupe's own changes to a folder follow the same order as a call's: intent, effect, result.
@@ -153,6 +166,7 @@ export const JournalEvent = z.discriminatedUnion("type", [
    * If it replaced ignored files, `before` is the earlier snapshot with those added.
    */
   event("checkpoint.saved", { snapshot, before: snapshot.optional(), left: z.array(z.string()).optional() }),
+  /** The task now has a folder of its own. */
   event("copy.made", {}),
   /** All that the copy holds when its task offers its work. */
   event("copy.saved", { head: snapshot }),
@@ -160,15 +174,22 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("copy.dropped", { head: snapshot }),
   /** What git has done in the task's copy or on its worker. `ownBase` is there if it differs from the task's base. */
   event("repository.saved", { repository: SavedRepository.optional(), ownBase: snapshot.optional() }),
+  /** Troupe is about to change a folder, as for a merge or a restore. */
   event("move.planned", { move: FolderUpdate }),
+  /** That change is over. It was not `applied` if a file was in its way. */
   event("move.ended", { applied: z.boolean() }),
 
   // Delivery: what follows a task's last turn.
-  /** Replaces the task's plan. */
+  /** Says how the task's work is to be checked and delivered, in place of any earlier plan. */
   event("delivery.planned", DeliveryPlan.shape),
-  /** A command of the user's. `check` is the task's own, and the others are the project's. Any may run again if it was cut off. */
+  /**
+   * A command of the user's. `check` is the task's own, and the others are the project's. Any may run again if it was
+   * cut off.
+   */
   event("command.started", { name: commandName, command: z.string(), hook: HookRun.optional() }),
+  /** That command has ended. */
   event("command.ended", { name: commandName, ...CommandResult.shape, hook: HookRun.optional() }),
+  /** The task's work waits for a person. */
   event("review.asked", ReviewRequest.shape),
   /** An approval merges the work. A refusal with a reason sends it back, and one without discards it. */
   event("review.decided", { reviewId: z.string(), decision: Decision }),
@@ -176,20 +197,28 @@ export const JournalEvent = z.discriminatedUnion("type", [
   event("merge.returned", { text: z.string() }),
   /** Whenever the task completes, its work is shipped there. */
   event("ship.planned", { ...ShipTarget.shape, start: BranchStart }),
-  /** Shipping does only what is still missing, so it may run again. */
+  /** The work is about to be put on its branch. Shipping does only what is still missing, so it may run again. */
   event("ship.started", ShipTarget.shape),
+  /** The work is on its branch, or there is an `error`. */
   event("ship.ended", { shipped: Shipped.optional(), error: z.string().optional() }),
 
-  // A workflow: a task whose calls come from a program. Between its start and its end, a step has a call's events.
+  // Workflows. Each is a task whose calls come from a program. Between its start and its end, a step has a call's events.
   /** Begins a pass: the program runs from its top, and may reuse the steps of earlier passes. */
   event("workflow.started", { source: WorkflowSource, args: z.unknown().optional() }),
+  /** The program has begun a phase, logged a line, or moved to another state. */
   event("workflow.noted", { note: WorkflowNote }),
-  /** With the `callId` of an earlier pass, an unfinished step goes on. */
+  /** The program has asked for a step. With the `callId` of an earlier pass, an unfinished step goes on. */
   event("step.started", { callId, key: z.string(), step: Step, ...shown }),
+  /** A step of an earlier pass gives its stored result. */
   event("step.reused", { callId, ...shown }),
+  /** What the program is given for the step. */
   event("step.ended", { callId, result: StepResult }),
 
-  /** For display; resuming never reads it. `state` is a dotted path, such as `requesting.streaming`. */
+  // The charts.
+  /**
+   * An actor has entered a state. This is for display, and resuming never reads it. `state` is a dotted path, such as
+   * `requesting.streaming`.
+   */
   event("actor.moved", {
     machine: z.string(),
     callId: callId.optional(),
