@@ -31,7 +31,7 @@ it("streams a turn, and replays it for another process, which goes on with it", 
       calls: [call("read_file", { path: "a.txt" }), call("update_todo_list", { todos: "[x] read\n[-] edit" })],
     },
     use("edit", { file_path: "a.txt", old_string: "two", new_string: "2" }),
-    finish("Edited."),
+    { calls: [call("update_todo_list", { todos: "[x] edit" }), ...finish("Edited.").calls] },
     finish("Nothing more."),
   );
   const { s, editor } = await opened(script);
@@ -45,10 +45,12 @@ it("streams a turn, and replays it for another process, which goes on with it", 
     { title: "read a.txt", kind: "read", status: "completed", locations: [{ path }] },
     { kind: "think" },
     { title: "edit a.txt", kind: "edit", status: "completed", content: [diff], locations: [{ path, line: 1 }] },
+    { kind: "think" },
   ]);
   expect(editor.permissions.map(({ toolCall }) => toolCall.content[0])).toEqual([diff]);
   expect(editor.of("plan")).toMatchObject([
     { entries: [{ status: "completed" }, { content: "edit", status: "in_progress" }] },
+    { entries: [{ content: "edit", status: "completed" }] },
   ]);
   expect(editor.of("usage_update")[0]).toMatchObject({ size: 128_000 });
 

@@ -93,6 +93,11 @@ export class Conversation {
     }
   }
 
+  /** A call that is declined passes through its wait too, and is nobody's to answer. */
+  get #declines(): boolean {
+    return this.#setting.options.onAsk === "decline";
+  }
+
   get hasTask(): boolean {
     return this.#root !== undefined;
   }
@@ -303,9 +308,7 @@ export class Conversation {
     // An actor's move shows a wait also after a resume, when the question is not journalled again.
     if (event.type !== "actor.moved") return;
     const { taskId, callId, tags } = event;
-    // A call that is declined passes through its wait too, and is nobody's to answer.
-    if (this.#setting.options.onAsk === "decline" && tags.includes("person")) return;
-    if (tags.includes("person") || tags.includes("review")) this.#asking.ask(taskId, callId);
+    if ((tags.includes("person") && !this.#declines) || tags.includes("review")) this.#asking.ask(taskId, callId);
     this.#endTurnIfStuck(tags.includes("message") && root?.queued.length === 0);
   }
 
@@ -313,7 +316,7 @@ export class Conversation {
   #endTurnIfStuck(awaitsMessage = false): void {
     const turn = this.#turn;
     if (!turn?.heard) return;
-    const questions = this.#editor.hasForms ? [] : questionsIn(this.#narrator.tree);
+    const questions = this.#editor.hasForms || this.#declines ? [] : questionsIn(this.#narrator.tree);
     if (!awaitsMessage && !this.#pose([...this.#asking.missingReasons, ...questions])) return;
     turn.heard = false;
     turn.end?.();
@@ -329,6 +332,8 @@ export class Conversation {
   /** Not yet stable in the protocol, but it is where a harness looks for tokens. */
   #usage() {
     const { usage } = this.#narrator.tree;
+    // A server that counts none has not made the work free.
+    if (totalTokens(usage) === 0) return {};
     const { inputTokens, outputTokens, cacheReadTokens: cachedReadTokens, cacheWriteTokens: cachedWriteTokens } = usage;
     return {
       usage: { totalTokens: totalTokens(usage), inputTokens, outputTokens, cachedReadTokens, cachedWriteTokens },
