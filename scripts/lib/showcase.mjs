@@ -49,6 +49,11 @@ export function showcase({ byMark, call, finish, inOrder, perTurn, use }) {
   const todos = call("update_todo_list", {
     todos: [`[x] ${survey}`, ...Object.values(rest).map((job) => `[-] ${job}`)].join("\n"),
   });
+  const allDone = call("update_todo_list", {
+    todos: Object.values(JOBS)
+      .map((job) => `[x] ${job}`)
+      .join("\n"),
+  });
   const wire = {
     reasoning: "Limits are for each key, so the limiter has to come after authentication.",
     text: "Every public route goes through `createApp`. I'll limit **after** authentication, so each key has its own bucket.",
@@ -65,7 +70,12 @@ export function showcase({ byMark, call, finish, inOrder, perTurn, use }) {
         text: "There is one way in, so the five parts are independent:\n\n- the **limiter** itself\n- its place in `createApp`\n- tests, docs and the client",
         calls: [todos, ...Object.values(rest).map((job) => subtask(job))],
       }),
-      finish("`/v1` now allows **10 requests a second** for each key, in bursts of up to 50."),
+      {
+        calls: [
+          allDone,
+          ...finish("`/v1` now allows **10 requests a second** for each key, in bursts of up to 50.").calls,
+        ],
+      },
     ),
     [survey]: perTurn(
       after(0.9, read("src/server.js")),
