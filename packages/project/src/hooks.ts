@@ -17,6 +17,8 @@ interface HookFile {
 }
 
 const Groups = z.array(hookGroupOf(z.unknown()));
+/** People write milliseconds by mistake, and a timer for so long would overflow and fire at once. */
+const MAX_SECONDS = 86_400;
 const NAMES = /^[\w\-,| ]+$/;
 const SCRIPT = /\.(sh|bash|zsh|py|[cm]?[jt]s|rb|pl|php)$/;
 
@@ -96,7 +98,7 @@ function readHook(
     return `${document.placeOf([...key.slice(0, -2), "matcher"])}: matcher: not a valid regular expression`;
   }
   const command = data.args ? [data.command, ...data.args].map(quoted).join(" ") : data.command;
-  return { ...of, command, timeoutSeconds: data.timeout, only: data.if };
+  return { ...of, command, timeoutSeconds: data.timeout && Math.min(data.timeout, MAX_SECONDS), only: data.if };
 }
 
 /** One word for the shell, in which only the project's folder is filled in. */

@@ -148,6 +148,14 @@ it("runs a formatter in each child's own copy, and its changes are the child's w
   expect(s.has("one")).toBe(false);
 });
 
+it("finds a guard's script in a copy, though git ignores it", async () => {
+  const cast = { JOB: perTurn(read("a.txt")), ROOT: perTurn(fanOut("JOB", "JOB")) };
+  const files = { ".gitignore": ".claude\n", ".claude/guard.sh": "echo GUARDED >&2; exit 2" };
+  const s = await hooked(byMark(cast), { PreToolUse: on("sh .claude/guard.sh", "Read") }, { files });
+  await s.run();
+  expect(s.results(0, "JOB")[0]).toContain("GUARDED");
+});
+
 it("tells PostToolUseFailure of a command that failed", async () => {
   const s = await hooked(perTurn(shell("echo OOPS; false")), {
     PostToolUse: on(RECORD),

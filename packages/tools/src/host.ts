@@ -35,8 +35,6 @@ export interface LocalToolHost extends ToolHost {
 
 const UNKNOWN_OUTCOME =
   "Troupe was stopped during this call, so its outcome is unknown. It was not run again. Check what it did first.";
-/** A longer timer would overflow, and fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const INTERRUPTED: Outcome = { status: "interrupted", text: "Interrupted. It may have had part of its effect." };
 
 /** Runs the calls of one tree in this process. */
@@ -132,7 +130,7 @@ export function createToolHost(options: ToolHostOptions): LocalToolHost {
         ...env,
         ...(await commands.variablesFor({ taskId, folder })),
       });
-      const timeoutMs = timeoutSeconds && Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS);
+      const timeoutMs = timeoutSeconds && timeoutSeconds * 1000;
       const how = { ...setting, env: { ...setting.env, ...variables }, cwd: folder.root, masker, signal, timeoutMs };
       const result =
         stdin === undefined ? runCommand(command, how) : runWithInput(command, stdin, scratchDir(taskId), how);
