@@ -24,6 +24,7 @@ export interface Effects<Scope extends unknown[]> {
   supervisor(...scope: Scope): Supervisor;
   loadProgress(...scope: Scope): TaskProgress;
   request(...args: [...Scope, purpose: Purpose]): ReplySource;
+  hasFallback(...args: [...Scope, purpose: Purpose]): boolean;
   kindOf(...args: [...Scope, tool: string]): CallKind;
   random(...scope: Scope): number;
   /** The child that a call waits for. */
@@ -49,9 +50,10 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
   const runStep: RunStep = (input) => run(stepExecutor, input).pipe(ignoreElements());
 
   /** Adds what the task must know and may not work out for itself, so that its transitions stay pure. */
-  function forTask(event: ParserEvent, scope: Scope): ReplyEvent {
+  function forTask(event: ParserEvent, scope: Scope, purpose: Purpose): ReplyEvent {
     if (event.type === "call.ready") return { ...event, kind: effects.kindOf(...scope, event.call.name) };
-    return event.type === "reply.failed" ? { ...event, jitter: effects.random(...scope) } : event;
+    if (event.type !== "reply.failed") return event;
+    return { ...event, jitter: effects.random(...scope), hasFallback: effects.hasFallback(...scope, purpose) };
   }
 
   const streamParser = streamParserMachine.provide({
@@ -71,7 +73,7 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
   const task = taskMachine.provide(provideEffects(taskEffects, effects.task, scopeOf)).provide({
     actors: {
       streamParser: fromEventObservable(({ input: { taskId, purpose } }) =>
-        run(streamParser, { taskId, purpose }).pipe(map((event) => forTask(event, scopeOf({ taskId })))),
+        run(streamParser, { taskId, purpose }).pipe(map((event) => forTask(event, scopeOf({ taskId }), purpose))),
       ),
       toolExecutor: fromEventObservable(({ input }) =>
         run(toolExecutor, input).pipe(

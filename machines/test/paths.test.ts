@@ -100,6 +100,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
       ...[done("condense"), done("complete"), done("end"), broken("end")],
       ...["halt", "cancel"].map((kind) => ({ type: "stop", kind })),
       ...failures.map((kind) => ({ type: "reply.failed", failure: { kind }, jitter: 0.5 })),
+      { type: "reply.failed", failure: { kind: "transient" }, jitter: 0.5, hasFallback: true },
       ...(context.open.length === 0 ? ["read", "change"].map((kind) => ({ type: "call.ready", call, kind })) : []),
       ...(call.id in context.running ? ofExecutor : []),
       ...["slot.granted", "message.queued", "xstate.after.backOff.task.backingOff"].map((type) => ({

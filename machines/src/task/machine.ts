@@ -135,6 +135,7 @@ export const taskMachine = taskSetup.createMachine({
     recovering: {
       always: [
         { guard: "mayRetry", target: "backingOff" },
+        { guard: "mayFallBack", target: "requesting", actions: ["fallBack", "resetRetries"] },
         { guard: "mayDropRefused", target: "requesting", actions: [{ type: "dropRefused", params: self }, "noteDrop"] },
         { guard: "isSummary", target: "condensing" },
         { guard: "isOutage", target: "paused", actions: { type: "reportOutage", params: self } },

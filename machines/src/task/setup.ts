@@ -77,6 +77,8 @@ export interface TaskContext extends TaskInput {
   /** What has been tried for the present request. */
   tried: { retries: number; condenses: number; dropping: Failure["kind"][] };
   failure?: Failure;
+  /** Another model could take over from the one that failed. */
+  hasFallback?: boolean;
   retryInMs?: number;
   stop?: StopKind;
   ending?: Ending;
@@ -85,7 +87,7 @@ export interface TaskContext extends TaskInput {
 export type ReplyEvent =
   | { type: "call.ready"; call: Call; kind: CallKind }
   | { type: "reply.whole"; reply: Reply }
-  | { type: "reply.failed"; failure: Failure; tokens: Tokens; costUsd?: number; jitter: number };
+  | { type: "reply.failed"; failure: Failure; tokens: Tokens; costUsd?: number; jitter: number; hasFallback: boolean };
 
 export const NOTHING_TRIED: TaskContext["tried"] = { retries: 0, condenses: 0, dropping: [] };
 
@@ -115,6 +117,8 @@ export const taskEffects = {
   actions: {
     recordReply: immediate<{ reply: Reply }>(),
     recordFailure: immediate<FailedRequest>(),
+    /** Gives the model up for this run, and switches to the next fallback. */
+    fallBack: immediate(),
     reportOutage: immediate<{ failure?: Failure }>(),
     /** Takes the reasoning or the images that the provider has refused out of the conversation. */
     dropRefused: immediate<{ failure?: Failure }>(),
@@ -169,6 +173,8 @@ const base = setup({
       crowded && context.tried.condenses < MAX_CONDENSES_A_TURN,
     mayRetry: ({ context }) => context.retryInMs !== undefined,
     isOutage: ({ context: { failure } }) => failure !== undefined && (failure.kind === "outage" || isPassing(failure)),
+    mayFallBack: ({ context: { failure, hasFallback = false } }) =>
+      hasFallback && failure !== undefined && isPassing(failure),
     mayDropRefused: ({ context: { failure, tried } }) =>
       (failure?.kind === "stale_reasoning" || failure?.kind === "refused_image") &&
       !tried.dropping.includes(failure.kind),
@@ -198,12 +204,15 @@ const base = setup({
       purpose: "summary" as const,
       tried: { ...tried, retries: 0, condenses: tried.condenses + 1 },
     })),
-    noteFailure: assign(({ context }, { failure, jitter }: { failure: Failure; jitter: number }) => {
-      const { retries } = context.tried;
-      const maxRetries = Math.min(context.maxRetries, context.purpose === "summary" ? MAX_SUMMARY_RETRIES : Infinity);
-      const retryInMs = retryDelayMs(failure, { retries, maxRetries, jitter });
-      return { failure, retryInMs, tried: { ...context.tried, retries: retries + 1 } };
-    }),
+    noteFailure: assign(
+      ({ context }, { failure, jitter, hasFallback }: Extract<ReplyEvent, { type: "reply.failed" }>) => {
+        const { retries } = context.tried;
+        const maxRetries = Math.min(context.maxRetries, context.purpose === "summary" ? MAX_SUMMARY_RETRIES : Infinity);
+        const retryInMs = retryDelayMs(failure, { retries, maxRetries, jitter });
+        return { failure, hasFallback, retryInMs, tried: { ...context.tried, retries: retries + 1 } };
+      },
+    ),
+    resetRetries: assign(({ context }) => ({ tried: { ...context.tried, retries: 0 } })),
     noteDrop: assign(({ context: { tried, failure } }) => ({
       tried: { ...tried, dropping: tried.dropping.concat(failure?.kind ?? []) },
     })),

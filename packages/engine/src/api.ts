@@ -28,6 +28,8 @@ export interface RunOptions extends Partial<ModelChoice>, Budget {
   mode?: string;
   /** A provider profile from the settings. */
   profile?: string;
+  /** Models or profiles that take over, in order and for this run, from a model that has used up its retries. */
+  fallbackModels?: string[];
   /** Approve every group. Deny rules, protected paths and paths outside the workspace still hold. */
   yes?: boolean;
   allow?: ApprovalGroup[];

@@ -48,6 +48,9 @@ export const providerFlags = (): Option[] => [
   flag("baseUrl", "--base-url <url>", "the provider's address, as its SDK takes it", httpUrl),
 ];
 
+const fallbackFlag = () =>
+  flag("fallbackModels", "--fallback-model <id>", "takes over from an overloaded model (repeatable)", repeated);
+
 const modelFlags = () => [
   ...providerFlags(),
   flag("model", "-m, --model <id>", "model id (default: the provider's)", nonEmpty),
@@ -57,6 +60,7 @@ const modelFlags = () => [
     ReasoningEffort.options.join(", "),
     oneOf(ReasoningEffort.options),
   ),
+  fallbackFlag(),
   flag("temperature", "--temperature <n>", "from 0 to 2 (default: the provider's)", numberUpTo(2)),
   flag("contextWindow", "--context-window <tokens>", "(default: the model's, else 128000)", wholeNumber(1)),
 ];
@@ -104,7 +108,7 @@ export function addRunOptions(command: Command, { without = [] }: { without?: st
 
 /** The arguments that give a later run these approvals and limits. A task itself remembers its folder and model. */
 export function argumentsFor({ redis, ...options }: RunOptions & { redis?: string }): string[] {
-  const words = [...approvalFlags(), ...limitFlags()].flatMap(({ key, long = "" }) =>
+  const words = [fallbackFlag(), ...approvalFlags(), ...limitFlags()].flatMap(({ key, long = "" }) =>
     [options[key] ?? []].flat().flatMap((value) => {
       if (typeof value === "boolean") return value ? [long] : [];
       return [long, String(value)];

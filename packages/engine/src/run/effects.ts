@@ -22,6 +22,7 @@ import {
 } from "../delivery/steps.ts";
 import { runStopHooks } from "../hooks/around-turns.ts";
 import { condense } from "../turn/condense.ts";
+import { fallBack, hasFallback } from "../turn/fallback.ts";
 import { awaitMessage, prepare } from "../turn/prepare.ts";
 import { loadProgress } from "../turn/progress.ts";
 import { admit, dropRefused, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
@@ -52,7 +53,7 @@ const call: Effects<[RunContext, TaskState]>["call"] = {
 /** What each step of the charts does. */
 export const effects: Effects<[RunContext, TaskState]> = {
   task: {
-    ...{ ...everyChart, prepare, admit, recordReply, recordFailure, dropRefused, complete, end },
+    ...{ ...everyChart, prepare, admit, recordReply, recordFailure, dropRefused, fallBack, complete, end },
     messages: awaitMessage,
     stopHooks: runStopHooks,
     slot: requestSlot,
@@ -88,6 +89,7 @@ export const effects: Effects<[RunContext, TaskState]> = {
   },
   loadProgress,
   request,
+  hasFallback,
   supervisor: ({ activity }) => activity,
   kindOf: ({ host }, _, tool) => host.kindOf(tool),
   random: ({ random }) => random(),

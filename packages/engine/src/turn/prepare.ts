@@ -16,6 +16,7 @@ import { contextOfTurn, mayCondense, screenMessages } from "../hooks/around-turn
 import type { RunContext } from "../run/context.ts";
 import { isCrowded } from "./condense.ts";
 import { watchEditor } from "./editor.ts";
+import { avoidOverloadedModel } from "./fallback.ts";
 import { readAttachments } from "./mentions.ts";
 import { newRules } from "./rules.ts";
 import { watchSeenFiles } from "./stale.ts";
@@ -44,6 +45,7 @@ export const awaitMessage = ({ log }: RunContext, task: TaskState) =>
 export async function prepare(run: RunContext, task: TaskState): Promise<{ crowded: boolean }> {
   // Halted while starting, a task must not be given a prefix that lacks the tools which were still loading.
   if (run.stops.halted) return { crowded: false };
+  avoidOverloadedModel(run, task);
   // After a resume or a condense the turn may be closed already, and is then sent as it is.
   if (task.reply || task.queued.length > 0) await closeTurn(run, task);
   if (task.messages.length === 0 && !run.stops.kindFor(task.id)) {
@@ -92,6 +94,9 @@ async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["firs
   const overview = run.singleFlight(["overview", root, run.project.ignore], () => loadOverview(run, root));
   // The SDK loads while git and ripgrep look.
   run.providers.prepare(task.model);
+  if (task.id === run.state.rootId && task.model.temperature !== run.providers.modelOf(task.model).temperature) {
+    run.feed.warn(task.id, `${task.model.model} takes no temperature, or none while it reasons, so it is left out.`);
+  }
   return {
     workspace: run.folders.of(task.id).root,
     scratchDir: run.host.scratchDir(task.id),

@@ -56,7 +56,7 @@ function treeIn(world, process) {
     feed: new Feed(clock, masker.redact),
     stops: new Stops(state),
     providers: createProviders({ env: {}, custom: { simulated: simulatedProvider(world, process) } }),
-    models: { forMode: () => MODEL, forSummary: () => MODEL },
+    models: { forMode: () => MODEL, forSummary: () => MODEL, isOverloaded: () => false, fallbackFor: () => undefined },
     rateGate: createRateGate(clock),
     tokenCounter: { count: async () => 0 },
     requestSlots: new Slots(),
