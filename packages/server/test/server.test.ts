@@ -88,6 +88,11 @@ it("refuses bad requests with their cause, and runs nothing", async () => {
     ["/api/tasks", { body: { prompt: "x", baseUrl: "http://127.0.0.1:1" } }, "baseUrl"],
     ["/api/tasks", { body: { prompt: "x", trust: true } }, "trust"],
     ["/api/tasks", { body: { prompt: "x", mode: "nothing" } }, "nothing"],
+    [
+      "/api/tasks",
+      { body: { prompt: "x", images: [{ type: "image", mediaType: "image/png", base64: "aGk=" }] } },
+      "not a PNG",
+    ],
     ["/api/commands", { body: { type: "decide", taskId: "t" } }, "callId"],
     ["/api/tasks/t/events?after=-1", {}, "after"],
     ["/api/tasks/t/events", {}, "no task with the id t"],
