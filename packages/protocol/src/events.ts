@@ -114,7 +114,9 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** Closes a user turn: the last reply's results, then these parts, which hold the first `messages` queued ones. */
   event("turn.prepared", { parts: z.array(Part), messages: z.int(), seen: Outcome.shape.seen }),
   /** A request for a `summary` holds only the first so many messages, and may go to another model. */
-  event("request.sent", { summary: z.object({ of: z.int(), model: ModelChoice }).optional() }),
+  event("request.sent", {
+    summary: z.object({ of: z.int(), model: ModelChoice, focus: z.string().optional() }).optional(),
+  }),
   /** A request gave no usable reply. With `retryInMs`, it will be sent again. */
   event("request.failed", { failure: Failure, retryInMs: z.number().optional(), ...spending }),
   /** The model's whole reply, with its tokens and cost. */

@@ -72,9 +72,9 @@ function cutOf(run: RunContext, task: TaskState): number {
 export const messagesToSummarise = (run: RunContext, task: TaskState): Message[] =>
   task.messages.slice(0, cutOf(run, task));
 
-export const withSummaryRequest = (messages: readonly Message[]): Message[] => [
+export const withSummaryRequest = (messages: readonly Message[], focus?: string): Message[] => [
   ...messages,
-  { role: "user", results: [], parts: [{ type: "text", text: condenseRequest(run.compaction?.focus) }] },
+  { role: "user", results: [], parts: [{ type: "text", text: condenseRequest(focus) }] },
 ];
 
 export async function condense(run: RunContext, task: TaskState, reply: Reply | undefined): Promise<void> {

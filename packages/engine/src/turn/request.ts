@@ -47,6 +47,7 @@ export async function admit(
   const summary = purpose === "summary" && {
     of: messagesToSummarise(run, task).length,
     model: modelFor(run, task, purpose),
+    focus: run.compaction?.focus,
   };
   log.record({ type: "request.sent", taskId: task.id, ...(summary && { summary }) });
   await log.commit();
@@ -55,7 +56,10 @@ export async function admit(
 
 export function request(run: RunContext, task: TaskState, purpose: Purpose): ReplySource {
   const { providers, clock, config, feed } = run;
-  const messages = purpose === "summary" ? withSummaryRequest(messagesToSummarise(run, task)) : [...task.messages];
+  const messages =
+    purpose === "summary"
+      ? withSummaryRequest(messagesToSummarise(run, task), run.compaction?.focus)
+      : [...task.messages];
   const model = modelFor(run, task, purpose);
   return {
     chunks$: providers
