@@ -3,7 +3,7 @@ import { batchMachine } from "../src/batch/machine.ts";
 import { done, walk } from "./paths.ts";
 
 it("reaches all of the batch, which applies nothing once it is interrupted", () => {
-  const ends = ["completed", "failed", "paused", "over_budget", "interrupted"];
+  const ends = ["completed", "failed", "blocked", "paused", "over_budget", "interrupted"];
   const paths = walk(batchMachine, {
     inputs: [{ apply: true }, { ship: true }, { ship: true, apply: true }, { detach: true }],
     actions: { holdRows() {}, interruptRows() {} },

@@ -72,7 +72,12 @@ it("prints a line a row and a summary, and lets status, show and diff look at th
 
 it("says what blocked rows need, how to merge, and where a conflicting row's patch is", async () => {
   const s = await stage(porting, FILES);
-  expect((await s.troupe(...GLOB.slice(0, -1))).stdout).toContain("Blocked rows need --yes");
+  const blocked = (await s.troupe(...GLOB.slice(0, -1))).stdout;
+  expect(blocked).toMatch(/0 of 2 rows succeeded, 2 blocked.*add --yes/s);
+  const approved = await s.troupe("approve", /needs you: troupe approve (\S+)/.exec(blocked)[1]);
+  expect([approved.code, approved.stdout]).toEqual([0, expect.stringContaining("1 of 2 rows succeeded, 1 blocked")]);
+  const kept = await s.troupe("batch", "remove", "port");
+  expect([kept.code, kept.stderr]).toEqual([1, expect.stringMatching(/not merged: src\/a b.js\n.*--force/)]);
   expect((await s.troupe(...GLOB)).stdout).toContain("Merge the rows: troupe batch apply port");
   writeFileSync(join(s.workspace, "src/c.js"), "mine\n");
   expect((await s.troupe("list")).stdout).toBe("");

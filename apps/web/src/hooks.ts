@@ -1,4 +1,4 @@
-import { type RefCallback, useCallback, useEffect, useState, useSyncExternalStore } from "react";
+import { type RefCallback, useCallback, useEffect, useRef, useState, useSyncExternalStore } from "react";
 import type { Api } from "./api.ts";
 
 /** After this long the page says that it is still waiting. While its Redis is away, the server does not answer at all. */
@@ -55,10 +55,34 @@ export const useVisible = (): boolean => useSyncExternalStore(onVisibility, () =
 /** The width below which the style sheets show one pane at a time. */
 export const useNarrow = (): boolean => useSyncExternalStore(onResize, () => window.innerWidth < 860);
 
+/** The address from `#` on, as its path and what follows a `?`. */
+const splitHash = (hash: string): string[] => hash.split(/\?(.*)/s);
+const useHash = (): string => useSyncExternalStore(onHash, () => location.hash);
+
 /** The parts of the address after `#/`. */
 export function useRoute(): string[] {
-  const hash = useSyncExternalStore(onHash, () => location.hash);
-  return hash.split("/").slice(1);
+  const [route = ""] = splitHash(useHash());
+  return route.split("/").slice(1);
+}
+
+/** A page's search and filters, which are in its address so that Back and a reload find them again. */
+export function useQuery(): Record<string, string | undefined> {
+  return Object.fromEntries(new URLSearchParams(splitHash(useHash())[1]));
+}
+
+/** Adds no step to the browser's history. An empty value removes its name. */
+export function changeQuery(changes: Record<string, string | undefined>): void {
+  const [route, search] = splitHash(location.hash);
+  const all = Object.entries({ ...Object.fromEntries(new URLSearchParams(search)), ...changes });
+  const query = new URLSearchParams(all.filter((entry): entry is [string, string] => Boolean(entry[1])));
+  location.replace(`${route || "#/"}${query.size > 0 ? `?${query}` : ""}`);
+}
+
+/** What was last loaded, from this route or the one before. */
+export function useLatest<Data>({ data }: Resource<Data>): Data | undefined {
+  const latest = useRef(data);
+  latest.current = data ?? latest.current;
+  return latest.current;
 }
 
 export function navigate(route: string): void {

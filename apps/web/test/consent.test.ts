@@ -1,8 +1,6 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { join } from "node:path";
-import { byMark, call, describeWithRedis, finish, perTurn, startRedis, until, use } from "@troupe/testkit";
-import { serve } from "@troupe/workers";
+import { byMark, call, finish, perTurn, until, use } from "@troupe/testkit";
 import { expect, it, onTestFinished } from "vitest";
 import { describeInChromium, held, write } from "./scene.ts";
 
@@ -172,28 +170,5 @@ describeInChromium("consent on the page", (stage) => {
     await s.press("Send");
     await expect.poll(told, { timeout: 30_000 }).toMatchObject([{ type: "message.queued", taskId: "t" }]);
     expect((await s.runtime.show("t")).waiting).toMatchObject([{ taskId: "t.2", reason: "question" }]);
-  });
-
-  describeWithRedis("on a fleet", () => {
-    it("records a decision on a blocked row, tells a second that it is late, and acts on the first", async () => {
-      const { url } = await startRedis();
-      const files = { "rows.csv": "prompt\nDo it\n" };
-      const s = await stage(perTurn(write("b.txt", "B\n"), finish()), { files, redis: { url } });
-      const env = { ...s.env, TROUPE_HOME: join(s.home, "worker") };
-      const worker = await serve({ env, redis: url, concurrency: 1, warn() {} });
-      onTestFinished(() => worker.drain());
-      await (await s.runtime.batches.start({ ...s.defaults, id: "b", file: join(s.workspace, "rows.csv") })).result;
-      await s.open(`tasks/${(await s.runtime.batches.status("b")).rows[0].taskId}`);
-      await s.press("Approve");
-      await s.sees("takes effect when the batch goes on");
-      expect(await s.page.getByRole("alert").count()).toBe(0);
-      await s.page.reload();
-      await s.press("Refuse");
-      await s.sees("came too late");
-      await s.open("batches/b");
-      await s.press("Retry the rest");
-      await s.page.getByRole("tab", { name: "Succeeded 1" }).waitFor();
-      expect(Buffer.from(await s.runtime.batches.patch("b", "1")).toString()).toContain("+B");
-    });
   });
 });

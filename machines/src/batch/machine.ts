@@ -11,7 +11,7 @@ export interface BatchInput {
 }
 
 export type BatchStop = "interrupted" | "paused" | "over_budget";
-export type BatchEnd = BatchStop | "completed" | "failed";
+export type BatchEnd = BatchStop | "completed" | "failed" | "blocked";
 
 export interface BatchContext extends BatchInput {
   stop?: BatchStop;
@@ -71,6 +71,7 @@ export const batchMachine = setup({
     applies: ({ context }) => context.apply && context.stop !== "interrupted",
     sentRowsBack: (_, { sentBack }: Applied) => sentBack,
     allSucceeded: ({ context }) => context.end === "completed",
+    needsPerson: ({ context }) => context.end === "blocked",
     metOutage: ({ context }) => context.end === "paused",
     spentBudget: ({ context }) => context.end === "over_budget",
     leftUnfinished: ({ context }) => context.end === "interrupted",
@@ -158,6 +159,7 @@ export const batchMachine = setup({
     ending: {
       always: [
         { guard: "allSucceeded", target: "completed" },
+        { guard: "needsPerson", target: "blocked" },
         { guard: "metOutage", target: "paused" },
         { guard: "spentBudget", target: "over_budget" },
         { guard: "leftUnfinished", target: "interrupted" },
@@ -166,6 +168,8 @@ export const batchMachine = setup({
     },
     completed: { type: "final" },
     failed: { type: "final" },
+    /** No row has failed, and some wait for a person. */
+    blocked: { type: "final" },
     /** An outage. Like the next two, it leaves unfinished rows that the next run resumes. */
     paused: { type: "final" },
     over_budget: { type: "final" },

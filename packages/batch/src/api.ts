@@ -1,7 +1,7 @@
-import type { ResultSchema, RunOptions } from "@troupe/engine";
+import type { Removal, RemoveOptions, ResultSchema, RunOptions } from "@troupe/engine";
 import type { Observable } from "rxjs";
 import type { BatchMove } from "./record.ts";
-import type { Row, RowSpec } from "./row.ts";
+import type { Row, RowCategory, RowSpec } from "./row.ts";
 import type { BatchSummary } from "./summary.ts";
 
 /** How a batch runs. `RunOptions`, budgets included, are for each row's task. */
@@ -71,26 +71,49 @@ export interface BatchRun {
   interrupt(): void;
 }
 
+export interface RowRef {
+  batchId: string;
+  rowId: string;
+}
+
+/** A row has to pass all that are given. */
+export interface RowFilter {
+  category?: RowCategory;
+  /** Words that are all in the row's id, prompt, result or problem, in any case. */
+  search?: string;
+  id?: string;
+  /** A row's id: its repeats and models, itself included. */
+  triesAt?: string;
+}
+
 export interface BatchStatus extends BatchSummary {
   /** One page, in the table's order. */
   rows: Row[];
+  /** The `offset` of the next page, if there may be one. */
+  next?: number;
   /** Every transition of the `batch` statechart, over all runs. */
   moves: BatchMove[];
+}
+
+export interface FleetWorker {
+  id: string;
+  host: string;
+  pid: number;
+  startedAt: number;
+  concurrency: number;
+  /** It takes nothing new. */
+  draining: boolean;
+  /** A job is a row, or a call of a task. */
+  jobs: { label: string; startedAt: number; row?: RowRef; taskId?: string }[];
 }
 
 export interface Fleet {
   /** The Redis, without its password. */
   address: string;
-  /** Those that are alive, oldest first. One that is `draining` takes nothing new. */
-  workers: {
-    id: string;
-    host: string;
-    pid: number;
-    startedAt: number;
-    concurrency: number;
-    draining: boolean;
-    jobs: { label: string; startedAt: number }[];
-  }[];
+  /** Those that are alive, oldest first. */
+  workers: FleetWorker[];
+  /** Those that fell silent within the last hour without signing off, as they were last seen. The latest comes first. */
+  dead: (FleetWorker & { seenAt: number })[];
   /** Rows that their batch would let run, and that no worker has taken yet. */
   queuedRows: number;
 }
@@ -108,16 +131,25 @@ export interface Batches {
   undo(id: string, rows?: RowChoice): Promise<BatchRun>;
   /** Interrupts the batch, or only some of its rows. */
   cancel(id: string, rows?: RowChoice): Promise<void>;
+  /** The row that a task or subtask works for, unless that row has ended or the task is being run outside its batch. */
+  findRow(taskId: string): Promise<RowRef | undefined>;
+  /**
+   * Has a row go on after a decision was sent to its task. A run that is under way takes it up. Otherwise this gives a
+   * new run, of that row and those that wait for it, which applies and ships as the last one did.
+   */
+  continueRow(row: RowRef): Promise<BatchRun | undefined>;
   /** Newest first. */
   list(): Promise<BatchSummary[]>;
   /** `limit` is 100 by default. */
-  status(id: string, page?: { offset?: number; limit?: number }): Promise<BatchStatus>;
+  status(id: string, page?: RowFilter & { offset?: number; limit?: number }): Promise<BatchStatus>;
   /** For `git apply`; empty if the row has changed nothing. */
   patch(id: string, rowId: string): Promise<Uint8Array>;
   /** Writes the results, patches and reports as they stand. */
   report(id: string, out: string): Promise<void>;
-  /** Removes a batch that is not running, with its rows' tasks. What it wrote to `out` stays. */
-  remove(id: string): Promise<void>;
+  /** The text of `report.html` as the batch stands, piece by piece. */
+  reportPage(id: string): Promise<AsyncIterable<string>>;
+  /** Removes a batch that is not running, with its rows' tasks. `unmerged` names rows. What it wrote to `out` stays. */
+  remove(id: string, options?: RemoveOptions): Promise<Removal>;
   /** Who runs the rows; `undefined` without Redis. */
   fleet(): Promise<Fleet | undefined>;
 }

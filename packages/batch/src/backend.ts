@@ -9,6 +9,8 @@ import type { BatchStore } from "./store.ts";
 /** Under this name the stores keep a batch's own snapshots. No task can have it as its id. */
 export const ownerOf = (batchId: string): string => `batch ${batchId}`;
 
+export const batchIdOf = (owner: string | undefined): string | undefined => /^batch (.+)/.exec(owner ?? "")?.[1];
+
 /** A workspace's project, read once for a whole run. */
 export type ProjectLoader = (workspace: string) => Promise<Project>;
 
@@ -36,6 +38,8 @@ export interface BatchBackend {
   store: BatchStore;
   journal: Journal;
   dispatch(dispatch: Dispatch): Promise<RowRunner>;
+  /** Has the run that is under way take a row up again, ahead of the others. False if it no longer starts rows. */
+  wake(ledger: Ledger, rowId: string): Promise<boolean>;
   /** Whether rows are under way, or about to be, that need no coordinator. */
   isBusy(batchId: string): Promise<boolean>;
   /** Takes back the rows that have not started. */

@@ -5,11 +5,13 @@ import type { Engine } from "@troupe/engine";
 import { newId, refuseMissingBranch, snapshotHead } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
+import { continueRow, findOpenRow } from "./answered.ts";
 import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchBackend } from "./backend.ts";
 import { ownerOf } from "./backend.ts";
-import { chooseToApply, chooseToCancel, chooseToRetry, chooseToUndo } from "./choose.ts";
+import { chooseToApply, chooseToCancel, chooseToContinue, chooseToRetry, chooseToUndo } from "./choose.ts";
 import { Ledger } from "./ledger.ts";
+import { LISTENING } from "./local-runner.ts";
 import {
   defaultConfig,
   hasTrials,
@@ -22,10 +24,11 @@ import {
   refuseApplyingTrials,
   runOptionsOf,
 } from "./options.ts";
+import { pageOf } from "./page.ts";
 import type { BatchConfig, BatchRecord } from "./record.ts";
-import { currentSummary, isLive, lockBatch, patchOf, report, rowAsShown, runningError, summaryOf } from "./records.ts";
+import { currentSummary, isLive, lockBatch, patchOf, report, reportPage, runningError, summaryOf } from "./records.ts";
 import { removeBatch } from "./remove.ts";
-import { Row } from "./row.ts";
+import type { StoredRow } from "./row.ts";
 import { createProjectLoader, createRowChecker, loadRows } from "./run/check-table.ts";
 import type { BatchContext } from "./run/context.ts";
 import { coordinate } from "./run/coordinate.ts";
@@ -36,7 +39,8 @@ import { checkRowBranches, isShipping } from "./run/ship.ts";
 
 const NOT_ENDED = { stop: undefined, error: undefined, ranToEnd: undefined };
 
-interface Beginning extends Pick<BatchContext, "action" | "specs" | "warning" | "loadWorkspaceProject" | "detach"> {
+interface Beginning
+  extends Pick<BatchContext, "action" | "specs" | "warning" | "loadWorkspaceProject" | "detach" | "startsOnly"> {
   asksToApply?: boolean;
   /** Gives the rows that the run is about, unless it is about all. */
   choose?(ledger: Ledger): Promise<Set<string>>;
@@ -92,6 +96,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     const ledger = ledgerOf(id);
     const lock = await lockBatch(backend, id);
     try {
+      // A runner that was killed has left its mark.
+      if (await ledger.attachment(LISTENING)) await ledger.attach(LISTENING, undefined);
       if (origin) await followWorkspace(services, ledger, origin);
       const earlier = await ledger.find();
       // The queue holds one run's rows, and those of a detached run would lose their places.
@@ -109,7 +115,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       await ledger.note({ createdAt, config, bases, starts, partial: more.specs && true, ...NOT_ENDED });
       if (asksToApply) await ledger.note({ branches: await branchesOf(Object.keys(bases)) });
       if (origin) await keepOrigin(ledger, origin);
-      for (const list of ["ended", "cancelled"] as const) await backend.store.replace(id, list, []);
+      for (const list of ["ended", "cancelled", "woken"] as const) await backend.store.replace(id, list, []);
       const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
       return coordinate({ ...more, chosen, services, backend, ledger, lock, record, summary });
     } catch (error) {
@@ -166,7 +172,11 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     return { earlier, here: !backend.remote || earlier.host === hostname() };
   }
 
-  async function retry(id: string, input: BatchRunOptions & RowChoice = {}): Promise<BatchRun> {
+  async function retry(
+    id: string,
+    input: BatchRunOptions & RowChoice = {},
+    startsOnly?: Set<string>,
+  ): Promise<BatchRun> {
     const { detach = false, only, except, ...options } = parseRetry(input);
     const { earlier, here } = await storedConfig(id);
     if (!here && options.apply) throw new UsageError(`--apply works only on ${earlier.host}, which has the workspace.`);
@@ -184,7 +194,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
         await check(row).catch((error) => Promise.reject(new UsageError(error.message)));
     }
     const choose = only || except ? (ledger: Ledger) => chooseToRetry(ledger, { only, except }) : undefined;
-    const run = { action: "run", specs: undefined, loadWorkspaceProject, detach } as const;
+    const run = { action: "run", specs: undefined, loadWorkspaceProject, detach, startsOnly } as const;
     return begin(id, config, { ...run, choose, asksToApply: options.apply });
   }
 
@@ -199,6 +209,16 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     return begin(id, config, { ...run, choose, asksToApply: true });
   }
 
+  async function runAnswered(id: string, row: StoredRow): Promise<BatchRun> {
+    const { earlier, here } = await storedConfig(id);
+    if (row.onto !== undefined && !earlier.apply) return changeWorkspace("apply", id, { only: [row.id] });
+    // A run here would drop the wish to apply, and could make no branch.
+    if (!here && (earlier.apply || earlier.branch !== undefined)) {
+      throw new UsageError(`The batch delivers its work on ${earlier.host}. There, run: troupe batch retry ${id}`);
+    }
+    return retry(id, {}, await chooseToContinue(ledgerOf(id), row.id));
+  }
+
   function tracked(run: Promise<BatchRun>): Promise<BatchRun> {
     runs.add(run);
     void Promise.allSettled([run.then(({ result }) => result)]).then(() => runs.delete(run));
@@ -210,6 +230,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     retry: (id, options) => tracked(retry(id, options)),
     apply: async (id, options = {}) => tracked(changeWorkspace("apply", id, parseApply(options))),
     undo: async (id, rows = {}) => tracked(changeWorkspace("undo", id, parseChoice(rows))),
+    findRow: (taskId) => findOpenRow(backend, taskId),
+    continueRow: (ref) => continueRow(backend, ref, (row) => tracked(runAnswered(ref.batchId, row))),
 
     async preview(input, onWarning) {
       const options = parseBatch(input);
@@ -242,10 +264,9 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     },
 
     async status(id, page = {}) {
-      const { offset, limit } = parsePage(page);
-      const summary = await currentSummary(backend, id);
-      const [rows, moves] = await Promise.all([ledgerOf(id).rows("order", offset, limit), ledgerOf(id).moves()]);
-      return { ...summary, rows: rows.map((row) => Row.parse(rowAsShown(row, summary))), moves };
+      const [ledger, filter, summary] = [ledgerOf(id), parsePage(page), await currentSummary(backend, id)];
+      const [found, moves] = await Promise.all([pageOf(ledger, summary, filter), ledger.moves()]);
+      return { ...summary, ...found, moves };
     },
 
     async patch(id, rowId) {
@@ -255,7 +276,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
     },
 
     report: async (id, out) => report(backend, await currentSummary(backend, id), resolve(out)),
-    remove: (id) => removeBatch(services, backend, id),
+    reportPage: async (id) => reportPage(backend, await currentSummary(backend, id)),
+    remove: (id, options) => removeBatch(services, backend, id, options),
     fleet: async () => backend.fleet?.(),
 
     async close() {

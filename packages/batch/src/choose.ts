@@ -4,7 +4,7 @@ import { UsageError } from "@troupe/protocol";
 import type { RowChoice } from "./api.ts";
 import { groupBy } from "./group-by.ts";
 import type { Ledger } from "./ledger.ts";
-import { rowsUnder } from "./needs.ts";
+import { inNeedsOrder, rowsUnder } from "./needs.ts";
 import { jobOf } from "./plan.ts";
 import { categoryOf, hasSucceeded, landingsOf, type RowOutline } from "./row.ts";
 
@@ -79,7 +79,16 @@ export async function chooseToRetry(ledger: Ledger, choice: RowChoice): Promise<
   return ids;
 }
 
+/** A row that has had its answer, and the rows that wait for it, or for one that may get its answer meanwhile. */
+export async function chooseToContinue(ledger: Ledger, rowId: string): Promise<Set<string>> {
+  const rows = await ledger.outlines();
+  const ids = new Set([rowId]);
+  const holdsUp = (id: string) => ids.has(id) || rows.get(id)?.status === "blocked";
+  for (const { id, status, needs } of inNeedsOrder(rows)) if (status === "pending" && needs?.some(holdsUp)) ids.add(id);
+  return ids;
+}
+
 export async function chooseToCancel(ledger: Ledger, choice: RowChoice): Promise<Set<string>> {
-  const isOpen = (row: RowOutline) => ["running", "waiting"].includes(categoryOf(row));
+  const isOpen = (row: RowOutline) => row.status === "running" || categoryOf(row) === "waiting";
   return (await choose(ledger, choice, isOpen, "has ended")).ids;
 }

@@ -8,6 +8,8 @@ export type {
   BatchStatus,
   Fleet,
   RowChoice,
+  RowFilter,
+  RowRef,
 } from "./api.ts";
 export { type BatchBackend, type Dispatch, ownerOf } from "./backend.ts";
 export { openBatches } from "./batches.ts";
@@ -20,7 +22,7 @@ export { jobOf } from "./plan.ts";
 export type { BatchMove } from "./record.ts";
 export { isLive, lockBatch } from "./records.ts";
 export { patchPathOf, problemOf, verdictOf } from "./report/words.ts";
-export { categoryOf, type Row, type RowSpec } from "./row.ts";
+export { categoryOf, type Row, RowCategory, type RowSpec } from "./row.ts";
 export { Claim } from "./rows/claim.ts";
 export { type RowEnvironment, runRow } from "./rows/run-row.ts";
 export { openSqliteStore } from "./sqlite-store.ts";

@@ -45,9 +45,9 @@ export class Ledger {
     return RunState.parse(await this.#members(Object.keys(RunState.shape)));
   }
 
-  /** Stores what is too large for the batch's record. */
-  attach(name: string, value: object): Promise<void> {
-    return this.store.setFields(this.id, { [name]: JSON.stringify(value) });
+  /** Stores what is too large for the batch's record, or concerns one backend only. `undefined` deletes it. */
+  attach(name: string, value: object | undefined): Promise<void> {
+    return this.store.setFields(this.id, { [name]: JSON.stringify(value) ?? null });
   }
 
   async attachment(name: string): Promise<unknown> {
@@ -111,6 +111,21 @@ export class Ledger {
 
   async isCancelled(rowId: string): Promise<boolean> {
     return (await this.store.slice(this.id, "cancelled", 0, MAX_ROWS)).includes(keyOf(rowId));
+  }
+
+  /** Asks the process that runs the rows to run this one again. */
+  wakeRow(rowId: string): Promise<void> {
+    return this.store.append(this.id, "woken", keyOf(rowId));
+  }
+
+  async wokenRows(offset: number): Promise<string[]> {
+    return (await this.store.slice(this.id, "woken", offset, MAX_ROWS)).map((key) => z.string().parse(JSON.parse(key)));
+  }
+
+  /** The row that a task is the present try of. */
+  async rowOfTask(taskId: string): Promise<StoredRow | undefined> {
+    for await (const row of this) if (row.taskId === taskId) return row;
+    return undefined;
   }
 
   setOrder(rowIds: readonly string[]): Promise<void> {

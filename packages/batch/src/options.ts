@@ -6,6 +6,7 @@ import { RootId, UsageError } from "@troupe/protocol";
 import * as z from "zod";
 import type { ApplyOptions, BatchOptions, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchConfig } from "./record.ts";
+import { RowCategory } from "./row.ts";
 import { columnsIn } from "./template.ts";
 
 const count = z.int().positive();
@@ -40,7 +41,11 @@ const Start = Retry.extend({
 const Choice = z.strictObject({ only: z.array(text).min(1), except: z.array(text) }).partial();
 const Apply = Retry.omit({ apply: true, push: true, pr: true, detach: true }).extend(Choice.shape);
 
-const Page = z.strictObject({ offset: z.int().nonnegative().default(0), limit: z.int().nonnegative().default(100) });
+const Page = z.strictObject({
+  offset: z.int().nonnegative().default(0),
+  limit: z.int().nonnegative().default(100),
+  ...z.object({ category: RowCategory, search: z.string(), id: z.string(), triesAt: z.string() }).partial().shape,
+});
 
 export const parsePage = (page: unknown) => parsed(Page, page);
 export const parseChoice = (choice: RowChoice): RowChoice => parsed(Choice, choice);

@@ -3,6 +3,7 @@ import { type Lease, UsageError } from "@troupe/protocol";
 import { hashOf } from "@troupe/workspace";
 import type { BatchBackend } from "./backend.ts";
 import { Ledger } from "./ledger.ts";
+import { html } from "./report/html.ts";
 import { writeReports } from "./report/write.ts";
 import type { StoredRow } from "./row.ts";
 import { withTotalUsage } from "./row.ts";
@@ -46,8 +47,11 @@ export async function summaryOf(ledger: Ledger, live: boolean): Promise<BatchSum
 export const currentSummary = async (backend: BatchBackend, batchId: string): Promise<BatchSummary> =>
   summaryOf(new Ledger(backend.store, batchId), await isLive(backend, batchId));
 
-export const rowAsShown = (row: StoredRow, { status }: BatchSummary): StoredRow =>
-  withTotalUsage(row.status === "running" && status !== "running" ? { ...row, status: "interrupted" } : row);
+/** A row of a batch that was killed is still stored as running. */
+export function rowAsShown(row: StoredRow, batch: BatchSummary): StoredRow {
+  if (row.status !== "running" || batch.status === "running") return withTotalUsage(row);
+  return withTotalUsage({ ...row, status: row.waiting.length > 0 ? "blocked" : "interrupted" });
+}
 
 export async function patchOf(backend: BatchBackend, row: StoredRow): Promise<Uint8Array> {
   if (!row.changes || row.head === undefined) return new Uint8Array();
@@ -59,11 +63,14 @@ export async function patchOf(backend: BatchBackend, row: StoredRow): Promise<Ui
   return store.patch(from, head, row.prefix);
 }
 
-export function report(backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> {
-  const rows = {
-    async *[Symbol.asyncIterator]() {
-      for await (const row of new Ledger(backend.store, summary.id)) yield rowAsShown(row, summary);
-    },
-  };
-  return writeReports(out, { summary, rows, patchOf: (row) => patchOf(backend, row) });
-}
+const shownRows = (backend: BatchBackend, summary: BatchSummary): AsyncIterable<StoredRow> => ({
+  async *[Symbol.asyncIterator]() {
+    for await (const row of new Ledger(backend.store, summary.id)) yield rowAsShown(row, summary);
+  },
+});
+
+export const report = (backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> =>
+  writeReports(out, { summary, rows: shownRows(backend, summary), patchOf: (row) => patchOf(backend, row) });
+
+export const reportPage = (backend: BatchBackend, summary: BatchSummary): AsyncIterable<string> =>
+  html(summary, shownRows(backend, summary), async (row) => new TextDecoder().decode(await patchOf(backend, row)));

@@ -1,4 +1,4 @@
-import { addUsage, JsonSchema, NO_USAGE, Shipped, Status, Usage } from "@troupe/protocol";
+import { addUsage, JsonSchema, NO_USAGE, Shipped, Status, Usage, Wait } from "@troupe/protocol";
 import * as z from "zod";
 
 /** A `verify` command with its placeholders, and the cells that they name. */
@@ -30,6 +30,8 @@ export const Row = RowSpec.extend({
   /** The value that `result` spells, if the row has a schema. */
   output: z.unknown().default(null),
   error: z.string().nullable(),
+  /** What its task, or a subtask, needs a person for. */
+  waiting: z.array(Wait).default([]),
   verified: z.boolean().nullable(),
   /** Why `verify` failed. */
   verifyOutput: z.string().nullable(),
@@ -125,18 +127,31 @@ export const withTotalUsage = (row: StoredRow): StoredRow => ({
   earlier: [],
 });
 
-export type RowCategory = "succeeded" | "failed" | "running" | "waiting";
+/** A `blocked` row needs a person. A `waiting` one needs only its turn, or the batch's next run. */
+export const RowCategory = z.enum(["succeeded", "failed", "running", "blocked", "waiting"]);
+export type RowCategory = z.infer<typeof RowCategory>;
 
-export function categoryOf({ status, verified }: Pick<Row, "status" | "verified">): RowCategory {
+type Verdict = Pick<Row, "status" | "verified" | "waiting">;
+
+/** The first release stored no `waiting`, and counted a blocked row as failed. Its totals stay right this way. */
+export function categoryOf({ status, verified, waiting }: Verdict): RowCategory {
+  if (waiting.length > 0 && (status === "running" || status === "blocked")) return "blocked";
   if (status === "running") return status;
   if (status === "pending" || status === "interrupted") return "waiting";
   return status === "completed" && verified !== false ? "succeeded" : "failed";
 }
 
-export const hasSucceeded = (row: Pick<Row, "status" | "verified"> | undefined): boolean =>
-  row !== undefined && categoryOf(row) === "succeeded";
+export const hasSucceeded = (row: Verdict | undefined): boolean => row !== undefined && categoryOf(row) === "succeeded";
 
-export const PENDING = { status: "pending", error: null, verified: null, verifyOutput: null } as const;
+export const PENDING = {
+  status: "pending",
+  error: null,
+  waiting: [],
+  verified: null,
+  verifyOutput: null,
+} satisfies Partial<Row>;
+
+export const INTERRUPTED = { status: "interrupted", waiting: [] } satisfies Partial<Row>;
 
 export const newRow = (spec: RowSpec, taskId: string, base: string, earlier?: StoredRow): StoredRow => ({
   ...spec,

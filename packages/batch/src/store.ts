@@ -2,9 +2,9 @@ import type { Tally } from "./tally.ts";
 
 /**
  * `order` has the table's row ids, `ended` those of rows as they end, and `cancelled` those that this run is to leave.
- * `moves` has the statechart's transitions.
+ * `woken` has those that a person has answered during this run, and `moves` has the statechart's transitions.
  */
-export type ListName = "order" | "ended" | "cancelled" | "moves";
+export type ListName = "order" | "ended" | "cancelled" | "woken" | "moves";
 
 export interface Swap {
   key: string;

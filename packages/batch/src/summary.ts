@@ -3,8 +3,8 @@ import { type Figures, figuresOf, modelsIn, spentUsd, type Tally } from "./tally
 
 export interface BatchSummary extends Figures {
   id: string;
-  /** `paused` is for an outage. Every status but `running` can be retried. */
-  status: "running" | "completed" | "failed" | "paused" | "over_budget" | "interrupted";
+  /** `blocked` is for rows that need a person, and `paused` for an outage. Every status but `running` can be retried. */
+  status: "running" | "completed" | "failed" | "blocked" | "paused" | "over_budget" | "interrupted";
   /** Where the `batch` statechart is, as a dotted path. */
   state: string;
   error: string | null;
@@ -17,6 +17,12 @@ export interface BatchSummary extends Figures {
   timeLeftMs: number | null;
   /** Its rows are several tries at the same work, of which only one can be applied. */
   trials: boolean;
+  /** The folders that its rows are for. */
+  workspaces: string[];
+  /** Its next run ends by merging the successful rows into those folders, unless it is told not to. */
+  applies: boolean;
+  /** Its next run pushes the rows' branches. */
+  pushes: boolean;
   /** The template for its rows' branches, if they are shipped. */
   branch?: string;
   /** For rows that name a model. */
@@ -42,6 +48,9 @@ export function summariseBatch(
     error: record.error ?? (left > 0 ? record.stop?.error : undefined) ?? null,
     source: record.config.source,
     out: record.config.out,
+    workspaces: Object.keys(record.bases),
+    applies: record.config.apply,
+    pushes: Boolean(record.config.push || record.config.pr),
     branch: record.config.branch,
     trials: record.config.trials ?? false,
     ...{ counts, usage, meanMs, spentUsd: spentUsd(tally) },
@@ -58,7 +67,10 @@ export function statusOf(
   counts: Figures["counts"],
 ): BatchSummary["status"] {
   if (error) return "failed";
-  if (counts.waiting > 0 || partial) return stop?.status ?? (ranToEnd && counts.failed > 0 ? "failed" : "interrupted");
+  if (counts.waiting + counts.blocked > 0 || partial) {
+    if (stop || !ranToEnd) return stop?.status ?? "interrupted";
+    return counts.failed > 0 ? "failed" : counts.blocked > 0 ? "blocked" : "interrupted";
+  }
   // Branches are made last, so a run that was killed may have left some out.
   if (config.branch !== undefined && !ranToEnd) return "interrupted";
   if (counts.failed > 0 || (config.apply && counts.conflict > 0)) return "failed";

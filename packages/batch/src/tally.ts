@@ -55,7 +55,7 @@ export function figuresOf(tally: Tally, model?: string): Figures {
   return {
     counts: {
       ...{ total: of("total"), succeeded: of("succeeded"), failed: of("failed") },
-      ...{ running: of("running"), waiting: of("waiting") },
+      ...{ running: of("running"), blocked: of("blocked"), waiting: of("waiting") },
       ...{ applied: of("applied"), conflict: of("conflict"), unchanged: of("unchanged") },
     },
     usage: {

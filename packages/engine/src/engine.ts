@@ -21,7 +21,7 @@ import { EMPTY, Subject } from "rxjs";
 import type { EngineOptions, ResumeOptions, Run, StartOptions, Tasks } from "./api.ts";
 import { checkpoints, diff } from "./history/diff.ts";
 import { openFork } from "./history/fork.ts";
-import { gc } from "./history/gc.ts";
+import { gc, removeTask } from "./history/gc.ts";
 import { importTree } from "./history/import.ts";
 import { restore } from "./history/restore.ts";
 import { shipTask } from "./history/ship.ts";
@@ -150,6 +150,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     checkpoints: (taskId) => checkpoints(services, taskId),
     restore: (...args) => restore(services, ...args),
     ship: (...args) => shipTask(services, ...args),
+    remove: (...args) => removeTask(services, ...args),
     gc: (...args) => gc(services, ...args),
     show,
     isRunning,

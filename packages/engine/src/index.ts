@@ -23,8 +23,17 @@ export { hasMoved } from "./folders/moved.ts";
 export { patchPrefix } from "./folders/patch-prefix.ts";
 export { receiveRepository, takeRepository } from "./folders/repositories.ts";
 export { blockedIn, updateFolder } from "./folders/updates.ts";
-export type { CheckpointInfo, Diff, GcItem, GcOptions, Restored, RestoreOptions } from "./history/api.ts";
-export { GcInput } from "./history/gc.ts";
+export type {
+  CheckpointInfo,
+  Diff,
+  GcItem,
+  GcOptions,
+  Removal,
+  RemoveOptions,
+  Restored,
+  RestoreOptions,
+} from "./history/api.ts";
+export { GcInput, RemoveInput } from "./history/gc.ts";
 export { withIdleTree } from "./history/idle-tree.ts";
 export { removeTree } from "./history/remove.ts";
 export { openRepositoryOf, refuseMissingBranch, snapshotHead } from "./run/branch.ts";

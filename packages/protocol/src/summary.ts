@@ -13,6 +13,10 @@ export type Status = z.infer<typeof Status>;
 
 const CallRef = z.object({ taskId: z.string(), callId: z.string(), tool: z.string() });
 
+/** Something that only a person can settle. */
+export const Wait = CallRef.extend({ reason: z.enum(["approval", "question", "review"]), detail: z.string() });
+export type Wait = z.infer<typeof Wait>;
+
 const TaskFacts = z.object({
   id: z.string(),
   mode: z.string(),
@@ -22,7 +26,7 @@ const TaskFacts = z.object({
   error: z.string().nullable(),
   /** Of the whole subtree, like `waiting` and `declined`. */
   usage: Usage,
-  waiting: z.array(CallRef.extend({ reason: z.enum(["approval", "question", "review"]), detail: z.string() })),
+  waiting: z.array(Wait),
   declined: z.array(CallRef),
   /** The start of the task's first message. */
   title: z.string(),

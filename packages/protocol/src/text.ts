@@ -16,3 +16,11 @@ export function lastChars(text: string, limit: number): string {
 /** The start of `text`, and then `mark` if any of it was left out. */
 export const clip = (text: string, limit: number, mark = "…"): string =>
   text.length <= limit ? text : firstChars(text, limit) + mark;
+
+/** The words of a search. */
+export const wordsOf = (search: string): string[] => search.toLowerCase().split(/\s+/).filter(Boolean);
+
+export function matchesAll(text: string, words: readonly string[]): boolean {
+  const lower = text.toLowerCase();
+  return words.every((word) => lower.includes(word));
+}

@@ -11,6 +11,8 @@ export type {
   Fleet,
   Row,
   RowChoice,
+  RowFilter,
+  RowRef,
   RowSpec,
 } from "@troupe/batch";
 export type {
@@ -20,6 +22,8 @@ export type {
   GcItem,
   GcOptions,
   GivenMcpServer,
+  Removal,
+  RemoveOptions,
   Restored,
   RestoreOptions,
   ResultSchema,
@@ -49,7 +53,7 @@ export {
 } from "@troupe/protocol";
 export { defineTool, type ToolDefinition, type ToolRun, toImage } from "@troupe/tools";
 export type { Server } from "@troupe/workspace";
-export type { Runtime, RuntimeOptions } from "./api.ts";
+export type { Found, Runtime, RuntimeOptions } from "./api.ts";
 export { createRuntime } from "./create.ts";
 export type { Frame, Session, SessionOptions } from "./session/api.ts";
 export type { AgentStepOptions, Steps, WorkflowOptions, Workflows } from "./workflows/api.ts";

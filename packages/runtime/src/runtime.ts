@@ -1,6 +1,7 @@
-import { type BatchBackend, localBackend, openBatches } from "@troupe/batch";
+import { localBackend, openBatches } from "@troupe/batch";
 import { createEngine, type Engine, type Ports } from "@troupe/engine";
 import type { Runtime, RuntimeOptions } from "./api.ts";
+import { createSearch } from "./search.ts";
 import { openSessions } from "./session/index.ts";
 import { openWorkflows } from "./workflows/index.ts";
 
@@ -10,13 +11,20 @@ const attachWorkers: Ports["attachWorkers"] = async (...args) =>
 
 const workflowLoader: Ports["workflowLoader"] = async (env) => (await import("@troupe/workflows")).workflowLoader(env);
 
+export const createLocalEngine = (options: RuntimeOptions, ports: Ports = {}): Promise<Engine> =>
+  createEngine(options, { attachWorkers, workflowLoader, ...ports });
+
 export async function createLocalRuntime(options: RuntimeOptions, ports: Ports = {}): Promise<Runtime> {
-  const engine = await createEngine(options, { attachWorkers, workflowLoader, ...ports });
-  return runtimeOver(engine, localBackend(engine));
+  const engine = await createLocalEngine(options, ports);
+  return runtimeOver(engine, openBatches(engine, localBackend(engine)));
 }
 
-export function runtimeOver(engine: Engine, backend: BatchBackend, tasks = engine.tasks): Runtime {
-  const { close: closeBatches, ...batches } = openBatches(engine, backend);
+/** `engine` is this machine's. `tasks` may know others besides. */
+export function runtimeOver(
+  engine: Engine,
+  { close: closeBatches, ...batches }: ReturnType<typeof openBatches>,
+  tasks = engine.tasks,
+): Runtime {
   const closed = new AbortController();
   function close() {
     closed.abort();
@@ -24,7 +32,8 @@ export function runtimeOver(engine: Engine, backend: BatchBackend, tasks = engin
   }
   return {
     ...tasks,
-    ...openSessions(tasks, engine.services.home, closed.signal),
+    ...openSessions(tasks, batches, engine.services.home, closed.signal),
+    search: createSearch(engine.tasks),
     batches,
     workflows: openWorkflows(engine),
     close,

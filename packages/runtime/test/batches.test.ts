@@ -179,6 +179,7 @@ it("keeps a row's patch when its task is collected, and lets everything go when 
   await s.runtime.gc({ taskIds: [(await s.rows())[0].taskId], force: true });
   await openStore({ home: s.env.TROUPE_HOME, workspace: s.workspace, env: s.env }).collect({ graceMs: -2000 });
   expect(await patchOf(s, "one")).toContain("+++ b/one.txt");
-  await s.runtime.batches.remove("b");
+  expect(await s.runtime.batches.remove("b")).toEqual({ removed: false, unmerged: ["one", "two"], ignored: [] });
+  await s.runtime.batches.remove("b", { force: true });
   expect([await s.runtime.batches.list(), await s.runtime.list()]).toEqual([[], []]);
 });

@@ -45,6 +45,24 @@ async function queuedScene(script, options) {
 }
 
 describeWithRedis("a queued batch", () => {
+  it("has workers take an answered row up again, while its batch is detached", async () => {
+    let isDone = false;
+    const slow = when(() => isDone, finish());
+    const s = await queuedScene(perTurn((request) => (rowOf(request) === "asks" ? write("b.txt", "B\n") : slow())));
+    await s.worker("w1");
+    await (await s.start(["asks", "slow"], { yes: false, detach: true })).result;
+    const person = await s.connect();
+    const asking = async () => (await s.rows(person))[0];
+    const { waiting } = await until(() => asking().then((row) => row.status === "blocked" && row));
+    const { taskId, callId } = waiting[0];
+    const decide = (type) => person.openSession(taskId).decide({ taskId, callId, decision: { type } });
+    await decide("approve");
+    await expect(decide("deny")).rejects.toThrow("too late");
+    await until(async () => (await asking()).status === "completed");
+    isDone = true;
+    expect((await asking()).changes.files).toBe(1);
+  });
+
   it("pushes the commits that rows made on a worker, stacked, and without the user's uncommitted work", async () => {
     const commit = (id) => shell(`cat a.txt > ${id}.txt; git add -A; ${GIT} commit -qm ${id}`);
     const s = await queuedScene(perTurn((request) => commit(rowOf(request))));

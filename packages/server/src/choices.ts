@@ -14,6 +14,8 @@ export const Choices = z
   })
   .partial();
 
+export const Deletion = z.strictObject({ force: z.boolean(), dryRun: z.boolean() }).partial();
+
 const ATTENDED = { interactive: true, onAsk: "wait" } as const;
 
 function withoutModel(options: RunOptions): RunOptions {

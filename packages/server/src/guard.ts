@@ -4,7 +4,8 @@ import type { MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
-const isToken = (offered: string | undefined, token: string) => timingSafeEqual(digest(offered ?? ""), digest(token));
+export const isToken = (offered: string | undefined, token: string) =>
+  timingSafeEqual(digest(offered ?? ""), digest(token));
 
 /**
  * Refuses a name that another site may have pointed at this machine, and a request that another site's page made.

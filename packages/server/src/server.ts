@@ -6,11 +6,13 @@ import { getRequestListener } from "@hono/node-server";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { except } from "hono/combine";
 import type { Backend } from "./context.ts";
 import { needsToken, ownHostAndOrigin, ownNames, strictHeaders } from "./guard.ts";
 import { ASSET_TYPES, BUNDLED_ASSETS, page, readAsset } from "./page.ts";
 import { batchRoutes } from "./routes/batches.ts";
 import { projectRoutes } from "./routes/project.ts";
+import { reportRoutes } from "./routes/reports.ts";
 import { reviewRoutes } from "./routes/review.ts";
 import { taskRoutes } from "./routes/tasks.ts";
 
@@ -39,7 +41,7 @@ export interface Server {
 
 function appOf(backend: Backend, token: string, options: ServerOptions & { host: string }): Hono {
   const app = new Hono();
-  app.use(strictHeaders(options.frameAncestors ?? []));
+  app.use(except("/reports/*", strictHeaders(options.frameAncestors ?? [])));
   app.use(ownHostAndOrigin(ownNames(options.host, options.allowedHosts ?? [])));
   app.use((c, next) => {
     c.header("cache-control", "no-store");
@@ -55,9 +57,10 @@ function appOf(backend: Backend, token: string, options: ServerOptions & { host:
   );
   app.route("/api", taskRoutes(backend));
   app.route("/api", reviewRoutes(backend));
-  app.route("/api", batchRoutes(backend));
+  app.route("/api", batchRoutes(backend, token));
   app.route("/api", projectRoutes(backend));
   if (options.routes) app.route("/api", options.routes);
+  app.route("/reports", reportRoutes(backend, token));
 
   const shell = page('<link rel="stylesheet" href="app.css">', '<script type="module" src="app.js"></script>');
   app.get("/", (c) => c.html(shell));

@@ -1,8 +1,8 @@
 import type { EditableSettings } from "@troupe/project/user-settings";
 import type { ApprovalGroup, JournalEvent, Mode } from "@troupe/protocol";
-import type { BatchStatus, BatchSummary, Fleet, Frame, Restored, Row } from "@troupe/runtime";
+import type { BatchStatus, BatchSummary, Fleet, Found, Frame, Removal, Restored, Row } from "@troupe/runtime";
 
-export type { BatchSummary, EditableSettings, Fleet, Frame, Restored, Row };
+export type { BatchSummary, EditableSettings, Fleet, Found, Frame, Removal, Restored, Row };
 
 /** What an exported page holds in place of a server. */
 export interface Replay {
@@ -23,9 +23,15 @@ export interface ProjectView {
   warnings: string[];
 }
 
+export interface RowView extends Row {
+  /** Its `verify` command, with its cells in place. */
+  check?: string;
+}
+
 export interface BatchView extends BatchStatus {
-  /** Where in the table the next page starts, if there may be one. */
-  next?: number;
+  rows: RowView[];
+  /** The address of its report, which needs no token. */
+  report: string;
 }
 
 export interface PatchView {

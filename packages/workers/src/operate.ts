@@ -1,8 +1,7 @@
 import { redisUrlOf } from "@troupe/engine";
 import { type Env, loadEnv } from "@troupe/project";
 import { Broker } from "./redis/broker.ts";
-import type { WorkerInfo } from "./worker/presence.ts";
-import { listWorkers } from "./worker/presence.ts";
+import { surveyWorkers } from "./worker/presence.ts";
 
 /** A person waits for these commands, so they do not sit out an outage. */
 const PATIENCE_MS = 5000;
@@ -20,4 +19,4 @@ async function withBroker<Result>(options: RedisOptions, work: (broker: Broker) 
   return work(broker).finally(() => broker.close());
 }
 
-export const fetchWorkers = (options: RedisOptions): Promise<WorkerInfo[]> => withBroker(options, listWorkers);
+export const fetchWorkers = (options: RedisOptions) => withBroker(options, surveyWorkers);

@@ -1,7 +1,7 @@
 import { describeWithRedis, startRedis, until } from "@troupe/testkit";
 import { Queue } from "bullmq";
 import { expect, it, onTestFinished } from "vitest";
-import { listWorkers } from "../src/worker/presence.ts";
+import { announce, listWorkers, surveyWorkers } from "../src/worker/presence.ts";
 import { startWorker } from "../src/worker/worker.ts";
 import { connect } from "./connect.ts";
 
@@ -20,7 +20,7 @@ async function scene(concurrency: number) {
     done.push(name);
   };
   const kinds = ["one", "two"].map((queue) => async ({ consume }) => {
-    await consume({ queue, label: ({ name }) => `job ${name}`, process });
+    await consume({ queue, describe: ({ name }) => ({ label: `job ${name}` }), process });
     return { close: async () => {} };
   });
   const worker = await startWorker(broker, { concurrency, kinds, silentMs: 2000 });
@@ -40,6 +40,16 @@ describeWithRedis("a worker", () => {
       await until(() => done.length > before);
     }
     expect([seen.peak, new Set(done).size]).toEqual([2, 6]);
+  });
+
+  it("is listed as dead, with its last jobs, once it falls silent, and never if it signs off", async () => {
+    const { broker, worker, one } = await scene(1);
+    await one.add("first", {});
+    const busy = await until(async () => (await listWorkers(broker)).find(({ jobs }) => jobs.length > 0));
+    await announce(broker, { ...busy, id: "silent" }, 1);
+    await worker.abort();
+    await until(async () => (await listWorkers(broker)).length === 0);
+    expect((await surveyWorkers(broker)).dead).toMatchObject([{ id: "silent", jobs: [{ label: "job first" }] }]);
   });
 
   it("shows what it does, and drains: it finishes that, takes nothing new, and leaves", async () => {

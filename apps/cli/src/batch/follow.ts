@@ -7,9 +7,9 @@ import { EXIT_CODES } from "../exit-codes.ts";
 import { printJson } from "../options.ts";
 import { interruptibly } from "../run/signals.ts";
 import { Screen } from "../view/screen.ts";
-import { oneLine, plain, table } from "../view/text.ts";
+import { commandLine, oneLine, plain, table } from "../view/text.ts";
 import type { SiteFlags } from "./options.ts";
-import { nextStep, progressBar, progressText, rowLine, summaryLines, unmergedLines } from "./view.ts";
+import { answerLine, nextStep, progressBar, progressText, rowLine, summaryLines, unmergedLines } from "./view.ts";
 
 const PAGE_ROWS = 1000;
 const MOST_NAMED = 20;
@@ -32,6 +32,7 @@ const DOING = {
 function progressOn({ stderr }: Cli): { event(event: BatchEvent): void; close(): void } {
   let summary: BatchSummary | undefined;
   let doing: string | undefined;
+  let toldOfBlocked = false;
   let loggedAt = performance.now();
   const screen = new Screen(stderr, (spinner) => [
     [spinner, summary && progressBar(summary, stderr.paint), summary && progressText(summary), doing && `(${doing})`]
@@ -43,7 +44,15 @@ function progressOn({ stderr }: Cli): { event(event: BatchEvent): void; close():
       if (event.type === "warning") screen.print(stderr.paint("yellow", `warning: ${plain(event.message)}`));
       if (event.type === "row.ended") screen.print(rowLine(event.row, stderr.paint));
       if (event.type === "batch.moved") doing = byTag(DOING, event);
-      if (event.type === "batch.progress") summary = event.summary;
+      if (event.type === "batch.progress") {
+        if (event.summary.counts.blocked > 0 && !toldOfBlocked) {
+          screen.print(
+            `A row needs you. See which, and how to answer: ${commandLine("batch", "status", event.summary.id)}`,
+          );
+          toldOfBlocked = true;
+        }
+        summary = event.summary;
+      }
       if (summary && !stderr.redraws && performance.now() - loggedAt > LOG_EVERY_MS) {
         screen.print(progressText(summary));
         loggedAt = performance.now();
@@ -74,6 +83,13 @@ async function aftermath(cli: Cli, { id, counts, out }: BatchSummary) {
     .flatMap((row) => unmergedLines(row, out));
   if (unmerged.length > MOST_NAMED) lines.push(`The report names ${unmerged.length - MOST_NAMED} more.`);
   return { lines, statuses };
+}
+
+/** The commands that settle what the first few blocked rows wait for. */
+export async function answerLines(cli: Cli, { id, counts }: BatchSummary, redis?: string): Promise<string[]> {
+  if (counts.blocked === 0) return [];
+  const { rows } = await (await cli.runtime()).batches.status(id, { category: "blocked", limit: MOST_NAMED });
+  return rows.flatMap((row) => answerLine(row, redis));
 }
 
 /** Where the rows' work is. */
@@ -119,6 +135,7 @@ export function followBatch(cli: Cli, start: () => Promise<BatchRun>, flags: Sit
       ...lines,
       ...summaryLines(summary, cli.stdout.paint),
       ...(detached ? [] : [`Report: ${plain(join(summary.out, "report.html"))}`]),
+      ...(await answerLines(cli, summary, redis)),
       ...nextStep(summary, statuses, redis),
     ]);
   });

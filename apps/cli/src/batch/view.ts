@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { categoryOf, commandOf, patchPathOf, problemOf, verdictOf } from "@troupe/batch";
-import type { BatchSummary, Row, RowSpec } from "@troupe/runtime";
+import type { BatchSummary, Removal, Row, RowSpec } from "@troupe/runtime";
 import type { Paint, Style, Surface } from "../output.ts";
 import { age, cost, dollars, duration, statusLabel, tokens } from "../view/figures.ts";
 import { clip, commandLine, count, oneLine, plain, table, withHeader } from "../view/text.ts";
@@ -12,6 +12,7 @@ const MARKS: Record<ReturnType<typeof categoryOf>, [mark: string, style: Style]>
   succeeded: ["✓", "green"],
   failed: ["✗", "red"],
   running: ["●", "cyan"],
+  blocked: ["?", "yellow"],
   waiting: ["·", "dim"],
 };
 
@@ -41,7 +42,8 @@ export function rowLine(row: Row, paint: Paint): string {
 export function progressText({ counts, usage, timeLeftMs }: BatchSummary): string {
   const left = timeLeftMs === null ? [] : [`${duration(timeLeftMs)} left`];
   const done = `${counts.succeeded + counts.failed}/${counts.total} done`;
-  return [done, `${counts.failed} failed`, `${counts.running} running`, cost(usage), ...left].join(" · ");
+  const blocked = counts.blocked > 0 ? [`${counts.blocked} blocked`] : [];
+  return [done, `${counts.failed} failed`, ...blocked, `${counts.running} running`, cost(usage), ...left].join(" · ");
 }
 
 export function progressBar({ counts: { total, succeeded, failed } }: BatchSummary, paint: Paint): string {
@@ -118,6 +120,7 @@ export function summaryLines(summary: BatchSummary, paint: Paint): string[] {
   const { counts, usage, error } = summary;
   const others = Object.entries({
     failed: counts.failed,
+    blocked: counts.blocked,
     running: counts.running,
     "not finished": counts.waiting,
     merged: counts.applied,
@@ -142,11 +145,34 @@ export function unmergedLines(row: Row, out: string): string[] {
   ];
 }
 
-/** `failures` are the statuses of the rows that failed. A URL with a password is not repeated. */
+export function keptLines(id: string, { unmerged, ignored }: Removal): string[] {
+  const first = (names: string[]) => clip(oneLine(names.join(", ")), PROBLEM_CHARS);
+  return [
+    ...(unmerged.length > 0 ? [`The work of ${count(unmerged.length, "row")} was not merged: ${first(unmerged)}`] : []),
+    ...(ignored.length > 0 ? [`It keeps ignored files that were not delivered: ${first(ignored)}`] : []),
+    `Kept ${id}. To remove it all the same, add --force.`,
+  ];
+}
+
+/** A URL with a password is not repeated. */
+const redisWords = (redis: string | undefined): string[] =>
+  redis === undefined ? [] : ["--redis", redis.includes("@") ? "URL" : redis];
+
+export function answerLine({ id, waiting }: Row, redis?: string): string[] {
+  return waiting.slice(0, 1).map(({ taskId, callId, reason }) => {
+    const call = waiting.length > 1 ? [callId] : [];
+    const words =
+      reason === "question"
+        ? ["answer", taskId, "TEXT", ...call.flatMap((one) => ["--call", one])]
+        : ["approve", taskId, ...call];
+    return `Row ${oneLine(JSON.stringify(id))} needs you: ${commandLine(...words, ...redisWords(redis))}`;
+  });
+}
+
+/** `failures` are the statuses of the rows that failed. */
 export function nextStep(summary: BatchSummary, failures: ReadonlySet<Row["status"]>, redis?: string): string[] {
   const { id, status, counts, trials } = summary;
-  const more = redis === undefined ? [] : ["--redis", redis.includes("@") ? "URL" : redis];
-  const command = (...words: string[]) => commandLine("batch", ...words, ...more);
+  const command = (...words: string[]) => commandLine("batch", ...words, ...redisWords(redis));
   if (status === "running") return [`Follow it with: ${command("status", id)}`];
   if (status === "over_budget") return [`Go on with a larger budget: ${command("retry", id)} --batch-max-cost USD`];
   if (counts.succeeded === counts.total) {
@@ -157,7 +183,7 @@ export function nextStep(summary: BatchSummary, failures: ReadonlySet<Row["statu
   }
   return [
     `Run the rows that have not succeeded: ${command("retry", id)}`,
-    ...(failures.has("blocked") ? ["Blocked rows need --yes, --allow or --on-ask decline to go on."] : []),
+    ...(counts.blocked > 0 ? ["To settle what all blocked rows ask, add --yes, --allow or --on-ask decline."] : []),
     ...(failures.has("over_budget") ? ["Rows that are over budget need a larger --max-… to go on."] : []),
   ];
 }

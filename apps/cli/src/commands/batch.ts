@@ -1,7 +1,7 @@
 import { UsageError } from "@troupe/protocol";
 import type { RowChoice } from "@troupe/runtime";
 import type { Command } from "commander";
-import { followBatch } from "../batch/follow.ts";
+import { answerLines, followBatch } from "../batch/follow.ts";
 import {
   addBatchOptions,
   addChoiceOptions,
@@ -13,13 +13,14 @@ import {
   startOptionsOf,
 } from "../batch/options.ts";
 import { printPredictions, type TryFlags } from "../batch/predictions.ts";
-import { batchTable, previewTable, rowTable, summaryLines } from "../batch/view.ts";
+import { batchTable, keptLines, previewTable, rowTable, summaryLines } from "../batch/view.ts";
 import type { Cli } from "../cli.ts";
+import { EXIT_CODES } from "../exit-codes.ts";
 import { type FormatFlags, formatOption, printJson, redisOption } from "../options.ts";
 import { nonEmpty, wholeNumber } from "../parsers.ts";
 import { count, exampleHelp } from "../view/text.ts";
 
-type StatusFlags = SiteFlags & { offset?: number; limit?: number; out?: string };
+type StatusFlags = SiteFlags & { offset?: number; limit?: number; search?: string; out?: string };
 
 export function define(command: Command, cli: Cli): void {
   const { stdout, stderr } = cli;
@@ -63,6 +64,7 @@ export function define(command: Command, cli: Cli): void {
   subcommand("status <id>", "Show a batch and its rows", "status nightly --out results")
     .option("--offset <n>", "rows to skip", wholeNumber(0))
     .option("--limit <n>", "rows to show (default: 100)", wholeNumber(0))
+    .option("--search <words>", "only the rows with these words in their id, prompt, result or problem")
     .option("--out <dir>", "also write the results and reports, as they stand", nonEmpty)
     .addOption(where())
     .addOption(formatOption())
@@ -70,9 +72,17 @@ export function define(command: Command, cli: Cli): void {
       const status = await (await batches()).status(id, page);
       if (out) await (await batches()).report(id, out);
       if (outputFormat !== "text") return printJson(stdout, outputFormat, status);
-      const shown = (page.offset ?? 0) + status.rows.length;
-      const more = shown < status.counts.total ? [`… and ${status.counts.total - shown} more: --offset ${shown}`] : [];
-      stdout.lines([...rowTable(status.rows, stdout), ...more, "", ...summaryLines(status, stdout.paint)]);
+      const more = status.next === undefined ? [] : [`… and more: --offset ${status.next}`];
+      stdout.lines([
+        ...rowTable(status.rows, stdout),
+        ...more,
+        "",
+        ...summaryLines(status, stdout.paint),
+        ...(await answerLines(cli, status, redis)),
+      ]);
+      if (status.status === "running" && (await (await batches()).fleet())?.workers.length === 0) {
+        cli.warn('No worker is alive. Start one with "troupe worker".');
+      }
     });
 
   subcommand("predictions <id>", "Print the rows' patches as SWE-bench predictions", "predictions lite > lite.jsonl")
@@ -90,11 +100,14 @@ export function define(command: Command, cli: Cli): void {
       stdout.line(`Asked ${only || except ? "those rows of " : ""}${id} to stop.`);
     });
 
-  subcommand("remove <id>", "Remove a batch and its rows' tasks, with any work that was not merged", "remove nightly")
+  subcommand("remove <id>", "Remove a batch and its rows' tasks", "remove nightly")
+    .option("--force", "remove it even if some work was never merged")
     .addOption(where())
-    .action(async (id: string) => {
-      await (await batches()).remove(id);
-      stdout.line(`Removed ${id}.`);
+    .action(async (id: string, { force }: { force?: boolean }) => {
+      const removal = await (await batches()).remove(id, { force });
+      if (removal.removed) return stdout.line(`Removed ${id}.`);
+      stderr.lines(keptLines(id, removal));
+      cli.exitCode = EXIT_CODES.failed;
     });
 
   const retry = subcommand(

@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
-import { decide } from "../tasks.ts";
+import { type DecisionFlags, decide } from "../decide.ts";
+import { rowsOption } from "../options.ts";
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -10,7 +11,8 @@ export function define(command: Command, cli: Cli): void {
       "--reason <text>",
       "tell the model why, or what to do instead; reviewed work goes back with it, and without is discarded",
     )
-    .action((id: string, callId: string | undefined, { reason }: { reason?: string }) =>
-      decide(cli, id, callId, { type: "deny", reason }),
+    .addOption(rowsOption())
+    .action((id: string, call: string | undefined, { reason, redis }: DecisionFlags & { reason?: string }) =>
+      decide(cli, id, { call, redis }, { type: "deny", reason }),
     );
 }

@@ -1,20 +1,21 @@
-const TONES = { succeeded: "done", failed: "failed", running: "model" } as const;
-export type RowCategory = keyof typeof TONES | "waiting";
+const TONES = { succeeded: "done", failed: "failed", blocked: "person", running: "model" } as const;
 
 export const REFRESH_MS = 1000;
 
-export const Progress = ({ counts }: { counts: Record<keyof typeof TONES | "total", number> }) => (
+type Counts = Record<"succeeded" | "failed" | "running" | "total", number> & { blocked?: number };
+
+export const Progress = ({ counts }: { counts: Counts }) => (
   <span
     className="progress"
     role="progressbar"
     aria-valuenow={counts.succeeded + counts.failed}
     aria-valuemax={counts.total}
   >
-    {(["succeeded", "failed", "running"] as const).map((category) => (
+    {(["succeeded", "failed", "blocked", "running"] as const).map((category) => (
       <span
         key={category}
         data-tone={TONES[category]}
-        style={{ width: `${(100 * counts[category]) / (counts.total || 1)}%` }}
+        style={{ width: `${(100 * (counts[category] ?? 0)) / (counts.total || 1)}%` }}
       />
     ))}
   </span>

@@ -1,10 +1,10 @@
 import { firstChars } from "@troupe/protocol";
-import type { BatchView, Row } from "@troupe/server";
+import type { BatchView, Row, RowView as ShownRow } from "@troupe/server";
 import { duration } from "@troupe/view";
 import { useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
-import { useResource } from "../hooks.ts";
+import { changeQuery, useQuery, useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
 import { DiffSize } from "../parts/diff.tsx";
@@ -14,11 +14,13 @@ import { Patch } from "../parts/patch.tsx";
 import { Banner, Loaded } from "../parts/states.tsx";
 import { costOf, Status } from "../parts/status.tsx";
 import { Compare } from "../review/compare.tsx";
+import { Retry } from "./retry.tsx";
+import { RowInbox } from "./row-inbox.tsx";
 
 export type Action = "apply" | "undo" | "retry" | "cancel";
 
 /** Acts on these rows, or without any on the whole batch. */
-export type Act = (action: Action, only?: string[]) => Promise<unknown>;
+export type Act = (action: Exclude<Action, "retry">, only?: string[]) => Promise<unknown>;
 
 const hasSucceeded = ({ status, verified }: Row): boolean => status === "completed" && verified !== false;
 const isApplicable = (row: Row): boolean => hasSucceeded(row) && row.changes !== null && row.merge !== "applied";
@@ -33,8 +35,9 @@ export function actionOn(row: Row, batch: BatchView): Action | undefined {
   return hasSucceeded(row) ? undefined : "retry";
 }
 
-function Verdict({ row: { status, verified, merge } }: { row: Row }) {
+function Verdict({ row: { status, verified, merge, waiting } }: { row: Row }) {
   const { t } = useApp();
+  if (waiting.length > 0) return <Status status="blocked" label={t.batch.filters.blocked} />;
   if (status !== "completed") return <Status status={status} />;
   if (verified === false) return <Status status="failed" label={t.batch.failedVerify} />;
   if (merge === "conflict") return <Status status="blocked" label={t.batch.conflict} />;
@@ -42,6 +45,9 @@ function Verdict({ row: { status, verified, merge } }: { row: Row }) {
     <Status status={status} label={merge === "applied" ? t.batch.applied : verified ? t.batch.verified : undefined} />
   );
 }
+
+/** A path wraps after its slashes. */
+const breakable = (id: string) => id.split(/(?<=\/)/).flatMap((part, at) => [part, <wbr key={at} />]);
 
 const Figures = ({ row }: { row: Row }) => (
   <>
@@ -54,13 +60,13 @@ const Figures = ({ row }: { row: Row }) => (
 
 interface Props {
   batch: BatchView;
-  row: Row;
+  row: ShownRow;
   act: Act;
 }
 
 function Tries({ batch, row, act, onClose }: Props & { onClose(): void }) {
   const { t, api } = useApp();
-  const route = path`batches/${batch.id}/tries?id=${row.id}&model=${row.model ?? ""}`;
+  const route = path`batches/${batch.id}/tries?row=${row.id}`;
   const candidateOf = (one: Row) => ({
     id: one.id,
     facts: (
@@ -86,27 +92,41 @@ function Tries({ batch, row, act, onClose }: Props & { onClose(): void }) {
   );
 }
 
-export function RowView({ batch, row, act }: Props) {
+export function RowView({ batch, row, act, onChanged }: Props & { onChanged(): void }) {
   const { t, attempt } = useApp();
   const [comparing, setComparing] = useState(false);
   const action = actionOn(row, batch);
   const patch = patchRoute(batch.id, row);
+  const { open, row: linked } = useQuery();
+  const [startsOpen] = useState(row.id === (open ?? linked));
+  const waits = row.waiting.length > 0;
   const started = row.status !== "pending";
   const summary = (
     <>
       <span className="what">
-        <strong>{row.id}</strong>
+        <strong className="id">{breakable(row.id)}</strong>
         <small>{firstChars(row.prompt, 200)}</small>
       </span>
       <Figures row={row} />
     </>
   );
   return (
-    <Fold className="batch-row" summary={summary}>
+    <Fold
+      className="batch-row"
+      summary={summary}
+      open={startsOpen}
+      onToggle={(isOpen) => changeQuery({ open: isOpen ? row.id : "" })}
+    >
       <div className="sheet">
         <p className="message verbatim">{row.prompt}</p>
         {row.result && <Markdown text={row.result} />}
-        {row.error && <Banner failed>{row.error}</Banner>}
+        {waits && <RowInbox batch={batch} row={row} />}
+        {row.error && !waits && <Banner failed>{row.error}</Banner>}
+        {row.check && (
+          <p className="check-command" data-tone={row.verified === false ? "failed" : undefined}>
+            {row.verified === false ? t.batch.failedCheck : t.batch.check} <code>{row.check}</code>
+          </p>
+        )}
         {row.verifyOutput && <pre>{row.verifyOutput}</pre>}
         {row.conflicts.length > 0 && <Banner>{t.batch.conflicts(row.conflicts.join(", "))}</Banner>}
         {patch && <Patch key={row.taskId} route={patch} />}
@@ -117,7 +137,8 @@ export function RowView({ batch, row, act }: Props) {
             </a>
           )}
           {batch.trials && <Button onClick={() => setComparing(true)}>{t.batch.compare}</Button>}
-          {action && (
+          {action === "retry" && <Retry batch={batch} rowId={row.id} onStarted={onChanged} />}
+          {action && action !== "retry" && (
             <Button key={action} ref={clickGuard} onClick={() => attempt(() => act(action, [row.id]))}>
               {t.batch.row[action]}
             </Button>

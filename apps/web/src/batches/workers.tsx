@@ -1,5 +1,6 @@
 import type { BatchSummary, Fleet } from "@troupe/server";
 import { duration } from "@troupe/view";
+import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Empty, Loaded } from "../parts/states.tsx";
@@ -9,39 +10,51 @@ import { REFRESH_MS } from "./progress.tsx";
 
 const sum = (numbers: readonly number[]) => numbers.reduce((total, n) => total + n, 0);
 
-function Worker({ worker }: { worker: Fleet["workers"][number] }) {
+type Seen = Fleet["workers"][number] & { seenAt?: number };
+
+function linkOf({ row, taskId }: Seen["jobs"][number]): string | undefined {
+  if (row) return path`#/batches/${row.batchId}?row=${row.rowId}`;
+  return taskId && path`#/tasks/${taskId}`;
+}
+
+function stateOf({ seenAt, draining, jobs }: Seen) {
+  if (seenAt !== undefined) return ["failed", "dead"] as const;
+  if (draining) return ["paused", "draining"] as const;
+  return jobs.length > 0 ? (["running", "busy"] as const) : (["pending", "idle"] as const);
+}
+
+function Worker({ worker }: { worker: Seen }) {
   const { t } = useApp();
-  const { id, host, pid, startedAt, concurrency, draining, jobs } = worker;
-  const [status, label] = draining
-    ? (["paused", t.workers.draining] as const)
-    : jobs.length > 0
-      ? (["running", t.workers.busy] as const)
-      : (["pending", t.workers.idle] as const);
+  const { id, host, pid, startedAt, concurrency, jobs, seenAt } = worker;
+  const [status, state] = stateOf(worker);
   return (
-    <div className="worker">
+    <div className="worker" data-dead={seenAt !== undefined}>
       <div className="list-row">
         <span className="what">
-          <strong>{id}</strong>
+          <strong className="id">{id}</strong>
           <small>
-            {host} · pid {pid} · <Ago at={startedAt} />
+            {host} · pid {pid} · {seenAt === undefined ? t.workers.started : t.workers.lastSeen}{" "}
+            <Ago at={seenAt ?? startedAt} />
           </small>
         </span>
-        <Status status={status} label={label} />
+        <Status status={status} label={t.workers[state]} />
         <span className="number">
           {jobs.length} / {concurrency}
         </span>
       </div>
       {jobs.map((job) => (
         <p key={`${job.label} ${job.startedAt}`}>
-          <span className="subject code">{job.label}</span>
-          <time>{duration(Math.max(Date.now() - job.startedAt, 0))}</time>
+          <a className="code" href={linkOf(job)}>
+            {job.label}
+          </a>
+          <time>{duration(Math.max((seenAt ?? Date.now()) - job.startedAt, 0))}</time>
         </p>
       ))}
     </div>
   );
 }
 
-function FleetView({ fleet: { address, workers, queuedRows } }: { fleet: Fleet }) {
+function FleetView({ fleet: { address, workers, dead, queuedRows } }: { fleet: Fleet }) {
   const { t, api } = useApp();
   const { data: batches = [] } = useResource<BatchSummary[]>(api, "batches", REFRESH_MS);
   const waiting = sum(batches.filter(({ status }) => status === "running").map(({ counts }) => counts.waiting));
@@ -65,6 +78,17 @@ function FleetView({ fleet: { address, workers, queuedRows } }: { fleet: Fleet }
           </Empty>
         )}
       </div>
+      {dead.length > 0 && (
+        <section>
+          <h2>{t.workers.died}</h2>
+          <small>{t.workers.diedHint}</small>
+          <div className="card">
+            {dead.map((worker) => (
+              <Worker key={worker.id} worker={worker} />
+            ))}
+          </div>
+        </section>
+      )}
     </>
   );
 }

@@ -1,24 +1,18 @@
-import type { Summary } from "@troupe/protocol";
+import type { Found } from "@troupe/server";
 import { flatten } from "@troupe/view";
-import { useState } from "react";
+import { path } from "../api.ts";
 import { useApp } from "../context.ts";
+import { changeQuery, useLatest, useQuery, useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
-import { Icon } from "../parts/icon.tsx";
-import { Empty } from "../parts/states.tsx";
+import { Delete } from "../parts/delete.tsx";
+import { Search } from "../parts/search.tsx";
+import { Empty, Loaded } from "../parts/states.tsx";
 import { Ago, costOf, Status, tokensOf } from "../parts/status.tsx";
 
 const PAGE = 50;
-const SEARCHED = ["id", "title", "result", "error", "mode", "model"] as const;
+const REFRESH_MS = 2000;
 
-/** A tree matches if each word is somewhere in it, a subtask included. */
-function matches(root: Summary, words: readonly string[]): boolean {
-  if (words.length === 0) return true;
-  const facts = flatten(root).flatMap((task) => SEARCHED.map((field) => task[field]));
-  const text = [root.status, root.workspace, ...facts].join("\n").toLowerCase();
-  return words.every((word) => text.includes(word));
-}
-
-function HistoryRow({ task }: { task: Summary }) {
+function HistoryRow({ task, onDeleted }: { task: Found; onDeleted(): void }) {
   const { t } = useApp();
   const subtasks = flatten(task).length - 1;
   const facts = [
@@ -30,59 +24,62 @@ function HistoryRow({ task }: { task: Summary }) {
   ];
   const waits = task.waiting.length;
   return (
-    <a className="list-row" href={`#/tasks/${task.id}`}>
-      <span className="what">
-        <strong>{task.title}</strong>
-        <small>{facts.filter(Boolean).join(" · ")}</small>
-      </span>
-      {waits > 0 ? <Status status="blocked" label={t.task.needsYou(waits)} /> : <Status status={task.status} />}
-      <span className="number wide">{tokensOf(task.usage)}</span>
-      <span className="number wide">{costOf(task.usage)}</span>
-      <span className="number wide">
-        <Ago at={task.updatedAt} />
-      </span>
-    </a>
+    <div className="deletable">
+      <a className="list-row" href={`#/tasks/${task.id}`}>
+        <span className="what">
+          <strong>{task.title}</strong>
+          {task.excerpt && <q>{task.excerpt}</q>}
+          <small>{facts.filter(Boolean).join(" · ")}</small>
+        </span>
+        {waits > 0 ? <Status status="blocked" label={t.task.needsYou(waits)} /> : <Status status={task.status} />}
+        <span className="number wide">{tokensOf(task.usage)}</span>
+        <span className="number wide">{costOf(task.usage)}</span>
+        <span className="number wide">
+          <Ago at={task.updatedAt} />
+        </span>
+      </a>
+      <Delete kind="tasks" id={task.id} name={task.title} disabled={task.status === "running"} onDeleted={onDeleted} />
+    </div>
   );
 }
 
-export function History({ tasks }: { tasks: Summary[] }) {
-  const { t } = useApp();
-  const [query, setQuery] = useState("");
-  const [most, setMost] = useState(PAGE);
-  if (tasks.length === 0) {
-    return (
+export function History() {
+  const { t, api } = useApp();
+  const { search = "", shown } = useQuery();
+  const most = Math.max(Number(shown) || 0, PAGE);
+  const tasks = useResource<Found[]>(api, search ? path`tasks?search=${search}` : "tasks", REFRESH_MS);
+  const latest = useLatest(tasks);
+  if (!search && tasks.data?.length === 0) {
+    const none = (
       <Empty title={t.home.none}>
         <p>{t.home.noneHint}</p>
         <code>troupe demo --ui</code>
       </Empty>
     );
+    return <Loaded from={tasks}>{() => none}</Loaded>;
   }
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const found = tasks.filter((task) => matches(task, words));
-  return (
-    <section>
-      <div className="section-head">
-        <h2>{t.home.history}</h2>
-        <label className="search">
-          <Icon name="search" />
-          <input
-            type="search"
-            aria-label={t.home.search}
-            placeholder={t.home.search}
-            value={query}
-            onChange={({ target }) => setQuery(target.value)}
-          />
-        </label>
-      </div>
+  const list = (found: Found[]) => (
+    <>
       <div className="card">
         {found.slice(0, most).map((task) => (
-          <HistoryRow key={task.id} task={task} />
+          <HistoryRow key={task.id} task={task} onDeleted={tasks.reload} />
         ))}
         {found.length === 0 && <Empty title={t.home.noMatch} />}
       </div>
       {found.length > most && (
-        <Button onClick={() => setMost(most + PAGE)}>{t.showMore(Math.min(found.length - most, PAGE))}</Button>
+        <Button onClick={() => changeQuery({ shown: `${most + PAGE}` })}>
+          {t.showMore(Math.min(found.length - most, PAGE))}
+        </Button>
       )}
+    </>
+  );
+  return (
+    <section>
+      <div className="section-head">
+        <h2>{t.home.history}</h2>
+        <Search label={t.home.search} value={search} onSearch={(words) => changeQuery({ search: words, shown: "" })} />
+      </div>
+      <Loaded from={{ ...tasks, data: latest }}>{list}</Loaded>
     </section>
   );
 }

@@ -1,14 +1,13 @@
-import type { ApprovalGroup, Image, Summary } from "@troupe/protocol";
+import type { ApprovalGroup, Image } from "@troupe/protocol";
 import { useState } from "react";
+import { FleetNotice } from "../batches/fleet-notice.tsx";
 import { Allow, type ModelChosen, ModelPicker } from "../compose/choices.tsx";
 import { Composer } from "../compose/composer.tsx";
 import { useApp } from "../context.ts";
-import { navigate, useResource } from "../hooks.ts";
-import { Banner, Loaded } from "../parts/states.tsx";
+import { navigate } from "../hooks.ts";
+import { Banner } from "../parts/states.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import { History } from "./history.tsx";
-
-const REFRESH_MS = 2000;
 
 function NewTask() {
   const { t, api, project } = useApp();
@@ -53,6 +52,7 @@ function NewTask() {
       {project && !project.defaults.provider && !model.provider && !model.profile && (
         <Banner>{t.home.noProvider}</Banner>
       )}
+      <FleetNotice />
       {project?.warnings.map((warning) => (
         <Banner key={warning}>{warning}</Banner>
       ))}
@@ -61,14 +61,12 @@ function NewTask() {
 }
 
 export function Home() {
-  const { api } = useApp();
-  const tasks = useResource<Summary[]>(api, "tasks", REFRESH_MS);
   return (
     <>
       <TopBar section="tasks" />
       <main className="page">
         <NewTask />
-        <Loaded from={tasks}>{(all) => <History tasks={all} />}</Loaded>
+        <History />
       </main>
     </>
   );

@@ -55,8 +55,7 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
   const decide = (decision: Decision) =>
     attempt(async () => {
       const { notResumed } = await steering.decide(taskId, call.id, decision);
-      const isRow = scene.tree.tasks.get(scene.tree.rootId)?.isolation !== undefined;
-      if (notResumed) setDelay({ ask, note: isRow ? t.ask.recordedForBatch : t.ask.recorded(notResumed) });
+      if (notResumed) setDelay({ ask, note: t.ask.recorded(notResumed) });
     });
   const deny = () => decide({ type: "deny", reason: text.trim() || undefined });
   const answer = (said: string) => said.trim() && decide({ type: "answer", text: said });

@@ -17,7 +17,11 @@ const time = (ms: number | null): string => (ms ? duration(ms) : "–");
 const percent = (part: number, whole: number): string => (whole > 0 ? `${Math.round((100 * part) / whole)}%` : "–");
 
 /** One page with no script, which loads nothing. */
-export async function* html(summary: BatchSummary, rows: AsyncIterable<Row>, patchOf: (row: Row) => Promise<string>) {
+export async function* html<Stored extends Row>(
+  summary: BatchSummary,
+  rows: AsyncIterable<Stored>,
+  patchOf: (row: Stored) => Promise<string>,
+) {
   const room = Math.min(Math.max(PAGE_CHARS / 4 / summary.counts.total, SECTION_CHARS.least), SECTION_CHARS.most);
   yield markup`<!doctype html>
 <html lang="en">
@@ -39,8 +43,14 @@ ${summary.models.length > 0 && modelTable(summary)}
 function overview({ id, status, source, createdAt, counts, usage, meanMs, error }: BatchSummary): Markup {
   const tone = status === "completed" ? "succeeded" : status === "failed" ? status : "waiting";
   const unfinished = counts.waiting + counts.running;
-  const shares = Object.entries({ succeeded: counts.succeeded, failed: counts.failed, waiting: unfinished });
+  const shares = Object.entries({
+    succeeded: counts.succeeded,
+    failed: counts.failed,
+    blocked: counts.blocked,
+    waiting: unfinished,
+  });
   const ifAny = Object.entries({
+    "Need a person": counts.blocked,
     Unfinished: unfinished,
     Merged: counts.applied,
     "In conflict": counts.conflict,

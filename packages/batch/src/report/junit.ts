@@ -10,7 +10,7 @@ export async function* junit({ id, counts, meanMs }: BatchSummary, rows: AsyncIt
   const totals = markup`name="${id}" tests="${counts.total}" failures="${counts.failed + counts.conflict}" errors="0"`;
   yield markup`<?xml version="1.0" encoding="UTF-8"?>
 <testsuites ${totals} time="${time}">
-  <testsuite ${totals} skipped="${counts.waiting + counts.running}" time="${time}">\n`.text;
+  <testsuite ${totals} skipped="${counts.waiting + counts.running + counts.blocked}" time="${time}">\n`.text;
   for await (const row of rows) {
     const classname = row.model ? `${id}.${row.model}` : id;
     const output = row.result && markup`<system-out>${row.result}</system-out>`;

@@ -17,7 +17,7 @@ a { color: inherit; }
 .soft, dt, th { color: var(--soft); }
 .succeeded, .added { color: var(--good); }
 .failed, .removed { color: var(--bad); }
-.waiting, .running { color: var(--wait); }
+.waiting, .running, .blocked { color: var(--wait); }
 .bar { display: flex; gap: 2px; height: .5rem; margin: 1.25rem 0; border-radius: .25rem; overflow: hidden; }
 .bar i { background: currentColor; }
 dl { display: grid; grid-template-columns: repeat(auto-fit, minmax(8rem, 1fr)); gap: .75rem; margin: 0; }

@@ -4,7 +4,8 @@ import type { Ledger } from "../ledger.ts";
 import type { RowOutline, StoredRow } from "../row.ts";
 import { categoryOf } from "../row.ts";
 
-export const isDue = (row: RowOutline): boolean => row.listed && ["waiting", "running"].includes(categoryOf(row));
+/** A blocked row may have had its answer. If not, it blocks again without a request. */
+export const isDue = (row: RowOutline): boolean => row.listed && !["succeeded", "failed"].includes(categoryOf(row));
 
 /** The right to run a row and to write its record. A later claim ends it, so a worker that was taken for dead writes nothing. */
 export class Claim {
@@ -19,7 +20,7 @@ export class Claim {
 
   /** Gives nothing if the row needs no work. */
   static async take(ledger: Ledger, rowId: string): Promise<Claim | undefined> {
-    const turn = { status: "running", error: null, claim: randomUUID() } as const;
+    const turn = { status: "running", error: null, waiting: [], claim: randomUUID() } satisfies Partial<StoredRow>;
     const row = await ledger.update(rowId, (row) => (row && isDue(row) ? { ...row, ...turn } : undefined));
     return row && new Claim(ledger, row);
   }

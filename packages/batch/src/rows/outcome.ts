@@ -1,6 +1,7 @@
 import { Folders, takeRepository } from "@troupe/engine";
 import { failureOf, taskOf } from "@troupe/protocol";
 import { ownerOf } from "../backend.ts";
+import { waitsText } from "../report/words.ts";
 import { landingsOf, type StoredRow } from "../row.ts";
 import type { RowRun, TaskRun } from "./task.ts";
 
@@ -58,13 +59,12 @@ export async function judge({ claim }: RowRun, { summary, state, outage }: TaskR
     await claim.ledger.stop({ status: "paused", error: error ?? undefined });
     return { status: "interrupted", error, outage };
   }
-  const waits = waiting.map(({ tool, detail }) => `${tool}: ${detail}`).join("\n");
-  const blocked = status === "blocked" ? `It waits for a person. ${waits}` : null;
-  return { status, ended: ending !== undefined, error: error ?? blocked };
+  if (status !== "blocked") return { status, ended: ending !== undefined, error };
+  return { status, ended: false, waiting, error: error ?? waitsText(waiting) };
 }
 
 /** A row that has not resolved its conflict has still succeeded. It is only left out, and its error says why. */
 export function unresolved({ verified }: StoredRow, outcome: Partial<StoredRow>): Partial<StoredRow> {
-  const { ended = false, error = outcome.verifyOutput } = outcome;
-  return { status: "completed", verified, verifyOutput: null, ended, error: error ?? null };
+  const { ended = false, waiting = [], error = outcome.verifyOutput } = outcome;
+  return { status: "completed", verified, verifyOutput: null, ended, waiting, error: error ?? null };
 }

@@ -2,7 +2,7 @@ import { copyFolder, keepUnsaved } from "@troupe/engine";
 import { messageOf, UsageError } from "@troupe/protocol";
 import { exhaustMap, interval } from "rxjs";
 import type { Ledger } from "../ledger.ts";
-import type { StoredRow } from "../row.ts";
+import { INTERRUPTED, type StoredRow } from "../row.ts";
 import { Claim } from "./claim.ts";
 import { findStop } from "./limits.ts";
 import { buildOnNeeds, NeedsConflictError } from "./needed-work.ts";
@@ -24,7 +24,7 @@ interface Signals extends Pick<RowRun, "signal" | "handOver"> {
 /** Runs a row until its task ends or stops, from wherever an earlier run left it. Gives the row as it is then, if it was due. */
 export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId: string, signals: Signals) {
   if ((await findStop(ledger)) || (await ledger.isCancelled(rowId))) {
-    return ledger.update(rowId, (row) => (row?.status === "running" ? { ...row, status: "interrupted" } : undefined));
+    return ledger.update(rowId, (row) => (row?.status === "running" ? { ...row, ...INTERRUPTED } : undefined));
   }
   const claim = await Claim.take(ledger, rowId);
   if (!claim) return undefined;
@@ -40,7 +40,8 @@ export async function runRow(environment: RowEnvironment, ledger: Ledger, rowId:
   const end = async (outcome: Partial<StoredRow>, { isRetried = false } = {}) => {
     const isHandedOn = outcome.status === "interrupted" && (signals.handOver?.aborted || isRetried);
     const ending = claim.row.onto === undefined || isHandedOn ? outcome : unresolved(claim.row, outcome);
-    await claim.save({ outage: false, ...ending, durationMs: earlierMs + Math.round(performance.now() - startedAt) });
+    const durationMs = earlierMs + Math.round(performance.now() - startedAt);
+    await claim.save({ outage: false, waiting: [], ...ending, durationMs });
     if (outcome.status !== "interrupted") await ledger.announceEnd(rowId);
   };
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
 import { isPlanned } from "@troupe/engine";
 import { given } from "@troupe/machines";
@@ -7,6 +8,7 @@ import { firstChars, foldTree, type Summary, summarise, type TreeState } from "@
 import { ownerOf } from "../backend.ts";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
+import type { StoredRow } from "../row.ts";
 import { commandOf, scriptOf } from "../template.ts";
 import type { Claim } from "./claim.ts";
 import { batchGate, findStop } from "./limits.ts";
@@ -16,6 +18,8 @@ const LEASE_WAIT_MS = 60_000;
 const LEASE_POLL_MS = 200;
 /** Of each result that a row is told. */
 const MAX_RESULT_CHARS = 20_000;
+/** The events after which a tree may need a person for something else. */
+const CHANGE_WAITS = /^(call\.(asked|decided|settled)|review\.\w+|task\.(cancelled|ended))$/;
 
 export interface RowRun {
   engine: Engine;
@@ -76,10 +80,20 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
       );
   const { context } = run;
 
+  // If one of these fails, so does the save before the next request.
+  const note = (changes: Partial<StoredRow>) => void claim.save(changes).catch(() => {});
+  let noted = claim.row.waiting;
+  function noteWaits(state: TreeState): void {
+    const { waiting } = summarise(state, taskId, { held: true });
+    if (!isDeepStrictEqual(waiting, noted)) note({ waiting });
+    noted = waiting;
+  }
+  // A resumed task does not ask its questions again.
+  if (context) noteWaits(context.state);
   run.events$.subscribe((event) => {
     if (event.type === "warning") warn(event.message);
-    // If this fails, so does the save before the next request.
-    if (event.type === "reply.received" && context) claim.save({ usage: context.state.usage }).catch(() => {});
+    if (context && event.type === "reply.received") note({ usage: context.state.usage });
+    if (context && CHANGE_WAITS.test(event.type)) noteWaits(context.state);
   });
   const summary = await run.result;
   if (context?.log.failure) throw context.log.failure;

@@ -23,6 +23,8 @@ export interface BatchContext {
   action: "run" | "apply" | "undo";
   /** The ids of the rows that this run is about, unless it is about all. */
   chosen?: ReadonlySet<string>;
+  /** The only rows that it starts, though it is about all. */
+  startsOnly?: ReadonlySet<string>;
   /** How it stood before this run. */
   summary: BatchSummary;
 }

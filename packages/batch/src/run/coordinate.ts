@@ -128,6 +128,7 @@ function rowEffects(
   const warn = (message: string) => progress.warn(message);
   const preparation = {
     ...{ ledger, remote: backend.remote, journal: backend.journal, chosen, isApplying: action === "apply" },
+    startsOnly: context.startsOnly,
     randomId: () => newId(services.random),
     findPrefix: (workspace: string) => patchPrefix(workspace, services.env),
   };

@@ -3,7 +3,16 @@ import { given } from "@troupe/machines";
 import type { Journal } from "@troupe/protocol";
 import type { Ledger } from "../ledger.ts";
 import { inNeedsOrder } from "../needs.ts";
-import { categoryOf, newRow, outlineOf, PENDING, type RowOutline, RowSpec, type StoredRow } from "../row.ts";
+import {
+  categoryOf,
+  INTERRUPTED,
+  newRow,
+  outlineOf,
+  PENDING,
+  type RowOutline,
+  RowSpec,
+  type StoredRow,
+} from "../row.ts";
 import { isDue } from "../rows/claim.ts";
 import type { BatchContext } from "./context.ts";
 import { renumber } from "./renumber.ts";
@@ -18,6 +27,7 @@ interface Preparation {
   remote: boolean;
   journal: Journal;
   chosen: BatchContext["chosen"];
+  startsOnly: BatchContext["startsOnly"];
   /** Only the rows that have succeeded before go on. */
   isApplying: boolean;
   randomId(): string;
@@ -71,7 +81,7 @@ const taskIdOf = ({ ledger, randomId }: Preparation, number: number): string =>
 
 /** Readies the rows that have not succeeded, and gives their ids in the order in which to run them. */
 export async function dueRows(preparation: Preparation): Promise<string[]> {
-  const { ledger, chosen, isApplying } = preparation;
+  const { ledger, chosen, startsOnly = chosen, isApplying } = preparation;
   const [{ bases }, rows] = await Promise.all([ledger.record(), ledger.outlines()]);
   const numbers = new Map([...rows.keys()].map((id, index) => [id, index + 1]));
   const dependents = new Map<string, string[]>();
@@ -80,7 +90,7 @@ export async function dueRows(preparation: Preparation): Promise<string[]> {
   for (const stored of inNeedsOrder(rows)) {
     const { id, needs = [] } = stored;
     for (const need of needs) dependents.set(need, dependents.get(need) ?? []);
-    if (chosen && !chosen.has(id)) continue;
+    if (startsOnly && !startsOnly.has(id)) continue;
     const step = await nextStep(preparation, stored, rows);
     const taskId = taskIdOf(preparation, given(numbers.get(id)));
     const changed = step && (await ledger.update(id, (row) => row && ready(row, step, taskId, bases)));
@@ -108,15 +118,16 @@ async function nextStep(
   const builtOn = row.builtOn ?? (row.homes.length > 0 ? [] : tasksNeeded);
   if (!isApplying && !isDeepStrictEqual(new Set(builtOn), new Set(tasksNeeded))) return "rebuild";
   if (await wasResumed(preparation, row)) return "takeIn";
-  if (category === "running") return remote ? undefined : "resume";
+  if (row.status === "running") return remote ? undefined : "resume";
   if (isApplying) return undefined;
+  if (category === "blocked") return "resume";
   if (category === "failed") return row.ended ? "startOver" : "resume";
   // A row that could not resolve its conflict has succeeded, so it starts over only if it is picked.
   return chosen && row.onto !== undefined && row.ended ? "startOver" : undefined;
 }
 
 function ready(row: StoredRow, step: Step, taskId: string, bases: Record<string, string>): StoredRow {
-  if (step === "resume") return { ...row, status: "interrupted", error: null };
+  if (step === "resume") return { ...row, ...INTERRUPTED, error: null };
   if (step === "takeIn") return { ...row, ...PENDING, ended: false };
   const { prefix, base, onto, merged, builtOn, sentBackAt } = row;
   const startFrom = (snapshot: string) => ({ ...newRow(RowSpec.parse(row), taskId, snapshot, row), prefix });

@@ -65,6 +65,22 @@ export interface GcItem {
   reason: string;
 }
 
+export interface RemoveOptions {
+  /** Remove it even if work would be lost. */
+  force?: boolean;
+  /** Only tell what would be lost. */
+  dryRun?: boolean;
+}
+
+/** Without `force`, nothing is removed unless both lists are empty. */
+export interface Removal {
+  removed: boolean;
+  /** The ids of those whose work was never merged. */
+  unmerged: string[];
+  /** The paths of ignored files that were kept, and never delivered. */
+  ignored: string[];
+}
+
 /** What a task did to files, and how to undo it. */
 export interface History {
   /**
@@ -76,6 +92,8 @@ export interface History {
   checkpoints(taskId: string): Promise<CheckpointInfo[]>;
   /** Leaves the workspace with the work that the task had done at a checkpoint, and keeps everyone else's. */
   restore(taskId: string, options?: RestoreOptions): Promise<Restored>;
+  /** Removes one root task that is not running, with its subtasks, history and checkpoints. Its workspace stays as it is. */
+  remove(taskId: string, options?: RemoveOptions): Promise<Removal>;
   /** Clears what crashes left behind, and old tasks if asked. It never touches a task that is running. */
   gc(options?: GcOptions): Promise<GcItem[]>;
 }

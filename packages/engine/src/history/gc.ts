@@ -1,5 +1,5 @@
 import { stat } from "node:fs/promises";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { messageOf, RootId, type Summary, summarise, type TreeRecord, UsageError } from "@troupe/protocol";
 import { collectStores } from "@troupe/workspace";
 import * as z from "zod";
@@ -7,7 +7,7 @@ import { treeFolder } from "../folders/folders.ts";
 import { listKept } from "../folders/kept.ts";
 import type { SharedServices } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
-import type { GcItem, GcOptions } from "./api.ts";
+import type { GcItem, GcOptions, Removal, RemoveOptions } from "./api.ts";
 import { clearCopies, listCopies } from "./gc-copies.ts";
 import { type IdleTree, readTree, withIdleTree } from "./idle-tree.ts";
 import { clearRemains, halfRemoved, namesIn, removeTree } from "./remove.ts";
@@ -23,6 +23,8 @@ export const GcInput = z
     dryRun: z.boolean(),
   })
   .partial();
+
+export const RemoveInput = GcInput.pick({ force: true, dryRun: true });
 
 export async function gc(services: SharedServices, input: GcOptions = {}): Promise<GcItem[]> {
   const options = parsed(GcInput, input);
@@ -54,11 +56,7 @@ async function tidyTree(services: SharedServices, tree: TreeRecord, options: GcO
   const isDue = ({ updatedAt }: Summary) => isNamed || clock.now() - updatedAt > olderThanMs;
   if (!hasCopies && tree.summary && !isDue(tree.summary)) return [];
 
-  const tidy = async (idle: IdleTree) => ({
-    copies: await clearCopies(idle, home, dryRun),
-    summary: summarise(idle.state, name, { held: false }),
-    isUpdating: [...idle.state.tasks.values()].some(({ update }) => update),
-  });
+  const tidy = (idle: IdleTree) => tidyCopies(idle, home, dryRun);
   const { copies, summary, isUpdating } =
     hasCopies && !dryRun ? await withIdleTree(services, name, tidy) : await tidy(await readTree(services, name));
   if (!isDue(summary)) return copies;
@@ -71,6 +69,29 @@ async function tidyTree(services: SharedServices, tree: TreeRecord, options: GcO
 
   if (!dryRun) await removeTree(services, name, summary.workspace);
   return [...copies, { kind: "task", name, outcome: "removed", reason: isNamed ? "as asked" : "it is old" }];
+}
+
+const tidyCopies = async (idle: IdleTree, home: string, dryRun: boolean) => ({
+  copies: await clearCopies(idle, home, dryRun),
+  summary: summarise(idle.state, idle.state.rootId, { held: false }),
+  isUpdating: [...idle.state.tasks.values()].some(({ update }) => update),
+});
+
+/** Removes one tree by the rules of `gc`, and tidies nothing else. Its caller learns all that `force` would cost. */
+export async function removeTask(services: SharedServices, id: string, input: RemoveOptions = {}): Promise<Removal> {
+  const { force, dryRun } = parsed(RemoveInput, input);
+  const tree = await services.journal.find(id);
+  if (!tree) throw new UsageError(`There is no root task with the id ${id}.`);
+  if (tree.held) throw new UsageError(`Task ${id} is running. Stop it or let it finish first.`);
+  const { copies, summary, isUpdating } = await tidyCopies(await readTree(services, id), services.home, true);
+  if (isUpdating) throw new UsageError(`A change to the files of ${id} was cut off. Restore or resume it first.`);
+
+  const inCopies = copies.filter(({ outcome }) => outcome === "kept").map(({ name }) => basename(name));
+  const unmerged = [...new Set([...unmergedIn(summary), ...inCopies])];
+  const ignored = listKept(services.home, id);
+  const removed = !dryRun && (force === true || unmerged.length + ignored.length === 0);
+  if (removed) await removeTree(services, id, summary.workspace);
+  return { removed, unmerged, ignored };
 }
 
 const unmergedIn = ({ id, unmerged, children }: Summary): string[] => [

@@ -22,7 +22,7 @@ export interface Session {
   readonly run: Run | undefined;
   /** Starts the tree, sends the message to its run, or resumes it with the message. It is for the root by default. */
   say(message: { text: string; images?: Image[]; taskId?: string }, options?: SessionOptions): Promise<void>;
-  /** Stores a decision, and resumes the tree if nobody runs it. If that fails, the decision stands and this says why. */
+  /** Stores a decision, and has the tree go on, in its batch if it is a row. If that fails, the decision stands and this says why. */
   decide(
     decision: Omit<Extract<Command, { type: "decide" }>, "type">,
     options?: SessionOptions,

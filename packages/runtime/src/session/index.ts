@@ -7,10 +7,16 @@ import { Deltas } from "./deltas.ts";
 import { Publisher } from "./relay.ts";
 import { type SessionServices, sessionFor } from "./session.ts";
 
-export function openSessions(tasks: Tasks, home: string, closed: AbortSignal): Sessions {
+export function openSessions(
+  tasks: Tasks,
+  batches: SessionServices["batches"],
+  home: string,
+  closed: AbortSignal,
+): Sessions {
   const warnings$ = new Subject<TroupeEvent>();
   const services: SessionServices = {
     tasks: { ...tasks, events$: merge(tasks.events$, warnings$) },
+    batches,
     deltas: new Deltas(),
     relay: join(home, "live"),
     lock: new KeyedLock(),

@@ -1,3 +1,4 @@
+import type { Batches } from "@troupe/batch";
 import type { Run, Tasks } from "@troupe/engine";
 import { type Command, type KeyedLock, messageOf, type Summary } from "@troupe/protocol";
 import type { Session, SessionOptions } from "./api.ts";
@@ -7,6 +8,7 @@ import { follow } from "./follow.ts";
 /** What all the sessions of one runtime share. */
 export interface SessionServices {
   tasks: Tasks;
+  batches: Pick<Batches, "findRow" | "continueRow">;
   deltas: Deltas;
   /** The folder through which processes show each other their deltas. */
   relay: string;
@@ -19,7 +21,7 @@ export interface SessionServices {
 type RunOptions = SessionOptions & { signal: AbortSignal };
 
 export function sessionFor(services: SessionServices, id: string, { isNew }: { isNew: boolean }): Session {
-  const { tasks, deltas, lock, closed } = services;
+  const { tasks, batches, deltas, lock, closed } = services;
   let run: Run | undefined;
   let ended: Summary | undefined;
   let interruption = new AbortController();
@@ -107,9 +109,11 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
     decide: (decision, given) =>
       inOrder(given, async (options) => {
         const command = { ...decision, type: "decide" } as const;
-        if (await tasks.isRunning(id)) return sendToRun(command, options).then(() => ({}));
+        // A batch's row goes on as a part of its batch, with that batch's options.
+        const row = run ? undefined : await batches.findRow(id);
+        if (!row && (await tasks.isRunning(id))) return sendToRun(command, options).then(() => ({}));
         await tasks.send(command);
-        return resumeIfIdle(id, options).then(
+        return (row ? batches.continueRow(row) : resumeIfIdle(id, options)).then(
           () => ({}),
           (error) => ({ notResumed: messageOf(error) }),
         );

@@ -3,7 +3,7 @@ import { toImage } from "@troupe/runtime";
 import { Hono } from "hono";
 import { stream } from "hono/streaming";
 import * as z from "zod";
-import { Choices, forNewTask, forOldTask } from "../choices.ts";
+import { Choices, Deletion, forNewTask, forOldTask } from "../choices.ts";
 import { type Backend, bodyOf, parsed } from "../context.ts";
 import { exportTask } from "../export.ts";
 
@@ -19,7 +19,7 @@ const checked = (images?: Image[]) => images?.map(({ base64 }) => toImage(Buffer
 
 export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
   return new Hono()
-    .get("/tasks", async (c) => c.json((await runtime.list()).filter(({ partOf }) => partOf === undefined)))
+    .get("/tasks", async (c) => c.json(await runtime.search(c.req.query("search") ?? "")))
     .post("/tasks", async (c) => {
       const { prompt: text, images, ...chosen } = await bodyOf(c, Start);
       const session = runtime.createSession();
@@ -37,6 +37,8 @@ export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
       return c.json({}, 202);
     })
     .get("/tasks/:id", async (c) => c.json(await runtime.show(c.req.param("id"))))
+    .delete("/tasks/:id", async (c) => c.json(await runtime.remove(c.req.param("id"), await bodyOf(c, Deletion))))
+    .get("/tasks/:id/history", async (c) => c.json(await runtime.history(c.req.param("id"))))
     .post("/tasks/:id/resume", async (c) => {
       const chosen = await bodyOf(c, Resume);
       const { id } = await runtime.resume(c.req.param("id"), forOldTask(defaults, chosen));

@@ -5,7 +5,7 @@ import type { Engine } from "@troupe/engine";
 import { openStore } from "@troupe/workspace";
 import { SnapshotExchange } from "../exchange.ts";
 import type { Broker } from "../redis/broker.ts";
-import { listWorkers } from "../worker/presence.ts";
+import { surveyWorkers } from "../worker/presence.ts";
 import { describeProject, projectSpecName } from "./project-spec.ts";
 import { RowQueue } from "./rows.ts";
 import { openRedisBatchStore } from "./store.ts";
@@ -38,9 +38,15 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
   async function round(ledger: Ledger, warn: Dispatch["warn"]): Promise<void> {
     if ((await ledger.runState()).stop) return queue.withdraw(ledger.id);
     const admitted = await queue.advance(ledger.id);
-    if (admitted.length > 0 && (await listWorkers(broker)).length === 0) {
-      warn(`Waiting for a worker. Start one with: troupe worker --redis ${broker.address}`);
+    if (admitted.length === 0) return;
+    const { workers, dead } = await surveyWorkers(broker);
+    for (const { id, jobs } of dead) {
+      const isUnderWay = (rowId: string) => admitted.some(({ key }) => key === JSON.stringify(rowId));
+      if (jobs.some(({ row }) => row?.batchId === ledger.id && isUnderWay(row.rowId))) {
+        warn(`The worker ${id} has died. Its rows go on with another.`);
+      }
     }
+    if (workers.length === 0) warn(`Waiting for a worker. Start one with: troupe worker --redis ${broker.address}`);
   }
 
   return {
@@ -66,6 +72,7 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
       };
     },
 
+    wake: (ledger, rowId) => queue.wake(ledger.id, rowId),
     isBusy: (batchId) => queue.isBusy(batchId),
     withdraw: (batchId) => queue.withdraw(batchId),
 
@@ -82,7 +89,7 @@ export function redisBackend({ services: { journal, env, home } }: Engine, broke
 
     fleet: async () => ({
       address: broker.address,
-      workers: await listWorkers(broker),
+      ...(await surveyWorkers(broker)),
       queuedRows: await queue.depth(),
     }),
     close: () => queue.close(),

@@ -3,6 +3,7 @@
 import { type Job, Queue, WaitingError } from "bullmq";
 import * as z from "zod";
 import type { Broker } from "../redis/broker.ts";
+import type { JobFacts } from "../worker/presence.ts";
 import type { WorkerContext } from "../worker/worker.ts";
 import { batchKey, REPLACE } from "./store.ts";
 
@@ -13,8 +14,16 @@ const MAX_STALLS = 10;
 /** BullMQ must never give up by itself: the row would keep its place for ever. */
 const UNBOUNDED = 1_000_000;
 
+function isJsonText(key: string): boolean {
+  try {
+    return typeof JSON.parse(key) === "string";
+  } catch {
+    return false;
+  }
+}
+
 /** `key` is the row's id as JSON. A ticket tells one admission of a row from the next. */
-const Admission = z.object({ batchId: z.string(), key: z.string(), ticket: z.string() });
+const Admission = z.object({ batchId: z.string(), key: z.string().refine(isJsonText), ticket: z.string() });
 type Admission = z.infer<typeof Admission>;
 
 /**
@@ -36,6 +45,21 @@ while redis.call('HLEN', admitted) < places do
   if redis.call('HSETNX', admitted, key, ticket) == 0 then redis.call('SADD', again, key) end
 end
 return redis.call('HGETALL', admitted)`;
+
+/** Puts a row at the head of the queue, as long as some row has a place, whose end will admit the next. */
+const WAKE = `
+local waiting, admitted = unpack(KEYS)
+if redis.call('EXISTS', admitted) == 0 then return 0 end
+return redis.call('LPUSH', waiting, ARGV[1])`;
+
+const rowIdOf = ({ key }: Admission): string => z.string().parse(JSON.parse(key));
+
+function describe({ data }: Job): JobFacts {
+  const admission = Admission.safeParse(data).data;
+  if (!admission) return { label: "an unknown job" };
+  const { batchId, key } = admission;
+  return { label: `row ${key} of ${batchId}`, row: { batchId, rowId: rowIdOf(admission) } };
+}
 
 const jobIdOf = ({ batchId, ticket }: Admission): string => `${batchId}.${ticket}`;
 
@@ -75,6 +99,14 @@ export class RowQueue {
     if (keys.length > 0) await this.#broker.client.rpush(batchKey(batchId, "waiting"), ...keys);
   }
 
+  /** Runs a row next, or again. False if the batch's rows have all ended. */
+  async wake(batchId: string, rowId: string): Promise<boolean> {
+    const keys = [batchKey(batchId, "waiting"), batchKey(batchId, "admitted")];
+    if ((await this.#broker.script(WAKE, keys, [JSON.stringify(rowId)])) === 0) return false;
+    await this.advance(batchId);
+    return true;
+  }
+
   /** Makes sure that each free place has a row, and each admitted row a job. */
   async advance(batchId: string, done?: Admission): Promise<Admission[]> {
     const admitted = await this.#advance(batchId, done);
@@ -102,7 +134,7 @@ export class RowQueue {
   async serve(worker: WorkerContext, run: (row: RowJob) => Promise<boolean>): Promise<void> {
     await worker.consume({
       queue: QUEUE,
-      label: ({ data }) => `row ${data?.key} of ${data?.batchId}`,
+      describe,
       options: { maxStalledCount: UNBOUNDED },
       process: (job, token, signal) => this.#process(job, token, (row) => run({ ...row, signal })),
     });
@@ -125,7 +157,7 @@ export class RowQueue {
     if (!admission) return;
     const { batchId, key, ticket } = admission;
     if ((await this.#broker.client.hget(batchKey(batchId, "admitted"), key)) === ticket) {
-      const rowId = z.string().parse(JSON.parse(key));
+      const rowId = rowIdOf(admission);
       const deaths = job.stalledCounter >= MAX_STALLS ? job.stalledCounter : undefined;
       if (!(await run({ batchId, rowId, retried: job.attemptsMade < MAX_ERRORS, deaths }))) {
         await job.moveToWait(token);

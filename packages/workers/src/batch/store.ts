@@ -10,6 +10,7 @@ const PARTS = [
   "order",
   "ended",
   "cancelled",
+  "woken",
   "moves",
   "pace",
   "waiting",

@@ -1,5 +1,5 @@
 import { BehaviorSubject, filter, firstValueFrom, fromEvent, merge } from "rxjs";
-import type { WorkerInfo } from "./presence.ts";
+import type { JobFacts, WorkerInfo } from "./presence.ts";
 
 type Jobs = WorkerInfo["jobs"];
 
@@ -23,9 +23,9 @@ export class Capacity {
   }
 
   /** Gives the function that frees the place, if there is one. */
-  take(label: string): (() => void) | undefined {
+  take(facts: JobFacts): (() => void) | undefined {
     if (this.jobs.length >= this.#limit) return undefined;
-    const job = { label, startedAt: Date.now() };
+    const job = { ...facts, startedAt: Date.now() };
     this.#jobs$.next([...this.jobs, job]);
     return () => this.#jobs$.next(this.jobs.filter((other) => other !== job));
   }

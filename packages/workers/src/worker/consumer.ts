@@ -4,11 +4,12 @@ import { messageOf } from "@troupe/protocol";
 import { type Job, Worker, type WorkerOptions } from "bullmq";
 import type { Broker } from "../redis/broker.ts";
 import type { Capacity } from "./capacity.ts";
+import type { JobFacts } from "./presence.ts";
 
 export interface Consumption {
   queue: string;
   /** For `troupe workers`. The job's data has not been checked yet. */
-  label(job: Job): string;
+  describe(job: Job): JobFacts;
   /** A BullMQ processor. Its signal fires when the worker is told to stop at once. */
   process(job: Job, token: string, signal: AbortSignal): Promise<unknown>;
   /** By default a job whose worker dies fails, and is not run again. To have it retried, raise `maxStalledCount`. */
@@ -21,15 +22,15 @@ const IDLE_MS = 50;
 
 /** A BullMQ worker that takes a job only while its process has room, which BullMQ alone counts for each queue. */
 export class Consumer extends Worker {
-  readonly #label: Consumption["label"];
+  readonly #describe: Consumption["describe"];
   readonly #stopping = new AbortController();
   readonly #running = new Set<Promise<unknown>>();
   #fetching: Promise<void> | undefined;
 
-  constructor(broker: Broker, { queue, label, process, options }: Consumption, aborted: AbortSignal) {
+  constructor(broker: Broker, { queue, describe, process, options }: Consumption, aborted: AbortSignal) {
     const settings = { ...DEFAULTS, maxStalledCount: 0, ...options, ...broker.bull, autorun: false };
     super(queue, (job, token = "") => process(job, token, aborted), settings);
-    this.#label = label;
+    this.#describe = describe;
     this.on("error", (error) => {
       // The broker reports an outage, and what follows from one, by itself.
       if (broker.connectedForMs > DEFAULTS.lockDuration && !this.#stopping.signal.aborted) {
@@ -71,7 +72,7 @@ export class Consumer extends Worker {
     const job = await this.getNextJob(token);
     if (!job) return false;
     // Another queue may have filled the place during the wait.
-    const free = this.#stopping.signal.aborted ? undefined : capacity.take(this.#label(job));
+    const free = this.#stopping.signal.aborted ? undefined : capacity.take(this.#describe(job));
     if (!free) return job.moveToWait(token).then(() => true);
     const done = this.processJob(job, token, () => false).finally(() => {
       this.#running.delete(done);

@@ -1,6 +1,7 @@
 import { messageOf } from "@troupe/protocol";
 import type { Job as BullJob } from "bullmq";
 import { removeQueue } from "../../redis/queues.ts";
+import type { JobFacts } from "../../worker/presence.ts";
 import type { JobKind } from "../../worker/worker.ts";
 import { cancelChannel, Envelope, Job, type JobResult, type JobUpdate, queueOf, updatesChannel } from "../job.ts";
 import { JobRecords } from "../records.ts";
@@ -9,6 +10,11 @@ import { CheckoutPool, type PoolOptions } from "./checkout-pool.ts";
 const POLL_MS = 1000;
 const TIDY_MS = 3_600_000;
 const NOT_UNDERSTOOD = "The worker does not understand this call. Run the same version of Troupe everywhere.";
+
+function describe({ name, data }: BullJob): JobFacts {
+  const step = Job.shape.step.safeParse(data?.step).data;
+  return { label: name, taskId: step && ("call" in step ? step.call.taskId : step.taskId) };
+}
 
 /** Makes a worker take tool calls. */
 export const toolCalls =
@@ -76,7 +82,7 @@ export const toolCalls =
       broker.every(POLL_MS, () => pool.sweep()),
       broker.every(TIDY_MS, () => pool.tidy()),
     ];
-    const consumption = { label: ({ name }: BullJob) => name, process };
+    const consumption = { describe, process };
     await worker.consume({ ...consumption, queue: queueOf(id, "run") });
     await worker.consume({ ...consumption, queue: queueOf(id, "check") }, { counted: false });
 
