@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeWithRedis, freePort, perTurn, scratchDir, startRedis, until, use } from "@troupe/testkit";
+import { describeWithRedis, freePort, perTurn, scratchDir, serving, startRedis, until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { JSON_OUTPUT, stage } from "./harness.ts";
 
@@ -123,9 +123,11 @@ describeWithRedis("troupe with workers", () => {
   });
 
   it.skipIf(lacks("bwrap", "--ro-bind", "/", "/", "true"))("has the worker confine a sandboxed command", async () => {
-    const s = await remote(perTurn(shell("touch inside; echo x > $MEET/ran")));
+    const [open, closed] = [await serving(), await serving()];
+    const s = await remote(perTurn(shell(`touch inside; echo x > $MEET/ran; curl -s ${open.url} ${closed.url}`)));
     await s.worker("w1");
-    await s.run("--yes", "--sandbox").exited;
-    expect([s.has("inside"), s.ran()]).toEqual([true, false]);
+    await s.run("--yes", "--sandbox", "--allow-host", open.host).exited;
+    expect([s.has("inside"), s.ran(), open.seen]).toEqual([true, false, ["/"]]);
+    expect(s.result(0)).toContain(`The sandbox does not reach ${closed.host}.`);
   });
 });

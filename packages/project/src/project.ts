@@ -43,6 +43,8 @@ export interface Project {
   mcpPrompts: McpPrompt[];
   /** Hosts that `web_fetch` refuses; `*.name` is all that are under it. */
   deniedHosts: string[];
+  /** The sandbox is a worker's own, so a caller's options add no host to it. */
+  hostsAreFixed?: boolean;
   hooks: Hook[];
   /** Absolute paths. Of two tools with one name, the one in the later file wins. */
   customToolFiles: string[];

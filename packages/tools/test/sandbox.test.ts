@@ -57,7 +57,7 @@ describe.skipIf(lack)("a confined command with allowed hosts", () => {
     ];
     const { text } = await use("execute_command", { command: tries.map((words) => `curl -s ${words}`).join("; ") });
     expect([open.seen, closed.seen]).toEqual([["/plain", "/tunnel"], []]);
-    expect(text).toMatch(/^Exit code 7.\nhellohello.*\[The sandbox does not reach 127.0.0.1. .*--allow-host\]$/s);
+    expect(text).toMatch(/^Exit code 7.\nhellohello.*\[The sandbox does not reach 127.0.0.1:\d+. .*--allow-host\]$/s);
   });
 
   test("goes on through the user's own proxy", async () => {

@@ -104,7 +104,7 @@ export function resolveConfig(options: RunOptions & ResultOptions, project: Proj
   if (options.allowHosts?.length && !sandbox) {
     throw new UsageError("--allow-host needs --sandbox. Without the sandbox, commands can reach every host.");
   }
-  const allowHosts = [...(settings.allowHosts ?? []), ...(options.allowHosts ?? [])];
+  const allowHosts = [...(settings.allowHosts ?? []), ...((!project.hostsAreFixed && options.allowHosts) || [])];
   return {
     policy: {
       allow: options.yes ? ApprovalGroup.options : (options.allow ?? settings.allow ?? []),

@@ -38,7 +38,7 @@ export async function startProxy(allowHosts: readonly string[], env: Environment
       const target = `${hostname}:${port}`;
       // A company's proxy gets a tunnel's target as it was written, and must not be able to read it differently.
       if (!isListed(allowHosts, hostname, port) || (!isHttp && request.url !== target)) {
-        refused.add(hostname);
+        refused.add([80, 443].includes(port) ? hostname : target);
         // The library knows this error by the name of its class, which bundling changes.
         throw Object.assign(new RequestError(`The sandbox does not reach ${target}.\n`, 403), { name: "RequestError" });
       }
@@ -49,6 +49,8 @@ export async function startProxy(allowHosts: readonly string[], env: Environment
   const folder = process.platform === "darwin" ? undefined : await mkdtemp("/tmp/troupe-proxy-");
   const socket = folder && join(folder, "socket");
   await once(proxy.server.listen(socket ? { path: socket } : { host: "127.0.0.1", port: 0 }), "listening");
+  // A command that is left running when Troupe ends must not hold it up.
+  proxy.server.unref();
   const port = socket ? INNER_PORT : (proxy.server.address() as AddressInfo).port;
   return {
     port,

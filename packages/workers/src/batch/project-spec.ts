@@ -57,7 +57,8 @@ export async function projectIn(checkout: string, spec: ProjectSpec, env: Env): 
     sandbox: theirs.sandbox || own.settings.sandbox,
     allowHosts: own.settings.sandbox ? own.settings.allowHosts : theirs.allowHosts,
   };
-  return { ...own, ...spec.project, settings, warnings: [] };
+  const deniedHosts = [...spec.project.deniedHosts, ...own.deniedHosts];
+  return { ...own, ...spec.project, settings, deniedHosts, hostsAreFixed: own.settings.sandbox, warnings: [] };
 }
 
 /** Rows run under the caller's settings, which do not know that these variables of the worker's hold keys. */
