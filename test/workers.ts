@@ -12,6 +12,10 @@ const WORKER_URL = /new URL\("\.\/([\w-]+\.worker)\.js", import\.meta\.url\)/g;
 export const workers = (root: string): Plugin => ({
   name: "workers",
   enforce: "pre",
+  // Compiling is a side effect of the transform, so its result must not come from the cache.
+  configureVitest({ experimental_defineCacheKeyGenerator }) {
+    experimental_defineCacheKeyGenerator(({ sourceCode }) => (sourceCode.includes(".worker.js") ? false : undefined));
+  },
   transform(code, id) {
     if (!id.includes("/src/") || !code.includes(".worker.js")) return;
     return code.replace(WORKER_URL, (_, name) => {
