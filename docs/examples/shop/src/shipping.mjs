@@ -1,0 +1,1 @@
+export const shipping = (cents) => (cents >= 5000 ? 0 : 405);
