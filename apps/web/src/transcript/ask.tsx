@@ -101,14 +101,14 @@ export function AskCard({ scene, taskId, call, ask, open }: Props) {
           {isQuestion ? t.ask.answer : ask.host ? t.ask.always(ask.host) : t.ask.approve}
         </Button>
       </footer>
-      {!isQuestion && ask.prefixes?.length ? (
+      {!isQuestion && (ask.isPlainEdit || ask.prefixes?.length) ? (
         <button
           ref={clickGuard}
           type="button"
           className="always"
           onClick={() => decide({ type: "approve", always: true })}
         >
-          {t.ask.always(spelledOut(ask.prefixes.join(", ")))}
+          {ask.isPlainEdit ? t.ask.alwaysEdit : t.ask.always(spelledOut(ask.prefixes?.join(", ") ?? ""))}
         </button>
       ) : null}
       {note && <Banner>{note}</Banner>}

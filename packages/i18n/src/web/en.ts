@@ -84,6 +84,7 @@ export const en = {
   },
   ask: {
     approve: "Approve",
+    alwaysEdit: "Allow edits for this task",
     always: (rules: string) => `Always allow in this tree: ${rules}`,
     deny: "Refuse",
     reason: "Or say why not",

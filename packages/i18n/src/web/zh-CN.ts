@@ -83,6 +83,7 @@ export const zhCN: typeof en = {
   },
   ask: {
     approve: "批准",
+    alwaysEdit: "在此任务中允许编辑",
     always: (rules) => `在此任务树中始终允许：${rules}`,
     deny: "拒绝",
     reason: "或说明拒绝的原因",

@@ -1,8 +1,8 @@
 import type { ResumeOptions, Run } from "@troupe/engine";
-import type { Command, Image, Summary, TroupeEvent } from "@troupe/protocol";
+import type { Command, CommandRun, Image, Summary, TroupeEvent } from "@troupe/protocol";
 
 /** For the run that a session begins, if it has to begin one. A run that is under way keeps its own options. */
-export type SessionOptions = Omit<ResumeOptions, "message" | "images" | "signal">;
+export type SessionOptions = Omit<ResumeOptions, "message" | "images" | "commands" | "signal">;
 
 /** What has happened in a tree since the frame before. */
 export interface Frame {
@@ -21,7 +21,10 @@ export interface Session {
   /** The run that this session began, while it lasts. */
   readonly run: Run | undefined;
   /** Starts the tree, sends the message to its run, or resumes it with the message. It is for the root by default. */
-  say(message: { text: string; images?: Image[]; taskId?: string }, options?: SessionOptions): Promise<void>;
+  say(
+    message: { text: string; images?: Image[]; commands?: CommandRun[]; taskId?: string },
+    options?: SessionOptions,
+  ): Promise<void>;
   /** Stores a decision, and has the tree go on, in its batch if it is a row. If that fails, the decision stands and this says why. */
   decide(
     decision: Omit<Extract<Command, { type: "decide" }>, "type">,

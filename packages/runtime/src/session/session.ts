@@ -99,11 +99,11 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
     },
     interrupt,
 
-    say: ({ text, images, taskId = id }, given) =>
+    say: ({ text, images, commands, taskId = id }, given) =>
       inOrder(given, async (options) => {
-        if (isNew) return adopt(await tasks.start({ ...options, id, prompt: text, images }));
-        if (await resumeIfIdle(taskId, { ...options, message: text, images })) return;
-        await sendToRun({ type: "message", taskId, text, images }, options);
+        if (isNew) return adopt(await tasks.start({ ...options, id, prompt: text, images, commands }));
+        if (await resumeIfIdle(taskId, { ...options, message: text, images, commands })) return;
+        await sendToRun({ type: "message", taskId, text, images, commands }, options);
       }),
 
     decide: (decision, given) =>
