@@ -169,7 +169,9 @@ export class Conversation {
 
   offerCommands(): void {
     const { project } = this.#setting;
-    const commands = new Map([...skillsFor(project, this.#mode), ...project.commands, ...project.mcpPrompts].map((one) => [one.name, one]));
+    const commands = new Map(
+      [...skillsFor(project, this.#mode), ...project.commands, ...project.mcpPrompts].map((one) => [one.name, one]),
+    );
     const availableCommands = [...commands.values()].map((command) => ({
       name: command.name,
       description: command.description ?? "",
