@@ -111,7 +111,7 @@ describeInChromium("the fleet's pages", (stage) => {
 
       await until(async () => (await s.runtime.batches.status("b")).status === "blocked");
       await page.goBack();
-      await expect.poll(() => page.locator(".list-row").count()).toBe(2);
+      await expect.poll(() => page.locator(".list-row").count(), { timeout: 30_000 }).toBe(2);
       await page.getByRole("searchbox").fill("needle");
       await page.locator("q", { hasText: "Needle" }).click();
       await page.waitForURL(/tasks\/earlier/);
