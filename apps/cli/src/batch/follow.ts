@@ -9,7 +9,16 @@ import { interruptibly } from "../run/signals.ts";
 import { Screen } from "../view/screen.ts";
 import { commandLine, oneLine, plain, table } from "../view/text.ts";
 import type { SiteFlags } from "./options.ts";
-import { answerLine, nextStep, progressBar, progressText, rowLine, summaryLines, unmergedLines } from "./view.ts";
+import {
+  answerLine,
+  nextStep,
+  progressBar,
+  progressText,
+  redisWords,
+  rowLine,
+  summaryLines,
+  unmergedLines,
+} from "./view.ts";
 
 const PAGE_ROWS = 1000;
 const MOST_NAMED = 20;
@@ -29,7 +38,7 @@ const DOING = {
 };
 
 /** A line for each row that ends and, on a terminal, a bar below them. */
-function progressOn({ stderr }: Cli): { event(event: BatchEvent): void; close(): void } {
+function progressOn({ stderr }: Cli, redis: string | undefined): { event(event: BatchEvent): void; close(): void } {
   let summary: BatchSummary | undefined;
   let doing: string | undefined;
   let toldOfBlocked = false;
@@ -47,7 +56,7 @@ function progressOn({ stderr }: Cli): { event(event: BatchEvent): void; close():
       if (event.type === "batch.progress") {
         if (event.summary.counts.blocked > 0 && !toldOfBlocked) {
           screen.print(
-            `A row needs you. See which, and how to answer: ${commandLine("batch", "status", event.summary.id)}`,
+            `A row needs you. See which, and how to answer: ${commandLine("batch", "status", event.summary.id, ...redisWords(redis))}`,
           );
           toldOfBlocked = true;
         }
@@ -86,10 +95,11 @@ async function aftermath(cli: Cli, { id, counts, out }: BatchSummary) {
 }
 
 /** The commands that settle what the first few blocked rows wait for. */
-export async function answerLines(cli: Cli, { id, counts }: BatchSummary, redis?: string): Promise<string[]> {
+export async function answerLines(cli: Cli, { id, counts, applies }: BatchSummary, redis?: string): Promise<string[]> {
   if (counts.blocked === 0) return [];
   const { rows } = await (await cli.runtime()).batches.status(id, { category: "blocked", limit: MOST_NAMED });
-  return rows.flatMap((row) => answerLine(row, redis));
+  const merging = applies ? ["An answered row goes on, and is merged if it succeeds."] : [];
+  return [...rows.flatMap((row) => answerLine(row, redis)), ...merging];
 }
 
 /** Where the rows' work is. */
@@ -112,7 +122,7 @@ export function followBatch(cli: Cli, start: () => Promise<BatchRun>, flags: Sit
   const { outputFormat: format, redis } = flags;
   return interruptibly(async (interruption) => {
     const run = await start();
-    const progress = format === "text" ? progressOn(cli) : undefined;
+    const progress = format === "text" ? progressOn(cli, redis) : undefined;
     if (progress) cli.stderr.line(cli.stderr.paint("dim", `Batch ${run.id}`));
     let detached = false;
     run.events$.subscribe((event) => {

@@ -155,7 +155,7 @@ export function keptLines(id: string, { unmerged, ignored }: Removal): string[] 
 }
 
 /** A URL with a password is not repeated. */
-const redisWords = (redis: string | undefined): string[] =>
+export const redisWords = (redis: string | undefined): string[] =>
   redis === undefined ? [] : ["--redis", redis.includes("@") ? "URL" : redis];
 
 export function answerLine({ id, waiting }: Row, redis?: string): string[] {
