@@ -69,9 +69,9 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
   const tokenCounter = createTokenCounter();
   // Trees with the same catalogue share their connections.
   const catalogues = new Map<string, Providers>();
-  function providersFor({ settings: { models } }: Project): Providers {
-    const key = JSON.stringify(models ?? {});
-    const providers = catalogues.get(key) ?? createProviders({ env, models, home, custom: options.providers });
+  function providersFor({ settings: { models, headers } }: Project): Providers {
+    const key = JSON.stringify([models, headers]);
+    const providers = catalogues.get(key) ?? createProviders({ env, models, headers, home, custom: options.providers });
     catalogues.set(key, providers);
     return providers;
   }

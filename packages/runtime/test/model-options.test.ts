@@ -1,6 +1,6 @@
-import { finish } from "@troupe/testkit";
+import { finish, inOrder } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
-import { fanOut, hastyClock, PROVIDERS, refusal, scene } from "./scene.ts";
+import { fanOut, hastyClock, PROVIDERS, read, refusal, scene, shell } from "./scene.ts";
 
 const OVERLOADED = refusal(529, "Overloaded");
 const hasty = { ports: () => ({ clock: hastyClock }) };
@@ -72,4 +72,23 @@ describe("a temperature", () => {
     expect(s.model.requests[0]?.body).not.toHaveProperty("temperature");
     expect(warningsOf(s)).toEqual([expect.stringContaining("takes no temperature")]);
   });
+});
+
+it("sends custom headers, and keeps their values from the journal, commands and the model", async () => {
+  const [literal, variable] = ["literal-key-0123456789", "variable-key-0123456789"];
+  const script = inOrder(read("leak.txt"), shell('echo "<$GATEWAY>" $TEAM'), finish("ok"));
+  const { model } = await scene(script);
+  const from = (name: string) => `\${env:${name}}`;
+  const headers = { [model.url]: { "X-Key": literal, "X-Auth": `Bearer ${from("GATEWAY")}`, "X-Team": from("TEAM") } };
+  const files = { "leak.txt": `${literal} ${variable}\n` };
+  const s = await scene(script, { files, settings: { headers }, env: { GATEWAY: variable, TEAM: "payments" } });
+  await s.run({ baseUrl: model.url });
+
+  expect(model.requests[2]?.headers).toMatchObject({
+    "x-key": literal,
+    "x-auth": `Bearer ${variable}`,
+    "x-team": "payments",
+  });
+  expect(model.requests[2]?.results[0]).toContain("<> payments");
+  expect(JSON.stringify([await s.runtime.history("t"), model.requests[2]?.body])).not.toContain("key-0123456789");
 });
