@@ -190,6 +190,8 @@ export interface Tasks extends History {
   ship(taskId: string, options: ShipOptions): Promise<ShipResult>;
   /** Reaches the task whichever process runs it, now or after its next resume. */
   send(command: Command): Promise<void>;
+  /** Runs a command of the user's own, under no rule or sandbox. What it leaves running becomes one of `servers`. */
+  shell(command: string, options?: ShellOptions): Promise<CommandRun>;
   /** Root tasks, newest first. */
   list(): Promise<Summary[]>;
   show(taskId: string): Promise<Summary>;

@@ -19,6 +19,7 @@ import {
 import { createProviders, createRateGate, type Providers } from "@troupe/providers";
 import { EMPTY, Subject } from "rxjs";
 import type { EngineOptions, ResumeOptions, Run, StartOptions, Tasks } from "./api.ts";
+import { compact } from "./history/compact.ts";
 import { checkpoints, diff } from "./history/diff.ts";
 import { openFork } from "./history/fork.ts";
 import { gc, removeTask } from "./history/gc.ts";
@@ -31,6 +32,7 @@ import { knownTask, openAgain, openNew } from "./run/open.ts";
 import { parsed, parseResume, parseStart } from "./run/options.ts";
 import { sendCommand } from "./run/send.ts";
 import { ServerRegistry } from "./run/servers.ts";
+import { runShell } from "./run/shell.ts";
 import { createSingleFlight } from "./run/single-flight.ts";
 import { Slots } from "./run/slots.ts";
 import { supervise } from "./run/supervise.ts";
@@ -149,6 +151,8 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     diff: (...args) => diff(services, ...args),
     checkpoints: (taskId) => checkpoints(services, taskId),
     restore: (...args) => restore(services, ...args),
+    compact: (...args) => compact(services, ...args),
+    shell: (...args) => runShell(services, ...args),
     ship: (...args) => shipTask(services, ...args),
     remove: (...args) => removeTask(services, ...args),
     gc: (...args) => gc(services, ...args),

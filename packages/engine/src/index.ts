@@ -5,6 +5,7 @@ export type {
   Run,
   RunOptions,
   Servers,
+  ShellOptions,
   ShipOptions,
   ShipResult,
   StartOptions,
@@ -25,6 +26,7 @@ export { receiveRepository, takeRepository } from "./folders/repositories.ts";
 export { blockedIn, updateFolder } from "./folders/updates.ts";
 export type {
   CheckpointInfo,
+  CompactOptions,
   Diff,
   GcItem,
   GcOptions,

@@ -17,6 +17,7 @@ export type {
 } from "@troupe/batch";
 export type {
   CheckpointInfo,
+  CompactOptions,
   Diff,
   ForkOptions,
   GcItem,
@@ -31,6 +32,7 @@ export type {
   Run,
   RunOptions,
   Servers,
+  ShellOptions,
   ShipOptions,
   ShipResult,
   StartOptions,
@@ -38,6 +40,7 @@ export type {
 export {
   type Chunk,
   type Command,
+  type CommandRun,
   type Draft,
   type EditorView,
   type Image,

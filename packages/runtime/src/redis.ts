@@ -53,6 +53,7 @@ export async function connectRuntime(
     resume: async (id, given = {}) => (await toChange(id)).resume(id, await asLastRun(id, given)),
     fork: async (id, given) => (await toChange(id)).fork(id, await asLastRun(id, given)),
     restore: async (id, given) => (await toChange(id)).restore(id, given),
+    compact: async (id, given) => (await toChange(id)).compact(id, given),
     remove: async (id, given) => (await toChange(id)).remove(id, given),
     ship: async (id, given) => (await withSnapshots(id)).ship(id, given),
     diff: async (id, given) => (await withSnapshots(id)).diff(id, given),

@@ -29,6 +29,8 @@ export interface RestoreOptions {
   seq?: number;
   /** Take a root task's conversation back too. */
   conversation?: boolean;
+  /** Only these files, named from the workspace as `diff` lists them. */
+  paths?: string[];
   /** Where someone else has since changed the same lines, take the old version of the file. */
   force?: boolean;
 }
@@ -81,6 +83,15 @@ export interface Removal {
   ignored: string[];
 }
 
+export interface CompactOptions {
+  /** What the summary should take special care to keep. */
+  focus?: string;
+  /** As for a run: lets the project's own hooks run. */
+  trust?: boolean;
+  /** Gives up, and leaves the conversation as it is. */
+  signal?: AbortSignal;
+}
+
 /** What a task did to files, and how to undo it. */
 export interface History {
   /**
@@ -94,6 +105,8 @@ export interface History {
   restore(taskId: string, options?: RestoreOptions): Promise<Restored>;
   /** Removes one root task that is not running, with its subtasks, history and checkpoints. Its workspace stays as it is. */
   remove(taskId: string, options?: RemoveOptions): Promise<Removal>;
+  /** Has the model sum up all but the first message and the last reply of a task whose tree is not running. */
+  compact(taskId: string, options?: CompactOptions): Promise<void>;
   /** Clears what crashes left behind, and old tasks if asked. It never touches a task that is running. */
   gc(options?: GcOptions): Promise<GcItem[]>;
 }

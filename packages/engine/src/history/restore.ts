@@ -21,11 +21,18 @@ import { endKilledRun, type IdleTree, withIdleTree } from "./idle-tree.ts";
 import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
 import { readCopyHead } from "./preview.ts";
 import { type Rework, requireWorkspace, rework } from "./rework.ts";
-import { ownSpans, reversed } from "./spans.ts";
+import { onlyFor, ownSpans, reversed } from "./spans.ts";
 
 const Options = z
-  .strictObject({ to: z.int().nonnegative(), seq: z.int().positive(), conversation: z.boolean(), force: z.boolean() })
+  .strictObject({
+    to: z.int().nonnegative(),
+    seq: z.int().positive(),
+    conversation: z.boolean(),
+    force: z.boolean(),
+    paths: z.array(z.string()).min(1),
+  })
   .partial()
+  .refine(({ paths, conversation }) => !(paths && conversation), "the conversation goes back only with all files")
   .refine(({ to, seq }) => to === undefined || seq === undefined, "give a checkpoint or an event, not both");
 
 export async function restore(services: SharedServices, taskId: string, input: RestoreOptions = {}): Promise<Restored> {
@@ -48,10 +55,11 @@ export async function restore(services: SharedServices, taskId: string, input: R
     const back = conversation
       ? { seq: state.seq, conversation }
       : { to: taskOf(state, state.rootId).checkpoints.length };
-    const label = `restore ${taskId} to ${options.seq === undefined ? to : `event ${options.seq}`}`;
+    const label = `restore ${options.paths?.join(", ") ?? taskId} to ${options.seq === undefined ? to : `event ${options.seq}`}`;
     const undone = task.delivered.slice(then.delivered.length);
     const doubtful = options.force ? await deletionsInDoubt(idle, undone) : [];
-    const done = await change(idle, task, [...doubtful, ...(await spansBetween(idle, task, then))], {
+    const spans = [...doubtful, ...(await spansBetween(idle, task, then))];
+    const done = await change(idle, task, options.paths ? await onlyFor(idle, spans, options.paths) : spans, {
       ...options,
       label,
     });
@@ -62,7 +70,7 @@ export async function restore(services: SharedServices, taskId: string, input: R
     const undo = conversation || files.length > 0 ? { taskId: state.rootId, ...back } : undefined;
     const restored = new Set(files.map(({ path }) => path));
     const named = new Set([...(await namesLeft(idle, undone)), ...(done?.left ?? [])]);
-    const left = [...named].filter((path) => !restored.has(path)).sort();
+    const left = [...named].filter((path) => !restored.has(path) && (options.paths?.includes(path) ?? true)).sort();
     return { taskId, files, conflicts: done?.conflicts ?? [], ...(left.length > 0 && { left }), undo };
   });
 }
