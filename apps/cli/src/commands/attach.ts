@@ -1,4 +1,4 @@
-import { rootIdOf } from "@troupe/protocol";
+import { foldTree, rootIdOf, taskOf } from "@troupe/protocol";
 import { type Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
 import { addTaskChoice, type TaskFlags } from "../options.ts";
@@ -20,7 +20,9 @@ export function define(command: Command, cli: Cli): void {
       const runtime = await cli.runtime();
       const task = await runtime.show(await chooseTask(runtime, id, choice));
       if (!cli.attended || print || format !== "text") return watchRun(cli, rootIdOf(task.id), { format, onAsk });
+      const rootId = rootIdOf(task.id);
+      const { model } = taskOf(foldTree(rootId, await runtime.history(rootId)), rootId);
       const { openTui } = await import("../tui/index.ts");
-      return openTui(cli, { options: { workspace: task.workspace }, resume: task.id });
+      return openTui(cli, { options: { workspace: task.workspace }, resume: task.id, fallbackModel: model });
     });
 }

@@ -43,7 +43,7 @@ export class TextReporter {
   event(event: TroupeEvent): void {
     if (event.type === "run.started") [this.#budget, this.#startedAt] = [event.budget, event.at];
     if (event.type === "run.ended") this.#endedAt = event.at;
-    if (this.#rings && needsPerson(event))
+    if (this.#rings && needsPerson(event) && "at" in event && event.at >= performance.timeOrigin)
       this.#cli.stderr.write(terminalNotice(noticeText(event.taskId, "waiting", "en")));
     if (event.type === "reply.received") this.#lastWords = textOf(event.blocks);
     this.#transcript.add(event);

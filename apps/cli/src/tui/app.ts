@@ -1,5 +1,5 @@
-import { findCommand, skillsFor } from "@troupe/project";
-import { type Decision, firstChars, UsageError } from "@troupe/protocol";
+import { skillsFor } from "@troupe/project";
+import { type Decision, firstChars } from "@troupe/protocol";
 import { oneLine } from "../view/text.ts";
 import { Asking } from "./asking.ts";
 import type { Controller } from "./controller.ts";
@@ -7,13 +7,16 @@ import { Completer, commandItem } from "./input/completion.ts";
 import type { History } from "./input/history.ts";
 import type { Key } from "./input/keys.ts";
 import { Prompt } from "./input/prompt.ts";
+import { type Intent, intentOf } from "./intent.ts";
+import { quit } from "./quit.ts";
 import { FIXED_ROWS, type Panel, type Scene } from "./screen/frame.ts";
 import type { Look } from "./screen/look.ts";
 import type { View } from "./screen/terminal.ts";
+import { runShell } from "./shell.ts";
 import { isSlash, nextMode, SLASH } from "./slash.ts";
 import { statusOf } from "./status.ts";
 import { type Topic, topicsOf } from "./topics.ts";
-import { activityRows, startingRows } from "./transcript/activity.ts";
+import { activityRows, asideRows, startingRows } from "./transcript/activity.ts";
 
 /** Longer than the pause before a held key starts to repeat, which is 660 ms on X11. */
 const REPEAT_MS = 700;
@@ -64,13 +67,13 @@ export class App implements View {
   }
 
   scene(look: Look, height: number): Scene {
-    const { session, printer, dialog } = this.#ui;
+    const { session, printer, dialog, aside } = this.#ui;
     const room = height - FIXED_ROWS;
     const panel = dialog?.panel(look, room) ?? this.#panel(look, room);
     const { recording, running, starting } = session;
     const activity = recording && printer ? activityRows(recording, printer, running, look) : [""];
     return {
-      activity: starting ? startingRows(look) : activity,
+      activity: [...(starting ? startingRows(look) : activity), ...(aside ? asideRows(aside, look) : [])],
       panel,
       status: this.#mayQuit ? [look.paint("yellow", look.says.quitAgain), ""] : statusOf(this.#ui, look),
     };
@@ -82,12 +85,13 @@ export class App implements View {
     const mayQuit = this.#mayQuit;
     const prompt = this.#prompt;
     this.#mayQuit = false;
+    ui.bell.silence();
     const isRepeat = Date.now() - this.#enteredAt < REPEAT_MS;
     this.#enteredAt = key.name === "enter" ? Date.now() : 0;
     if (!prompt.text) this.#addressee = { subtaskId: ui.subtaskId, asking: this.#asking };
     if (ui.dialog) ui.dialog.press(key, look);
     else if (key.name === "ctrl+c") this.#cancel(mayQuit);
-    else if (key.name === "ctrl+d" && !prompt.text) ui.quit();
+    else if (key.name === "ctrl+d" && !prompt.text) this.attempt(() => quit(ui));
     else if (key.name === "escape" && !prompt.completing) this.#escape();
     else if (key.name === "shift+tab") this.attempt(() => nextMode(ui));
     else if (key.name === "ctrl+t") this.attempt(() => this.#chooseTask());
@@ -103,21 +107,24 @@ export class App implements View {
   }
 
   #cancel(mayQuit: boolean): void {
-    const { session } = this.#ui;
+    const { session, aside } = this.#ui;
     if (this.#prompt.text) this.#prompt.set("");
-    else if (mayQuit) this.#ui.quit();
+    else if (mayQuit) this.#ui.close();
+    else if (aside) aside.stop();
     else {
-      if (session.busy) session.interrupt();
+      // Whoever only looks in on a task must be able to leave by this key without stopping it.
+      if (session.busy && !session.runsElsewhere) this.attempt(() => session.interrupt());
       this.#mayQuit = true;
     }
   }
 
   #escape(): void {
-    const { session, subtaskId } = this.#ui;
-    if (subtaskId && session.root) {
+    const { session, subtaskId, aside } = this.#ui;
+    if (aside) aside.stop();
+    else if (subtaskId && session.root) {
       this.#ui.stepInto(session.root.id);
       this.#addressee.subtaskId = undefined;
-    } else if (session.busy) session.interrupt();
+    } else if (session.busy) this.attempt(() => session.interrupt());
   }
 
   async #chooseTask(): Promise<void> {
@@ -144,32 +151,55 @@ export class App implements View {
 
   #enter(look: Look, isRepeat: boolean): void {
     const ui = this.#ui;
+    const typed = this.#prompt.text;
+    const whole = this.#prompt.wholeText;
+    const intent = intentOf(ui, typed, whole);
+    // An answer or a reason may well be a path, such as /tmp.
+    if (intent.type === "message" || (intent.type === "unknown" && this.#isDeciding)) {
+      this.#send(look, isRepeat);
+      return;
+    }
+    this.#prompt.set("");
+    if (intent.type !== "slash") this.#remember(whole.trim());
+    if (intent.type === "unknown") ui.complain(ui.says.unknownCommand(intent.name));
+    else if (intent.type === "slash")
+      this.attempt(async () => this.#offer(await SLASH[intent.name](ui, intent.argument)));
+    else if (intent.command) this.attempt(() => runShell(ui, intent.command), typed);
+  }
+
+  /** Enter would settle what is being asked. */
+  get #isDeciding(): boolean {
+    return this.#asking !== undefined && !this.#asking.behindMessage;
+  }
+
+  #send(look: Look, isRepeat: boolean): void {
+    const ui = this.#ui;
     const { session } = ui;
-    const text = this.#prompt.text.trim();
-    const [, name = "", argument = ""] = /^\/([\w.:-]+)(?:\s+(.*))?$/s.exec(text) ?? [];
-    const asking = this.#asking;
+    const { text: typed, wholeText } = this.#prompt;
+    const text = wholeText.trim();
+    const asking = this.#isDeciding ? this.#asking : undefined;
     // A second press, or a key that is held, neither decides what came next nor sends what was just kept back.
-    if (isRepeat && (text ? this.#addressee.wasKept : asking)) return;
-    if (asking?.loading && !asking.behindMessage && !isSlash(name)) return;
-    const misdirection = text && !isSlash(name) && this.#misdirection();
+    if (isRepeat && (text ? this.#addressee.wasKept : this.#asking)) return;
+    if (asking?.loading) return;
+    const misdirection = text && this.#misdirection();
     if (misdirection) {
       this.#addressee = { subtaskId: ui.subtaskId, wasKept: true };
       ui.complain(misdirection);
       return;
     }
     this.#prompt.set("");
-    if (isSlash(name)) this.attempt(async () => this.#offer(await SLASH[name](ui, argument)));
-    else if (asking && !asking.behindMessage) {
+    if (asking) {
       const decision = asking.decision(text, look);
-      if (decision) this.attempt(() => this.#decide(asking, decision), text);
+      if (decision) this.attempt(() => this.#decide(asking, decision), typed);
     } else if (text) {
-      this.#history.add(text).catch((error) => ui.warn(error.message));
-      this.attempt(() => {
-        const isStray = name && !argument && !findCommand(ui.project, name, ui.mode);
-        if (isStray) throw new UsageError(ui.says.unknownCommand(name));
-        return session.say(text, ui.subtaskId);
-      }, text);
+      // With its space, so that it is still a message when it is recalled.
+      this.#remember(intentOf(ui, text).type === "message" ? text : ` ${text}`);
+      this.attempt(() => session.say(text, ui.subtaskId), typed);
     } else if (session.stopped) this.attempt(() => session.goOn());
+  }
+
+  #remember(text: string): void {
+    this.#history.add(text).catch((error) => this.#ui.warn(error.message));
   }
 
   async #decide(asking: Asking, decision: Decision): Promise<void> {
@@ -183,10 +213,25 @@ export class App implements View {
     const { recording, running } = this.#ui.session;
     const topics = recording && running ? topicsOf(recording.head) : [];
     const asking = this.#ask(topics);
-    const panel = this.#prompt.panel(look.says.placeholder[this.#placeholder()], look, room);
+    const { text } = this.#prompt;
+    const intent = intentOf(this.#ui, text);
+    const placeholder = look.says.placeholder[this.#placeholder()];
+    const panel = this.#prompt.panel({ placeholder, hint: this.#hint(intent, look) }, look, room);
     if (!asking) return panel;
-    const head = asking.rows(this.#prompt.text.trim(), topics.length - 1, room - panel.field.rows.length, look);
+    const head = asking.rows(
+      intent.type === "shell" || intent.type === "slash" ? "" : text.trim(),
+      topics.length - 1,
+      room - panel.field.rows.length,
+      look,
+    );
     return { ...panel, head, urgent: true };
+  }
+
+  #hint(intent: Intent, { paint, says }: Look): string | undefined {
+    if (intent.type === "shell") return paint("magenta", says.hint.shell);
+    return intent.type === "unknown" && !this.#isDeciding
+      ? paint("red", says.hint.unknownCommand(intent.name))
+      : undefined;
   }
 
   /** Stays with one topic until it is settled, so that nothing changes under the person's hand. */

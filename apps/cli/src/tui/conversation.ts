@@ -1,13 +1,15 @@
 import {
+  type CommandRun,
   type Decision,
   type Image,
   KeyedLock,
   type Summary,
+  summarise,
   type TaskState,
   type TroupeEvent,
   UsageError,
 } from "@troupe/protocol";
-import type { RunOptions, Runtime, Session } from "@troupe/runtime";
+import type { ResumeOptions, RunOptions, Runtime, Session } from "@troupe/runtime";
 import { doingOf, Recording } from "@troupe/view";
 import { type ModelFlags, withModel } from "../models.ts";
 
@@ -32,11 +34,15 @@ export class Conversation {
   #following = new AbortController();
   /** A command is on its way, and may begin a run. */
   starting = false;
+  /** Another process runs the tree. */
+  runsElsewhere = false;
+  /** The person's own commands, which go with their next message. */
+  readonly commands: CommandRun[] = [];
 
   /** `id` is for the first task that it starts. */
   constructor(runtime: Runtime, { id, ...options }: RunOptions & { id?: string }, listener: Listener) {
     this.runtime = runtime;
-    this.options = { ...options, interactive: true };
+    this.options = { ...options, interactive: true, keepServers: true };
     this.#session = runtime.createSession(id);
     this.#listener = listener;
   }
@@ -46,7 +52,7 @@ export class Conversation {
   }
 
   get running(): boolean {
-    return this.#session.run !== undefined;
+    return this.#session.run !== undefined || this.runsElsewhere;
   }
 
   /** Running, and not merely waiting for the person's next message. */
@@ -54,6 +60,12 @@ export class Conversation {
     const { recording, root } = this;
     if (!this.running || !recording || !root) return this.running || this.starting;
     return doingOf(recording, root, recording.head.seq).reason !== "message";
+  }
+
+  /** A command or another change is under way, which a stop would cut off. */
+  get isChanging(): boolean {
+    const calls = [...(this.recording?.head.tasks.values() ?? [])].flatMap(({ reply }) => reply?.calls ?? []);
+    return this.running && calls.some(({ intent, childId, outcome }) => intent && !childId && !outcome);
   }
 
   /** Not running, though it has work left that needs no message. */
@@ -68,7 +80,9 @@ export class Conversation {
     return this.#send(async (options) => {
       // Only a new run can take another mode or model.
       if (this.running && !this.busy && Object.keys(this.next).length > 0) await this.#session.stop();
-      await this.#session.say({ text, taskId, images }, options);
+      const commands = [...this.commands];
+      await this.#session.say({ text, taskId, images, ...(commands.length > 0 && { commands }) }, options);
+      this.commands.splice(0, commands.length);
     });
   }
 
@@ -83,8 +97,18 @@ export class Conversation {
     });
   }
 
-  interrupt(): void {
+  /** Whichever process runs the tree. */
+  async interrupt(): Promise<void> {
     this.#session.interrupt();
+    if (this.runsElsewhere) await this.runtime.send({ type: "cancel", taskId: this.#session.id });
+  }
+
+  /** Stops this process's run and leaves the tree. Gives the options with which another process would go on alone. */
+  async close(): Promise<ResumeOptions> {
+    this.#session.interrupt();
+    await this.open(undefined);
+    const { workspace, mode, interactive, keepServers, ...options } = withModel(this.options, this.next.model);
+    return { ...options, mode: this.next.mode };
   }
 
   /** Stops the tree, does something to it or replaces the runtime, and reads what that added to the journal. */
@@ -110,6 +134,8 @@ export class Conversation {
       const { runtime } = this;
       const session = taskId ? runtime.openSession((await runtime.show(taskId)).id) : runtime.createSession();
       await this.#session.stop();
+      // Asked first: a run that ends between the two questions must not look killed.
+      this.runsElsewhere = taskId !== undefined && (await runtime.isRunning(session.id));
       this.recording = taskId ? new Recording(session.id, await runtime.history(session.id)) : undefined;
       this.#session = session;
       this.#follow();
@@ -140,9 +166,15 @@ export class Conversation {
     if (!recording) return;
     const frames = this.#session.follow({ after: recording.head.seq, signal: this.#following.signal });
     const read = async () => {
-      for await (const { events, ended } of frames) {
+      for await (const { events, held, ended } of frames) {
         this.#take(recording, events);
-        if (ended) this.#listener.ended(ended);
+        if (held === undefined) continue;
+        const endedElsewhere = this.runsElsewhere && !held;
+        // A run of this process that has only just ended is still held for one frame, so only a start counts.
+        const started = events.some(({ type }) => type === "run.started");
+        this.runsElsewhere = held && !this.#session.run && (this.runsElsewhere || (started && recording.head.inRun));
+        const summary = ended ?? (endedElsewhere ? summarise(recording.head, recording.rootId, { held }) : undefined);
+        if (summary) this.#listener.ended(summary);
       }
     };
     read().catch((error) => this.#listener.failed(error));

@@ -1,14 +1,16 @@
 import { once } from "node:events";
 import { loadEnv, loadProject, locations } from "@troupe/project";
-import { type Image, UsageError } from "@troupe/protocol";
+import { type Image, type ModelChoice, UsageError } from "@troupe/protocol";
 import type { RunOptions } from "@troupe/runtime";
 import manifest from "../../../../package.json" with { type: "json" };
 import type { Cli } from "../cli.ts";
-import { Models } from "../models.ts";
+import { Models, withModel } from "../models.ts";
+import { detach } from "../run/detach.ts";
 import { interruptibly } from "../run/signals.ts";
 import { chooseTask } from "../tasks.ts";
 import { commandLine } from "../view/text.ts";
 import { App } from "./app.ts";
+import { Bell } from "./bell.ts";
 import { Controller } from "./controller.ts";
 import { needsSetUp, setUp } from "./first-run.ts";
 import { History } from "./input/history.ts";
@@ -16,6 +18,7 @@ import { type Block, fold, hang, shown, themeOf } from "./screen/look.ts";
 import { Terminal } from "./screen/terminal.ts";
 import { SLASH } from "./slash.ts";
 import { SPINNER_MS } from "./transcript/activity.ts";
+import { nameOf } from "./transcript/output.ts";
 
 export interface Opening {
   options: RunOptions & { id?: string };
@@ -25,6 +28,8 @@ export interface Opening {
   resume?: string | true;
   /** Resume the workspace's newest task. */
   last?: boolean;
+  /** For a person whose settings name no model that works, as when the task was given its own by flags. */
+  fallbackModel?: ModelChoice;
 }
 
 const banner =
@@ -41,9 +46,20 @@ async function settle(cli: Cli, { workspace, trust }: RunOptions) {
   return { env, project, models: new Models(env, project) };
 }
 
+function hasModel(models: Models, options: RunOptions): boolean {
+  try {
+    return Boolean(models.chosen(options, options.mode));
+  } catch {
+    return false;
+  }
+}
+
 /** Throws a `UsageError` for what would make every message fail. */
-async function openController(cli: Cli, terminal: Terminal, options: Opening["options"]): Promise<Controller> {
-  let setting = await settle(cli, options);
+async function openController(cli: Cli, terminal: Terminal, opening: Opening): Promise<Controller> {
+  let setting = await settle(cli, opening.options);
+  const options: Opening["options"] = hasModel(setting.models, opening.options)
+    ? opening.options
+    : withModel(opening.options, opening.fallbackModel);
   const wanted = setting.models.wanted(options, options.mode);
   if (needsSetUp(setting.env, wanted)) {
     const saved = await setUp(terminal, setting.env, wanted.provider);
@@ -52,7 +68,15 @@ async function openController(cli: Cli, terminal: Terminal, options: Opening["op
   }
   setting.models.chosen(options, options.mode);
   const load = async () => ({ ...(await settle(cli, options)), runtime: await cli.freshRuntime() });
-  const ui = new Controller({ ...setting, terminal, options, load, shellEnv: cli.env, runtime: await cli.runtime() });
+  const ui = new Controller({
+    ...setting,
+    terminal,
+    bell: new Bell(setting.env),
+    options,
+    load,
+    shellEnv: cli.env,
+    runtime: await cli.runtime(),
+  });
   if (options.mode) await SLASH.mode(ui, options.mode);
   return ui;
 }
@@ -70,8 +94,32 @@ async function converse(cli: Cli, ui: Controller, { prompt, images, resume, last
     if (resume === true) await SLASH.resume(ui, "");
     if (prompt !== undefined) await session.say(prompt, ui.subtaskId, images);
   }, prompt);
-  setInterval(() => session.busy && terminal.redraw(), SPINNER_MS).unref();
-  await ui.left;
+  setInterval(() => (session.busy || ui.aside) && terminal.redraw(), SPINNER_MS).unref();
+  await ui.closed;
+}
+
+/** Ends all that runs in this process, hands the task to another if that is wanted, and says how to come back to it. */
+async function takeLeave(cli: Cli, ui: Controller): Promise<void> {
+  const { session, says, terminal } = ui;
+  const { runtime } = session;
+  const tell = (text: string, command = "") =>
+    cli.stdout.line(`${terminal.theme.paint("dim", text)} ${command}`.trimEnd());
+  const taskId = session.root?.id;
+  const handsOver = ui.leavesRunning && session.busy && !session.runsElsewhere;
+  ui.bell.silence();
+  ui.aside?.stop();
+  const options = await session.close();
+  const servers = runtime.servers.list();
+  await Promise.all(servers.map(({ id }) => runtime.servers.stop(id)));
+  if (taskId || servers.length > 0) cli.stdout.line();
+  for (const server of servers) tell(says.servers.stopped(nameOf(server)));
+  if (!taskId) return;
+  try {
+    if (handsOver) await detach({ type: "resume", taskId, options }, cli.env);
+  } finally {
+    if (await runtime.isRunning(taskId)) tell(says.leave.attachWith, commandLine("attach", taskId));
+    else tell(says.resumeWith, commandLine("--resume", taskId));
+  }
 }
 
 /** Runs the terminal UI until the person quits. Whatever ends it, the terminal is restored and the task can go on. */
@@ -81,17 +129,14 @@ export function openTui(cli: Cli, opening: Opening): Promise<void> {
     const terminal = new Terminal(theme);
     let ui: Controller | undefined;
     const work = async () => {
-      ui = await openController(cli, terminal, opening.options);
+      ui = await openController(cli, terminal, opening);
       await converse(cli, ui, opening);
     };
     try {
       await Promise.race([work(), terminal.lost, once(interruption.signal, "abort")]);
     } finally {
       terminal.close();
-      const id = ui?.session.root?.id;
-      if (id) cli.stdout.lines(["", `${theme.paint("dim", theme.says.resumeWith)} ${commandLine("--resume", id)}`]);
-      ui?.session.interrupt();
-      await ui?.session.open(undefined);
+      if (ui) await takeLeave(cli, ui);
     }
     cli.exitCode = interruption.exitCode ?? 0;
   });

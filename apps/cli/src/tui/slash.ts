@@ -5,12 +5,14 @@ import { oneLine, table } from "../view/text.ts";
 import type { Controller } from "./controller.ts";
 import { setUpAgain } from "./first-run.ts";
 import type { Item } from "./input/menu.ts";
+import { quit } from "./quit.ts";
 import { diff, undo } from "./review.ts";
 import type { Look, Theme } from "./screen/look.ts";
+import { servers } from "./servers.ts";
 import { branches, standing } from "./transcript/activity.ts";
 import { pathOf } from "./transcript/entries.ts";
 
-type Name = keyof Theme["says"]["commands"];
+export type SlashName = keyof Theme["says"]["commands"];
 
 function chooseNext(ui: Controller, next: Controller["session"]["next"]): void {
   const { session, models } = ui;
@@ -80,6 +82,19 @@ async function cancel({ session, subtaskId, says }: Controller): Promise<void> {
   await session.runtime.send({ type: "cancel", taskId: subtaskId });
 }
 
+async function compact(ui: Controller, focus: string): Promise<void> {
+  const { session, says, printer } = ui;
+  ui.refuseWhileBusy();
+  if (!printer) throw new UsageError(says.nothingToCompact);
+  await ui.doAside(says.compacting, ({ signal }) =>
+    session
+      .atRest(() => session.runtime.compact(printer.taskId, { focus, signal, trust: session.options.trust }))
+      .catch((error) => {
+        if (!signal.aborted) throw error;
+      }),
+  );
+}
+
 function taskItem({ id, title, status, updatedAt }: Summary, { words, language }: Theme): Item<string> {
   const when = new Date(updatedAt).toLocaleString(language, { dateStyle: "medium", timeStyle: "short" });
   return {
@@ -90,7 +105,7 @@ function taskItem({ id, title, status, updatedAt }: Summary, { words, language }
 }
 
 async function resume(ui: Controller, named: string): Promise<void> {
-  ui.refuseWhileBusy();
+  if (!ui.session.runsElsewhere) ui.refuseWhileBusy();
   if (named) return ui.open(named);
   const earlier = await listTasks(ui.session.runtime, ui.project.root);
   if (earlier.length === 0) throw new UsageError(ui.says.noTasks);
@@ -113,21 +128,23 @@ function help(ui: Controller): void {
  * The UI's own commands; text that one gives back goes into the prompt.
  * A project's commands and skills go to the runtime, as part of a message.
  */
-export const SLASH: Record<Name, (ui: Controller, argument: string) => unknown> = {
+export const SLASH: Record<SlashName, (ui: Controller, argument: string) => unknown> = {
   mode,
   model,
   provider: setUpAgain,
   tasks,
   cancel,
   diff,
+  compact,
+  servers,
   undo,
   resume,
   new(ui) {
-    ui.refuseWhileBusy();
+    if (!ui.session.runsElsewhere) ui.refuseWhileBusy();
     return ui.open(undefined);
   },
   help,
-  quit: (ui) => ui.quit(),
+  quit,
 };
 
-export const isSlash = (name: string): name is Name => Object.hasOwn(SLASH, name);
+export const isSlash = (name: string): name is SlashName => Object.hasOwn(SLASH, name);

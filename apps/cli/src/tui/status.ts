@@ -15,7 +15,9 @@ export function statusOf(ui: Controller, { paint, says, width }: Look): Scene["s
   const { mode, model } = task && ui.subtaskId ? task : ui;
   const place = ui.subtaskId ? [paint(["magenta", "bold"], says.subtask(pathOf(ui.subtaskId)))] : [];
   const dot = paint("dim", " · ");
-  const left = [...place, paint("cyan", oneLine(mode)), paint("dim", oneLine(model.model))].join(dot);
+  const { length } = ui.session.runtime.servers.list();
+  const servers = length > 0 ? [paint("green", says.servers.count(length))] : [];
+  const left = [...place, paint("cyan", oneLine(mode)), ...servers, paint("dim", oneLine(model.model))].join(dot);
   const usage = ui.session.recording?.head.usage;
   if (!usage) return [left, ""];
 
@@ -23,5 +25,6 @@ export function statusOf(ui: Controller, { paint, says, width }: Look): Scene["s
   const roomy = width >= ROOMY;
   const context = paint(percent >= CROWDED_PERCENT ? "yellow" : "dim", roomy ? says.context(percent) : `${percent}%`);
   const cost = usage.costUsd === null ? (roomy ? says.costUnknown : "$?") : dollars(usage.costUsd);
-  return [left, context + dot + paint("dim", cost)];
+  // After condensing, only the next reply tells how much is left.
+  return [left, (task?.summary && !task.measured ? "" : context + dot) + paint("dim", cost)];
 }

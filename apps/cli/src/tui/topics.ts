@@ -59,8 +59,8 @@ function optionsOf(ask: Ask, { says }: Look): Option[] {
       words: [],
     }));
   }
-  const always = (prefixes: string[]): Option => ({
-    label: says.ask.always(oneLine(prefixes.join(", "))),
+  const always = (label: string): Option => ({
+    label,
     value: { type: "approve", always: true },
     words: ["a", "always", "始终"],
   });
@@ -70,7 +70,8 @@ function optionsOf(ask: Ask, { says }: Look): Option[] {
       value: { type: "approve" },
       words: [...YES, "允许"],
     },
-    ...(ask.prefixes ? [always(ask.prefixes)] : []),
+    ...(ask.prefixes ? [always(says.ask.always(oneLine(ask.prefixes.join(", "))))] : []),
+    ...(ask.isPlainEdit ? [always(says.ask.alwaysEdit)] : []),
     { label: says.ask.deny, value: { type: "deny" }, words: NO },
   ];
 }

@@ -35,8 +35,8 @@ it("holds a conversation, with completion, history, Markdown and a switch of mod
 
   t.say("/nonsense");
   await t.sees("There is no command /nonsense");
-  await t.sees("❯ /nonsense");
-  t.type(ctrl("c"), KEYS.shiftTab, "/model other", KEYS.enter);
+  await t.sees("❯ Your reply");
+  t.type(KEYS.shiftTab, "/model other", KEYS.enter);
   await t.sees("architect · other");
   t.type(KEYS.up, KEYS.up, " again", KEYS.enter);
   await t.hears("Again, then.");
@@ -75,6 +75,8 @@ it("approves once, always or not at all, answers a question, and undoes", async 
   t.say("one more");
   await t.hears("Second done.");
   t.say("/diff");
+  await t.sees("› All files");
+  t.type(KEYS.enter);
   await t.sees('diff --git "a/三" "b/三"');
   await t.sees("added     two    +0 -0\n  added     三     +0 -0");
   t.say("/undo");

@@ -1,7 +1,7 @@
 import { emitKeypressEvents, type Interface, type Key as Keypress } from "node:readline";
 import { plain } from "../../view/text.ts";
 
-/** `name` is such as `enter`, `ctrl+a` or `shift+tab`; it is `text` for what was typed or pasted. */
+/** `name` is such as `enter`, `ctrl+a` or `shift+tab`; it is `text` or `paste` for what has a text. */
 export interface Key {
   name: string;
   text?: string;
@@ -25,7 +25,7 @@ export function readKeys(stdin: NodeJS.ReadStream, onKey: (key: Key) => void): (
   function onKeypress(_: unknown, keypress: Keypress): void {
     if (keypress.name === "paste-start") pasted = [];
     else if (keypress.name === "paste-end") {
-      onKey({ name: "text", text: plain((pasted ?? []).join("").replace(/\r\n?/g, "\n")) });
+      onKey({ name: "paste", text: plain((pasted ?? []).join("").replace(/\r\n?/g, "\n")) });
       pasted = undefined;
     } else if (pasted) pasted.push(keypress.sequence ?? "");
     else onKey(keyOf(keypress));

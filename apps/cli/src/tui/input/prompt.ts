@@ -5,6 +5,7 @@ import { type Draft, draftOf, edit, replace } from "./editor.ts";
 import { fieldOf, moveRow } from "./field.ts";
 import type { Key } from "./keys.ts";
 import { menuRows, moved } from "./menu.ts";
+import { Pastes } from "./pastes.ts";
 
 const MOST_ROWS = 10;
 const MOST_COMPLETIONS = 8;
@@ -13,6 +14,7 @@ const MOST_COMPLETIONS = 8;
 export class Prompt {
   readonly #completer: Completer;
   readonly #history: readonly string[];
+  readonly #pastes = new Pastes();
   #draft = draftOf();
   #completion: Completion | undefined;
   #selected = 0;
@@ -26,6 +28,11 @@ export class Prompt {
 
   get text(): string {
     return this.#draft.text;
+  }
+
+  /** The text with its pastes unfolded. */
+  get wholeText(): string {
+    return this.#pastes.unfold(this.text);
   }
 
   get completing(): boolean {
@@ -55,16 +62,24 @@ export class Prompt {
     } else if (key.name === "up" || key.name === "ctrl+p") this.#goRow(-1, look);
     else if (key.name === "down" || key.name === "ctrl+n") this.#goRow(1, look);
     else {
-      this.#draft = edit(this.#draft, key);
+      const pastes = this.#pastes;
+      this.#draft =
+        key.name === "paste"
+          ? pastes.insert(this.#draft, key.text ?? "", look)
+          : pastes.keepWhole(this.#draft, edit(this.#draft, key));
       this.refresh();
     }
     return false;
   }
 
-  panel(placeholder: string, look: Look, room: number): Panel {
+  /** `hint` is a row about the text, for when there are no completions. */
+  panel({ placeholder, hint }: { placeholder: string; hint?: string }, look: Look, room: number): Panel {
     const field = fieldOf(this.#draft, placeholder, Math.max(Math.min(Math.floor(room / 2), MOST_ROWS), 1), look);
     const most = Math.min(room - field.rows.length, MOST_COMPLETIONS);
-    return { head: [], field, foot: menuRows(this.#completion?.items ?? [], this.#selected, most, look) };
+    if (this.#completion)
+      return { head: [], field, foot: menuRows(this.#completion.items, this.#selected, most, look) };
+    const remark = hint ?? (this.#pastes.labelBefore(this.#draft) && look.paint("dim", look.says.hint.paste));
+    return { head: [], field, foot: remark ? [`  ${remark}`] : [] };
   }
 
   /** True if the key was for the list of completions alone. */
@@ -87,7 +102,7 @@ export class Prompt {
     const within = moveRow(this.#draft, step, look);
     const { index, unsent } = this.#recall ?? { index: this.#history.length, unsent: this.#draft };
     const earlier = this.#history[index + step];
-    if (within) this.#draft = within;
+    if (within) this.#draft = this.#pastes.keepWhole(this.#draft, within);
     else if (earlier !== undefined) {
       this.#draft = draftOf(earlier);
       this.#recall = { index: index + step, unsent };

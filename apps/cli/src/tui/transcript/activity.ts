@@ -82,9 +82,27 @@ function arrivingRows({ arriving }: Printer, look: Look): string[] {
   return ["", ...hang("  ", type === "text.delta" ? rows : dimmed())];
 }
 
-function runningRows({ call, output = "" }: CallEntry, look: Look): string[] {
-  const tail = linesOf(lastChars(output, MOST_LIVE_CHARS)).slice(-OUTPUT_ROWS);
-  return ["", callLine(spinner(look), call, "", look), ...tail.map((line) => look.paint("dim", `  ${shown(line)}`))];
+const tailRows = (output: string, { paint }: Look): string[] =>
+  linesOf(lastChars(output, MOST_LIVE_CHARS))
+    .slice(-OUTPUT_ROWS)
+    .map((line) => paint("dim", `  ${shown(line)}`));
+
+const runningRows = ({ call, output = "" }: CallEntry, look: Look): string[] => [
+  "",
+  callLine(spinner(look), call, "", look),
+  ...tailRows(output, look),
+];
+
+/** Something that the person has started beside the task, such as a command of their own. Esc stops it. */
+export interface Aside {
+  label: string;
+  output: string;
+  stop(): void;
+}
+
+export function asideRows({ label, output }: Aside, look: Look): string[] {
+  const what = truncate(oneLine(firstChars(label, 500)), Math.floor(look.width * 0.7));
+  return [`${spinner(look)} ${what} ${look.paint("dim", `· ${look.says.interruptHint}`)}`, ...tailRows(output, look)];
 }
 
 function headline(recording: Recording, { task, arriving }: Printer, hints: string[], look: Look): string[] {

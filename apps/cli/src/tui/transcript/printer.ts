@@ -21,6 +21,8 @@ export class Printer {
   #drafts: readonly Draft[] = [];
   #printed: string[] = [];
   #last: Entry | undefined;
+  /** The person saw their own commands when they ran them, so those are printed only as part of the past. */
+  readonly #pastUntil: number;
   /** The events that an undo has taken out of the conversation. */
   readonly #undone: Set<number>;
 
@@ -28,6 +30,7 @@ export class Printer {
     this.#recording = recording;
     this.taskId = taskId;
     this.#print = print;
+    this.#pastUntil = recording.head.seq;
     this.#undone = new Set(this.task.past.map(({ seq }) => seq));
     for (const { seq } of conversationAt(this.task, recording.head.seq)) this.#undone.delete(seq);
     const skipped = Math.max(this.#transcript.entries.length - MOST_REPLAYED, 0);
@@ -95,6 +98,7 @@ export class Printer {
   #printEntry(entry: Entry): void {
     const last = this.#last;
     if (this.#undone.has(entry.seq)) return;
+    if (entry.type === "call" && entry.call.name === "user.shell" && entry.seq > this.#pastUntil) return;
     // In ask mode the reply is the result.
     if (entry.type === "task.ended" && last?.type === "text" && last.text.trim() === entry.result?.trim()) return;
     const rest = this.#unprinted(entry);
