@@ -38,30 +38,40 @@ const MAX_MENTIONS = 50;
 const MAX_FOLDER_FILES = 30;
 const CHECK_TIMEOUT_MS = 120_000;
 
-/**
- * What the mentions and slash commands in a person's text refer to, as parts to send after `userMessage(text)`,
- * and the mode that its first such command asks for. A mention that fails becomes a note, never a rejection.
- */
-export async function expandMentions(text: string, sources: MentionSources): Promise<{ parts: Part[]; mode?: string }> {
+interface Expansion {
+  /** To send after `userMessage(text)`. */
+  parts: Part[];
+  /** The mode that the first command with one asks for. */
+  mode?: string;
+  /** For the person: what they mentioned and the model does not get. */
+  warnings: string[];
+}
+
+/** What the mentions and slash commands in a person's text refer to. A mention that fails becomes a note, never a rejection. */
+export async function expandMentions(text: string, sources: MentionSources): Promise<Expansion> {
   const mentions = findMentions(text);
   const commands = mentions.flatMap((mention) => {
     const command = mention.type === "command" && findCommand(sources.project, mention.name, sources.mode);
     return command ? { ...command, body: commandText(command, argumentsOf(mention.name, text)) } : [];
   });
   const attachments: Attachment[] = commands.map(commandAttachment);
+  const warnings: string[] = [];
   for (const mention of mentions.filter((found) => found.type !== "command")) {
     if (attachments.length >= MAX_MENTIONS || sizeOf(attachments) >= MAX_TOTAL_CHARS) {
-      attachments.push({ text: `The mentions from @${nameOf(mention)} on were not attached: there are too many.` });
+      const note = `The mentions from @${nameOf(mention)} on were not attached: there are too many.`;
+      attachments.push({ text: note });
+      warnings.push(note);
       break;
     }
-    const { text: body, images } = await contentOf(mention, sources).catch(
-      (error): Attachment => ({ text: `Not attached: ${messageOf(error)}` }),
-    );
+    const { text: body, images } = await contentOf(mention, sources).catch((error): Attachment => {
+      warnings.push(`@${nameOf(mention)} was not attached: ${messageOf(error)}`);
+      return { text: `Not attached: ${messageOf(error)}` };
+    });
     attachments.push({ text: bounded("mention", body, { of: `@${nameOf(mention)}` }), images });
   }
   const parts = attachments.flatMap(({ text, images = [] }): Part[] => [{ type: "text", text }, ...images]);
   const mode = commands.find((command) => command.mode)?.mode;
-  return { parts, ...(mode && { mode }) };
+  return { parts, warnings, ...(mode && { mode }) };
 }
 
 const sizeOf = (attachments: readonly Attachment[]): number =>

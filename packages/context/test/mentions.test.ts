@@ -62,7 +62,12 @@ it("attaches an image as an image", async () => {
 });
 
 it("turns each failure into a note", async () => {
-  const { text } = await expand("@/none @git-changes @problems", scratchDir());
+  const { text, warnings } = await expand("@/none @git-changes @problems", scratchDir());
+  expect(warnings.map((warning) => warning.split(" was not attached: ")[0])).toEqual([
+    "@/none",
+    "@git-changes",
+    "@problems",
+  ]);
   expect(text.match(/Not attached: .*/g)).toEqual([
     expect.stringContaining("no such file"),
     expect.stringContaining("not a git repository"),

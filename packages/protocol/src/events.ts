@@ -112,7 +112,13 @@ export const JournalEvent = z.discriminatedUnion("type", [
   /** The hooks let the task stop with its last reply, unless there is an objection. */
   event("stop.judged", { objection: z.string().optional() }),
   /** Closes a user turn: the last reply's results, then these parts, which hold the first `messages` queued ones. */
-  event("turn.prepared", { parts: z.array(Part), messages: z.int(), seen: Outcome.shape.seen }),
+  event("turn.prepared", {
+    parts: z.array(Part),
+    messages: z.int(),
+    seen: Outcome.shape.seen,
+    /** What those messages mention and the model does not get, such as a file that is not there. */
+    warnings: z.array(z.string()).optional(),
+  }),
   /** A request for a `summary` holds only the first so many messages, and may go to another model. */
   event("request.sent", {
     summary: z.object({ of: z.int(), model: ModelChoice, focus: z.string().optional() }).optional(),

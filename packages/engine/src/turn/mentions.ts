@@ -9,19 +9,27 @@ import { readPrompt } from "./mcp-prompts.ts";
 
 const TERMINAL_COMMANDS = 3;
 
-/** What a message's mentions and slash commands bring with them. The files among them are added to `seen`. */
-export async function readAttachments(run: RunContext, task: TaskState, text: string, seen: object): Promise<Part[]> {
+/**
+ * What a message's mentions and slash commands bring with them. The files among them are added to `seen`, and what
+ * could not be attached to `warnings`.
+ */
+export async function readAttachments(
+  run: RunContext,
+  task: TaskState,
+  text: string,
+  notes: { seen: object; warnings: string[] },
+): Promise<Part[]> {
   if (!/[@/]/.test(text)) return [];
   const folder = await folderToRead(run, task.id);
   const { project, env } = run;
 
-  const { parts, mode } = await run.stops.during(task.id, (signal) => {
+  const { parts, mode, warnings } = await run.stops.during(task.id, (signal) => {
     // Through the tools, so that the same rules and limits hold, whatever groups the mode has.
     const use = async (name: string, path: string): Promise<Outcome> => {
       const call = hostCallOf(run, task, { type: "call", id: "mention", name, args: { path } }, folder);
       const cleared = { ...call, mode: { ...call.mode, groups: ["read" as const] }, approved: false };
       const outcome = await outcomeOf(run.host.run(cleared, signal));
-      Object.assign(seen, outcome.seen);
+      Object.assign(notes.seen, outcome.seen);
       return outcome;
     };
     return expandMentions(text, {
@@ -32,6 +40,7 @@ export async function readAttachments(run: RunContext, task: TaskState, text: st
       diagnostics: async () => (await editorFactsOf(run, task))?.problems,
     });
   });
+  notes.warnings.push(...warnings);
   const problem = mode && switchMode(run, task, mode);
   if (problem) run.feed.warn(task.id, problem);
   return [...(await readPrompt(run, task, text)), ...parts];

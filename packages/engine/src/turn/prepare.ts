@@ -60,6 +60,7 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   // A message that a hook has not finished with stays queued.
   if (run.project.hooks.length > 0 && run.stops.kindFor(task.id)) return;
   const seen: Outcome["seen"] = {};
+  const warnings: string[] = [];
   const mistake = mistakeOf(task);
   const objection = task.reply?.objection ?? (mistake && reminder(mistake));
   // After calls, all of this travels in the last result, where only the details are known to come from Troupe.
@@ -67,7 +68,7 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
   const parts = objection && !followsResults ? [text(objection)] : [];
   for (const { text: words, images = [], commands = [] } of messages) {
     parts.push(...commands.map(commandNotice).map(text));
-    parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, seen)));
+    parts.push(text(userMessage(words)), ...images, ...(await readAttachments(run, task, words, { seen, warnings })));
   }
   parts.push(...[...(await newRules(run, task, seen)), ...contextOfTurn(task)].map(text));
   // Told here and not in the tool, so that tasks share one prefix whatever their schemas.
@@ -85,7 +86,15 @@ async function closeTurn(run: RunContext, task: TaskState): Promise<void> {
     first: task.opening ? undefined : await firstFacts(run, task),
   });
   parts.push(text(details));
-  run.log.record({ type: "turn.prepared", taskId: task.id, parts, messages: messages.length, seen });
+  run.log.record({
+    type: "turn.prepared",
+    taskId: task.id,
+    parts,
+    messages: messages.length,
+    seen,
+    ...(warnings.length > 0 && { warnings }),
+  });
+  for (const warning of warnings) run.feed.warn(task.id, warning);
 }
 
 async function firstFacts(run: RunContext, task: TaskState): Promise<Facts["first"]> {
