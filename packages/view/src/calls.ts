@@ -103,6 +103,12 @@ export const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
 export const spelledOut = (text: string): string =>
   text.replace(UNPRINTABLE, (character) => `\\u{${character.charCodeAt(0).toString(16)}}`);
 
+/** A result's text for a person. Their own answer or refusal reaches the model in a tag, which they need not see. */
+export const shownResult = ({ name }: Pick<Call, "name">, { status, text }: Outcome): string =>
+  status === "denied" || name === "ask_followup_question"
+    ? text.replace(/<user_message>\n|\n<\/user_message>/g, "")
+    : text;
+
 export const verbOf = (tool: string): string => TOOLS.get(tool)?.[0] ?? tool;
 
 const PATCHED_PATH = /^\*\*\* (?:(?:Add|Delete|Update) File|Move to): (.+)$/gm;

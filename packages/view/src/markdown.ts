@@ -1,11 +1,22 @@
 import { firstChars, type Summary, summarise } from "@troupe/protocol";
-import { subjectOf, verbOf } from "./calls.ts";
+import { shownResult, subjectOf, verbOf } from "./calls.ts";
 import { cacheHitRate, compact, dollars, sentTokens } from "./figures.ts";
 import type { Recording } from "./recording.ts";
 import { reasonIn, verdictOf } from "./review.ts";
 import { type CallEntry, type Entry, isShownElsewhere } from "./transcript.ts";
 
 const TITLE_CHARS = 100;
+
+/** The start of a model's Markdown, for a place that shows one plain line. A glob's `**` stays. */
+export const plainLine = (markdown: string, chars = 200): string =>
+  firstChars(
+    firstChars(markdown, 2 * chars)
+      .replace(/^ *(?:```.*|#{1,6} |> )/gm, "")
+      .replace(/`([^`\n]+)`|(?<![/*])\*\*(?![\s/*])(.+?)\*\*/g, (_, code, bold) => code ?? bold.replaceAll("`", ""))
+      .replace(/\s+/g, " ")
+      .trim(),
+    chars,
+  );
 const VERDICTS = { accepted: "**Accepted**", sentBack: "**Sent back**", discarded: "**Discarded**" };
 
 /** A task and its subtree as a Markdown document. No text from a person, a model or a tool becomes markup in it. */
@@ -100,5 +111,5 @@ function callBlocks({ call, outcome, childId }: CallEntry): string[] {
     `**${inline(verbOf(call.name))}** ${inline((call.name === "new_task" && childId) || subjectOf(call))}`.trimEnd() +
     status;
   if (!outcome) return [heading];
-  return [heading, outcome.diff ? block(outcome.diff, "diff") : block(outcome.text)];
+  return [heading, outcome.diff ? block(outcome.diff, "diff") : block(shownResult(call, outcome))];
 }

@@ -26,8 +26,8 @@ export interface CallEntry {
   /** The end of what a running command has printed. */
   output?: string;
   outcome?: Outcome;
-  /** The task's work was put up for review while it was open. */
-  reviewed?: boolean;
+  /** The task's work was put up for review, or sent back, while it was open. */
+  judged?: boolean;
 }
 
 const SHOWN_AS_THEY_ARE = [
@@ -103,9 +103,9 @@ export function switchesNothing({ setting }: Transcript, event: TroupeEvent): bo
   );
 }
 
-/** A completion that the task's ending or a review shows already. */
-export const isShownElsewhere = ({ call, outcome, reviewed = false }: CallEntry): boolean =>
-  call.name === "attempt_completion" && (reviewed || outcome?.status === "ok");
+/** A completion that the task's ending, a review or the reason for sending it back shows already. */
+export const isShownElsewhere = ({ call, outcome, judged = false }: CallEntry): boolean =>
+  call.name === "attempt_completion" && (judged || outcome?.status === "ok");
 
 /** One step of the fold, in place. */
 export function addToTranscript(transcript: Transcript, event: TroupeEvent): void {
@@ -146,7 +146,8 @@ export function addToTranscript(transcript: Transcript, event: TroupeEvent): voi
       break;
     }
     case "review.asked":
-      for (const callId of transcript.open.keys()) updateCall(transcript, callId, () => ({ reviewed: true }));
+    case "merge.returned":
+      for (const callId of transcript.open.keys()) updateCall(transcript, callId, () => ({ judged: true }));
       break;
     case "call.hooked":
       updateCall(transcript, event.callId, ({ call }) => ({ call: { ...call, args: event.args ?? call.args } }));

@@ -8,6 +8,7 @@ import {
   isCommand,
   parseDiff,
   proposalOf,
+  shownResult,
   sideOf,
   spelledOut,
   subjectOf,
@@ -131,10 +132,7 @@ export function settled(task: TaskState, call: Call, { status, text, diff, image
       content: { type: "image", mimeType: mediaType, data: base64 },
     }),
   );
-  // The person's own words reach the model in a tag, which they need not see.
-  const isAnswer = status === "denied" || call.name === "ask_followup_question";
-  const shown = isAnswer ? text.replace(/<user_message>\n|\n<\/user_message>/g, "") : text;
-  const told = call.name === "new_task" ? prose(text) : verbatim(plain(shown));
+  const told = call.name === "new_task" ? prose(text) : verbatim(plain(shownResult(call, { status, text })));
   return {
     toolCallId: toolCallIdOf(task.id, call.id),
     status: status === "ok" ? "completed" : "failed",

@@ -1,6 +1,15 @@
 import { tasks } from "@troupe/i18n/tasks";
 import type { Ask, Call, Outcome, ReviewRequest, Todo } from "@troupe/protocol";
-import { diffBody, type FileDiff, isCommand, linesOfFile, proposalOf, subjectOf, verbOf } from "@troupe/view";
+import {
+  diffBody,
+  type FileDiff,
+  isCommand,
+  linesOfFile,
+  proposalOf,
+  shownResult,
+  subjectOf,
+  verbOf,
+} from "@troupe/view";
 import type { Paint, Style } from "../output.ts";
 import { clip, oneLine, plain, wrap } from "./text.ts";
 
@@ -108,7 +117,7 @@ function resultOf(call: Call, outcome: Outcome, canvas: Canvas): { note?: string
     const note = outcome.status === "error" ? "" : wordsOf(canvas).outcome[outcome.status];
     return { note, details: reason ? paragraph(reason, "dim", canvas) : [] };
   }
-  if (call.name === "ask_followup_question") return { note: oneLine(outcome.text.replace(/<\/?user_message>/g, "")) };
+  if (call.name === "ask_followup_question") return { note: oneLine(shownResult(call, outcome)) };
   const numbered = call.name === "read_file" ? lines.filter((line) => /^ *\d+ ?[|\t]/.test(line)).length : 0;
   if (numbered > 0) return { note: wordsOf(canvas).lines(numbered) };
   return { note: lines.length > 1 ? wordsOf(canvas).lines(lines.length) : oneLine(lines[0] ?? "") };
