@@ -42,8 +42,9 @@ export class UserFile {
   }
 
   /** Replaces what is there; `undefined` removes it. */
-  set(key: string, value: unknown): void {
-    if (!isDeepStrictEqual(this.get(key), value)) this.#edit({ keys: [key], value });
+  set(key: string | Keys, value: unknown): void {
+    const keys = [key].flat();
+    if (!isDeepStrictEqual(this.get(...keys), value)) this.#edit({ keys, value });
   }
 
   append(keys: Keys, item: unknown): void {

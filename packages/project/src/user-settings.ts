@@ -1,6 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "@troupe/protocol";
+import { parseAs } from "./document.ts";
+import { readVitalText } from "./files.ts";
+import { checkedForm } from "./form.ts";
 import { KeyFile } from "./key-file.ts";
 import { type Env, locations } from "./locations.ts";
 import { SETTINGS_FILES } from "./settings.ts";
@@ -20,6 +23,7 @@ const Editable = Settings.pick({
   maxCostUsd: true,
   maxParallel: true,
   customInstructions: true,
+  models: true,
 });
 export type EditableSettings = Pick<Settings, keyof typeof Editable.shape>;
 
@@ -29,24 +33,16 @@ export function openSettingsFile(env: Env): Promise<UserFile> {
   return UserFile.open(paths.find((path) => existsSync(path)) ?? join(configDir, "config.json"));
 }
 
-function checked(schema: Pick<typeof Editable, "safeParse">, input: unknown): EditableSettings {
-  const { data, error } = schema.safeParse(input);
-  if (data) return data;
-  throw new UsageError(
-    error.issues.map(({ path, message }) => `Invalid ${path.join(".") || "settings"}: ${message}.`).join(" "),
-  );
-}
-
 /** What the user's own file says, without the project's or the environment's say. */
 export async function readUserSettings(env: Env): Promise<{ path: string; settings: EditableSettings }> {
   const file = await openSettingsFile(env);
-  return { path: file.path, settings: checked(Editable, file.get() ?? {}) };
+  return { path: file.path, settings: parseAs(Editable, file.path, await readVitalText(file.path)).data };
 }
 
 /** Sets each key that `changes` names, or removes it for `null`. */
 export async function changeUserSettings(env: Env, changes: Record<string, unknown>): Promise<void> {
   const named = Object.entries(changes).map(([key, value]) => [key, value ?? undefined] as const);
-  const values: Record<string, unknown> = checked(Editable.strict(), Object.fromEntries(named));
+  const values: Record<string, unknown> = checkedForm(Editable.strict(), Object.fromEntries(named));
   const file = await openSettingsFile(env);
   for (const [key] of named) file.set(key, values[key]);
   const text = await file.render();

@@ -14,6 +14,7 @@ import { batchRoutes } from "./routes/batches.ts";
 import { projectRoutes } from "./routes/project.ts";
 import { reportRoutes } from "./routes/reports.ts";
 import { reviewRoutes } from "./routes/review.ts";
+import { settingsRoutes } from "./routes/settings.ts";
 import { taskRoutes } from "./routes/tasks.ts";
 
 /** Room for a message with a few pasted screenshots. */
@@ -59,6 +60,7 @@ function appOf(backend: Backend, token: string, options: ServerOptions & { host:
   app.route("/api", reviewRoutes(backend));
   app.route("/api", batchRoutes(backend, token));
   app.route("/api", projectRoutes(backend));
+  app.route("/api", settingsRoutes(backend));
   if (options.routes) app.route("/api", options.routes);
   app.route("/reports", reportRoutes(backend, token));
 

@@ -14,12 +14,23 @@ export interface Replay {
 /** What a person can choose from when starting a task, and what holds if they do not. */
 export interface ProjectView {
   workspace: string;
-  modes: Pick<Mode, "slug" | "name" | "description">[];
+  modes: Mode[];
+  /** The slugs of those that the user's own file of modes decides, or would if it named them. */
+  editableModes: string[];
   commands: { name: string; description?: string }[];
-  providers: { name: string; keyVariable: string; usable: boolean; defaultModel?: string }[];
+  providers: {
+    name: string;
+    keyVariable: string;
+    keyRequired: boolean;
+    usable: boolean;
+    defaultModel?: string;
+    baseUrl?: string;
+  }[];
   profiles: string[];
   /** Without a `provider`, none is set up. */
   defaults: { mode: string; provider?: string; model?: string; allow: readonly ApprovalGroup[]; review?: boolean };
+  /** Why a task would not start with those defaults. */
+  problem?: string;
   warnings: string[];
 }
 
@@ -40,7 +51,14 @@ export interface PatchView {
   cut: boolean;
 }
 
+/** What counts in place of a saved setting. `project` covers a profile too. An empty `value` is none. */
+export interface Override {
+  by: "project" | "environment" | "flag";
+  value: string;
+}
+
 export interface SettingsView {
   path: string;
   settings: EditableSettings;
+  overrides: Partial<Record<keyof EditableSettings, Override>>;
 }

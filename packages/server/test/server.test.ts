@@ -1,4 +1,5 @@
-import { request } from "node:http";
+import { once } from "node:events";
+import { createServer, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { createRuntime } from "@troupe/runtime";
 import { cleanEnv, finish, perTurn, scratchDir, startModel, until, use } from "@troupe/testkit";
@@ -175,4 +176,28 @@ it("lists the models of the server that a task would reach, and of no address th
   for (const query of [`baseUrl=${model.url}`, "provider=openai", "profile=none"]) {
     expect((await ask(`/api/models?${query}`)).status).toBe(400);
   }
+});
+
+it("sends no key to a server that the page names", async () => {
+  const env = { HOME: scratchDir(), OPENAI_API_KEY: "sk-test-not-a-key" };
+  const { ask } = await scene(undefined, { env });
+  const local = createServer(({ headers }, response) =>
+    response.end(JSON.stringify([{ id: headers.authorization ?? "keyless" }])),
+  );
+  onTestFinished(() => void local.close());
+  await once(local.listen(0, "127.0.0.1"), "listening");
+  const body = { provider: "openai-compatible", baseUrl: `http://127.0.0.1:${local.address().port}` };
+  expect((await ask("/api/local-models", { body })).body).toBe('["keyless"]');
+});
+
+it("names what overrides a saved setting", async () => {
+  const home = scratchDir({ "config.json": '{ "model": "mine", "maxParallel": 9, "maxCostUsd": 3, "mode": "ask" }' });
+  const workspace = scratchDir({ ".troupe/config.json": '{ "maxParallel": 2 }' });
+  const env = { HOME: scratchDir(), TROUPE_HOME: home, TROUPE_MODEL: "other" };
+  const { ask } = await scene(undefined, { env, defaults: { workspace, maxCostUsd: 1, mode: "ask" } });
+  expect(JSON.parse((await ask("/api/settings")).body).overrides).toEqual({
+    model: { by: "environment", value: "other" },
+    maxParallel: { by: "project", value: "2" },
+    maxCostUsd: { by: "flag", value: "1" },
+  });
 });
