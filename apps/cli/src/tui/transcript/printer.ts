@@ -7,6 +7,11 @@ import { settledLength } from "./markdown.ts";
 /** A task with a longer past is shown from this many entries back. */
 const MOST_REPLAYED = 100;
 
+const isHookForMessage = (entry: Entry | undefined): boolean =>
+  entry?.type === "call" &&
+  entry.call.name === "user.hook" &&
+  /^(SessionStart|UserPromptSubmit)$/.test(String(entry.call.args.event));
+
 /** Moves one task's transcript into the scrollback: each part once, as soon as nothing can change it. */
 export class Printer {
   readonly taskId: string;
@@ -64,7 +69,9 @@ export class Printer {
     const { entries, drafts } = this.#transcript;
     const due = [...this.#held];
     while (this.#next < entries.length) due.push(this.#next++);
-    const messages = due.filter((index) => entries[index]?.type === "message.queued");
+    // A message stands above the hooks that it sets off, though the model has yet to read it.
+    const screened = due.findLast((index) => isHookForMessage(entries[index])) ?? -1;
+    const messages = due.filter((index) => index > screened && entries[index]?.type === "message.queued");
     const unread = messages.slice(Math.max(messages.length - this.task.queued.length, 0));
     this.#held = [];
 
