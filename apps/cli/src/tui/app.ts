@@ -8,6 +8,7 @@ import type { History } from "./input/history.ts";
 import type { Key } from "./input/keys.ts";
 import { Prompt } from "./input/prompt.ts";
 import { type Intent, intentOf } from "./intent.ts";
+import { promptLister } from "./mcp-prompts.ts";
 import { quit } from "./quit.ts";
 import { FIXED_ROWS, type Panel, type Scene } from "./screen/frame.ts";
 import type { Look } from "./screen/look.ts";
@@ -43,16 +44,18 @@ export class App implements View {
   constructor(ui: Controller, history: History) {
     this.#ui = ui;
     this.#history = history;
+    const refresh = () => {
+      this.#prompt.refresh();
+      ui.terminal.redraw();
+    };
+    const mcpPrompts = promptLister(ui, refresh);
     const commands = () => [
       ...Object.entries(ui.says.commands).map(([name, what]) => commandItem(name, what)),
-      ...[...ui.project.commands, ...skillsFor(ui.project, ui.mode)]
+      ...[...ui.project.commands, ...skillsFor(ui.project, ui.mode), ...mcpPrompts()]
         .filter(({ name }) => !isSlash(name))
         .map(({ name, description }) => commandItem(name, description)),
     ];
-    const completer = new Completer(ui.project, commands, () => {
-      this.#prompt.refresh();
-      ui.terminal.redraw();
-    });
+    const completer = new Completer(ui.project, commands, refresh);
     this.#prompt = new Prompt(completer, history.prompts);
   }
 
