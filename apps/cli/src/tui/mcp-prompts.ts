@@ -24,13 +24,13 @@ export function promptLister(ui: Controller, changed: () => void): () => readonl
 }
 
 /** Only a server that has run has told its prompts. Whatever is wrong with one is reported when a task needs it. */
-async function startUnknown({ project, shellEnv: env, left }: Controller): Promise<void> {
+async function startUnknown({ project, shellEnv: env, closed }: Controller): Promise<void> {
   const known = await Promise.all(project.mcpServers.map((server) => knownPrompts(server, env)));
   const mcpServers = project.mcpServers.filter((_, index) => !known[index]);
   if (mcpServers.length === 0) return;
   const { connectServers } = await import("@troupe/tools/mcp");
   const quit = new AbortController();
-  void left.then(() => quit.abort());
+  void closed.then(() => quit.abort());
   const surroundings = { project: { ...project, mcpServers }, env, home: locations(env).home, signal: quit.signal };
   const servers = await connectServers({ ...surroundings, warn() {} });
   await servers.close();
