@@ -15,6 +15,11 @@ function watch(events: object[], columns = Number.POSITIVE_INFINITY) {
 
 const delta = (taskId: string, text: string) => ({ type: "text.delta", taskId, text });
 
+test.each(["", "One tw", "One two"])("a reply is printed whole and once, if %j of it was streamed", (streamed) => {
+  const reply = { type: "reply.received", taskId: "t", seq: 1, blocks: [{ type: "text", text: "One two" }] };
+  expect(watch([...(streamed ? [delta("t", streamed)] : []), reply])).toEqual(["One two"]);
+});
+
 test("however the words of parallel tasks interleave, each keeps its own, under its label", () => {
   const pieces = fc.array(fc.tuple(fc.constantFrom("1", "2", "2.1"), fc.stringMatching(/^[ab \n]{0,12}$/)), {
     size: "large",

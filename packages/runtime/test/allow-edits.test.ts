@@ -22,6 +22,13 @@ it("allows edits for good, but neither a protected file nor a command", async ()
   expect((await s.run({ id: "other", yes: false })).waiting).toMatchObject([{ tool: "write_to_file" }]);
 });
 
+it("does not offer that for an edit that a hook asks about", async () => {
+  const ask = JSON.stringify({ hookSpecificOutput: { hookEventName: "PreToolUse", permissionDecision: "ask" } });
+  const hooks = { PreToolUse: [{ matcher: "Write", hooks: [{ type: "command", command: `echo '${ask}'` }] }] };
+  const s = await scene(perTurn(write("one", "1"), finish()), { settings: { hooks } });
+  await expect(decide(s, (await s.run()).waiting[0], ALWAYS)).rejects.toThrow("approve it once");
+});
+
 it("settles the edits that other subtasks are waiting with", async () => {
   const child = (name) => perTurn(write(name, "x"), finish());
   const s = await scene(

@@ -26,6 +26,9 @@ const wordsOf = ({ words = tasks.en }: Canvas) => words;
 const MOST_DIFF_LINES = 40;
 const MOST_OUTPUT_LINES = 6;
 const LONGEST_LINE = 400;
+/** The lines after a command's output that tell the model how to read on, or to stop it. */
+const ADVICE_FOR_MODEL =
+  /^\[(For more, use read_command_output|It goes on after|It is stopped when|To stop it, run).*\]$/;
 
 const MARKS: Record<Outcome["status"], [mark: string, style: Style]> = {
   ok: ["✓", "green"],
@@ -108,6 +111,7 @@ function resultOf(call: Call, outcome: Outcome, canvas: Canvas): { note?: string
   const lines = linesOf(outcome.text);
   const ran = outcome.status === "ok" || outcome.status === "error";
   if (isCommand(call) && ran) {
+    while (ADVICE_FOR_MODEL.test(lines.at(-1) ?? "")) lines.pop();
     const [, code] = /^Exit code (\d+)\.$/.exec(lines[0] ?? "") ?? [];
     if (code === undefined) return { details: tailLines(lines, canvas) };
     return { note: code === "0" ? "" : `exit ${code}`, details: tailLines(lines.slice(1), canvas) };

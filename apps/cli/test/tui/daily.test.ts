@@ -66,6 +66,7 @@ it("keeps servers after the task, rings, stops one on request and the rest on qu
   const t = seat(s, ["start them", "--yes", "--id", "t"], { cols: 120, rows: 40 });
   await t.hears("Server is up.");
   await t.sees("3 servers");
+  expect(t.all()).not.toMatch(/artifact_id|your task ends|To stop it/);
   await t.sees("keeps running. /servers");
   await until(() => t.raw().includes("\x1b]9;Troupe: t · Completed\x07\x07"));
   touch(s, "db");

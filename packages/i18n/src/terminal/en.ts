@@ -14,6 +14,7 @@ export const en = {
     filter: "Type to filter · Enter to choose · Esc to close",
   },
   interruptHint: "Esc to interrupt",
+  cancelHint: "Esc to cancel",
   treeHint: "Ctrl+T to step in",
   waitsForYou: "Waiting for you",
   queued: "queued",

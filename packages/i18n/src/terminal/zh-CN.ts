@@ -14,6 +14,7 @@ export const zhCN: typeof en = {
     filter: "输入以筛选 · Enter 选择 · Esc 关闭",
   },
   interruptHint: "Esc 中断",
+  cancelHint: "Esc 取消",
   treeHint: "Ctrl+T 进入子任务",
   waitsForYou: "正在等你",
   queued: "已排队",

@@ -102,7 +102,7 @@ export interface Aside {
 
 export function asideRows({ label, output }: Aside, look: Look): string[] {
   const what = truncate(oneLine(firstChars(label, 500)), Math.floor(look.width * 0.7));
-  return [`${spinner(look)} ${what} ${look.paint("dim", `· ${look.says.interruptHint}`)}`, ...tailRows(output, look)];
+  return [`${spinner(look)} ${what} ${look.paint("dim", `· ${look.says.cancelHint}`)}`, ...tailRows(output, look)];
 }
 
 function headline(recording: Recording, { task, arriving }: Printer, hints: string[], look: Look): string[] {
