@@ -103,6 +103,9 @@ it("shows subtasks by their numbers, and asks for each of their calls", async ()
     "[1] run git tag one",
     "[2] write b.txt",
   ]);
+  expect(editor.permissions.flatMap(({ options }) => options.map(({ name }) => name))).toContain(
+    "Allow edits in this conversation",
+  );
   expect(
     editor
       .calls()

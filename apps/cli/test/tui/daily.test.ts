@@ -83,6 +83,15 @@ it("keeps servers after the task, rings, stops one on request and the rest on qu
   expect(t.screen()).toContain("Stopped “echo api");
 });
 
+it("rings in a run that waits, unless that is turned off", async () => {
+  const s = await stage(perTurn(write("c.txt", "C")));
+  const start = (id, env) => seat(s, ["run", "write it", "--id", id, "--on-ask", "wait"], { env });
+  const [loud, quiet] = [start("loud"), start("quiet", { TROUPE_NOTIFY: "off" })];
+  await Promise.all([loud.sees("troupe approve"), quiet.sees("troupe approve")]);
+  expect(loud.raw()).toContain("\x1b]9;Troupe: loud · Waiting for you\x07\x07");
+  expect(quiet.raw()).not.toContain("\x07");
+});
+
 it("leaves a task running when its command has ended, and attaches to watch, decide and interrupt", async () => {
   const stalled = { text: "Half a thought", cut: { after: -2, how: "stall" } };
   const shell = (command) => use("execute_command", { command });
