@@ -24,6 +24,7 @@ import { checkpoints, diff } from "./history/diff.ts";
 import { openFork } from "./history/fork.ts";
 import { gc, removeTask } from "./history/gc.ts";
 import { importTree } from "./history/import.ts";
+import { wireRequest } from "./history/request.ts";
 import { restore } from "./history/restore.ts";
 import { shipTask } from "./history/ship.ts";
 import type { RootSetup, RunContext, SharedServices } from "./run/context.ts";
@@ -155,6 +156,7 @@ export async function createEngine(options: EngineOptions, ports: Ports = {}): P
     shell: (...args) => runShell(services, ...args),
     ship: (...args) => shipTask(services, ...args),
     remove: (...args) => removeTask(services, ...args),
+    wireRequest: (...args) => wireRequest(services, ...args),
     gc: (...args) => gc(services, ...args),
     show,
     isRunning,

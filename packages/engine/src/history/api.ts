@@ -1,3 +1,4 @@
+import type { WireRequest } from "@troupe/protocol";
 import type { FileChange } from "@troupe/workspace";
 
 export interface Diff {
@@ -92,7 +93,7 @@ export interface CompactOptions {
   signal?: AbortSignal;
 }
 
-/** What a task did to files, and how to undo it. */
+/** What a task did, and how to undo what it did to files. */
 export interface History {
   /**
    * All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change.
@@ -107,6 +108,8 @@ export interface History {
   remove(taskId: string, options?: RemoveOptions): Promise<Removal>;
   /** Has the model sum up all but the first message and the last reply of a task whose tree is not running. */
   compact(taskId: string, options?: CompactOptions): Promise<void>;
+  /** What the `request.sent` event with this sequence number put on the wire, without any secret. */
+  wireRequest(taskId: string, seq: number): Promise<WireRequest>;
   /** Clears what crashes left behind, and old tasks if asked. It never touches a task that is running. */
   gc(options?: GcOptions): Promise<GcItem[]>;
 }

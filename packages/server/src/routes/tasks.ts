@@ -13,6 +13,7 @@ const Resume = Choices.extend({ message: z.string().optional() });
 const Sent = Command.and(z.object({ allow: Choices.shape.allow }));
 
 const After = z.object({ after: z.coerce.number().int().nonnegative().default(0) });
+const Seq = z.object({ seq: z.coerce.number().int() });
 const Export = z.object({ format: z.enum(["markdown", "html"]) });
 
 const checked = (images?: Image[]) => images?.map(({ base64 }) => toImage(Buffer.from(base64, "base64")));
@@ -48,6 +49,9 @@ export function taskRoutes({ runtime, defaults, assets }: Backend): Hono {
       const { format } = parsed(Export, c.req.query());
       return c.text(await exportTask(runtime, c.req.param("id"), { format, assets }));
     })
+    .get("/tasks/:id/requests/:seq", async (c) =>
+      c.json(await runtime.wireRequest(c.req.param("id"), parsed(Seq, c.req.param()).seq)),
+    )
     .get("/tasks/:id/events", async (c) => {
       const { after } = parsed(After, c.req.query());
       const gone = new AbortController();
