@@ -58,6 +58,10 @@ export const batchDescriptions: Descriptions = {
       en: ["Paused", "The provider cannot be used. The next run resumes the unfinished rows."],
       "zh-CN": ["已暂停", "提供商不可用。下次运行会继续未完成的行。"],
     },
+    blocked: {
+      en: ["Waiting for you", "No row has failed, and some need your approval or your answer."],
+      "zh-CN": ["等你处理", "没有行失败，但有些行需要你批准或回答。"],
+    },
     over_budget: {
       en: ["Over budget", "The budget is spent. A run with a larger one resumes the unfinished rows."],
       "zh-CN": ["超出预算", "预算已用尽。提高预算后再运行，会继续未完成的行。"],
@@ -87,6 +91,7 @@ export const batchDescriptions: Descriptions = {
     "reporting done": { en: "written", "zh-CN": "已写出" },
     "ending [allSucceeded]": { en: "all rows succeeded", "zh-CN": "所有行都成功" },
     "ending [metOutage]": { en: "the provider is unusable", "zh-CN": "提供商不可用" },
+    "ending [needsPerson]": { en: "rows need you", "zh-CN": "有行需要你处理" },
     "ending [spentBudget]": { en: "the budget is spent", "zh-CN": "预算已用尽" },
     "ending [leftUnfinished]": { en: "rows are unfinished", "zh-CN": "有行未完成" },
     "ending [else]": { en: "something failed", "zh-CN": "有失败" },

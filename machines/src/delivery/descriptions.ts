@@ -20,7 +20,7 @@ export const deliveryDescriptions: Descriptions = {
     },
     ready: {
       en: ["Choosing where it goes", "The work is sound. It is merged, held, shipped or reviewed, as was planned."],
-      "zh-CN": ["决定去向", "成果没有问题，按计划合并、保留、提交到分支或送审。"],
+      "zh-CN": ["决定去向", "成果没有问题，按计划合并、暂存、提交到分支或送审。"],
     },
     askingForReview: {
       en: ["Posting it for review", "It journals exactly the work that you will be shown."],
@@ -83,7 +83,7 @@ export const deliveryDescriptions: Descriptions = {
     },
     held: {
       en: ["Held", "The work is kept in Troupe's store until someone accepts or discards it."],
-      "zh-CN": ["已保留", "成果保存在 Troupe 的存储中，等待被接受或丢弃。"],
+      "zh-CN": ["已暂存", "成果保存在 Troupe 的存储中，等待被接受或丢弃。"],
     },
     returned: {
       en: ["Sent back", "The agent has its work back, with the reason."],
@@ -112,7 +112,7 @@ export const deliveryDescriptions: Descriptions = {
     "inspecting [else]": { en: "no check is due", "zh-CN": "无需检查" },
     "checking done [foundProblem]": { en: "the check failed", "zh-CN": "检查未通过" },
     "checking done [else]": { en: "the check lets it go on", "zh-CN": "检查放行" },
-    "ready [isToBeHeld]": { en: "it is to be held", "zh-CN": "计划保留" },
+    "ready [isToBeHeld]": { en: "it is to be held", "zh-CN": "计划暂存" },
     "ready [isToBeShipped]": { en: "it is for a branch", "zh-CN": "计划提交到分支" },
     "ready [needsReview]": { en: "it needs your review", "zh-CN": "需要你审查" },
     "ready [needsMerge]": { en: "it has changes to merge", "zh-CN": "有改动要合并" },

@@ -84,7 +84,7 @@ export const taskDescriptions: Descriptions = {
     },
     delivering: {
       en: ["Delivering its work", "Its finished work is checked, and then merged, held or sent back."],
-      "zh-CN": ["交付成果", "检查完成的工作，然后合并、保留或退回。"],
+      "zh-CN": ["交付成果", "检查完成的工作，然后合并、暂存或退回。"],
     },
     completing: {
       en: ["Recording the result", "It records its result, unless a message has come that it must read first."],
@@ -113,7 +113,7 @@ export const taskDescriptions: Descriptions = {
   transitions: {
     "[toldToStop]": { en: "told to stop", "zh-CN": "收到停止指令" },
     error: { en: "something broke", "zh-CN": "出现内部错误" },
-    "deciding [hasEnded]": { en: "it has its ending", "zh-CN": "已有最终结果" },
+    "deciding [hasEnded]": { en: "it is over", "zh-CN": "已有最终结果" },
     "deciding [hasOpenCalls]": { en: "the reply has calls", "zh-CN": "回复中有调用" },
     "deciding [hasFailed]": { en: "it has no usable result", "zh-CN": "没有可用的结果" },
     "deciding [owesStopHooks]": { en: "it wants to stop", "zh-CN": "它打算停下" },
@@ -131,6 +131,7 @@ export const taskDescriptions: Descriptions = {
     "requesting.streaming reply.whole [else]": { en: "the reply is complete", "zh-CN": "回复已完整" },
     "requesting.streaming reply.failed": { en: "the request failed", "zh-CN": "请求失败" },
     "recovering [mayRetry]": { en: "another try may work", "zh-CN": "重试或许可行" },
+    "recovering [mayFallBack]": { en: "a fallback model takes over", "zh-CN": "改用备用模型" },
     "recovering [isSummary]": { en: "no summary could be had", "zh-CN": "未能得到摘要" },
     "recovering [isOutage]": { en: "the provider cannot be used", "zh-CN": "提供商不可用" },
     "recovering [mayDropRefused]": { en: "what was refused is left out", "zh-CN": "已去掉被拒的内容" },
@@ -146,7 +147,7 @@ export const taskDescriptions: Descriptions = {
     "runningStopHooks done [stopWasRefused]": { en: "a hook says to go on", "zh-CN": "钩子要求继续" },
     "runningStopHooks done [else]": { en: "the hooks agree", "zh-CN": "钩子同意" },
     "waitingForMessage message.queued": { en: "you sent a message", "zh-CN": "你发来了消息" },
-    "delivering delivery.ended [workIsSafe]": { en: "its work is delivered or held", "zh-CN": "成果已交付或保留" },
+    "delivering delivery.ended [workIsSafe]": { en: "its work is delivered or held", "zh-CN": "成果已交付或暂存" },
     "delivering delivery.ended [deliveryFailed]": { en: "the delivery failed", "zh-CN": "交付失败" },
     "delivering delivery.ended [wasDiscarded]": { en: "its work was discarded", "zh-CN": "成果被丢弃" },
     "delivering delivery.ended [else]": { en: "its work came back", "zh-CN": "成果被退回" },

@@ -28,7 +28,7 @@ export const workflowDescriptions: Descriptions = {
     },
     delivering: {
       en: ["Delivering its work", "Its work is checked, and then merged or held."],
-      "zh-CN": ["交付成果", "检查成果，然后合并或保留。"],
+      "zh-CN": ["交付成果", "检查成果，然后合并或暂存。"],
     },
     completing: {
       en: ["Recording the result", "It records what the program returned."],
@@ -63,7 +63,7 @@ export const workflowDescriptions: Descriptions = {
     "running.waitingForSteps program.working": { en: "a step has ended", "zh-CN": "有步骤结束" },
     "cancellingSteps done [hasFailed]": { en: "the program had failed", "zh-CN": "程序已失败" },
     "cancellingSteps done [else]": { en: "no step is left", "zh-CN": "已无剩余步骤" },
-    "delivering delivery.ended [workIsSafe]": { en: "its work is delivered or held", "zh-CN": "成果已交付或保留" },
+    "delivering delivery.ended [workIsSafe]": { en: "its work is delivered or held", "zh-CN": "成果已交付或暂存" },
     "delivering delivery.ended [deliveryFailed]": { en: "the delivery failed", "zh-CN": "交付失败" },
     "delivering delivery.ended [wasDiscarded]": { en: "its work was discarded", "zh-CN": "成果被丢弃" },
     "delivering delivery.ended [else]": { en: "the delivery was put off", "zh-CN": "交付被推迟" },

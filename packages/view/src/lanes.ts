@@ -11,6 +11,8 @@ export interface Interval {
   activity: Activity;
   from: number;
   to?: number;
+  /** When it was cut off, in milliseconds since 1970, if no move ended it. */
+  haltedAt?: number;
 }
 
 /** The most that a pause adds to the working clock, so that an approval after lunch does not flatten the rest. */
@@ -57,10 +59,11 @@ export class Lanes {
   add(event: JournalEvent): void {
     const now = this.clockAt(event.type === "run.started" ? 0 : event.at);
     this.clock.push(now);
+    const haltedAt = event.type === "run.started" ? this.#lastAt : event.at;
     this.#lastAt = event.at;
     if (event.type === "actor.moved") this.#move(event, now);
     if (event.type !== "run.started" && event.type !== "run.ended") return;
-    for (const actor of this.#open.keys()) this.#close(actor, now);
+    for (const actor of this.#open.keys()) this.#close(actor, now, haltedAt);
     this.#busy.clear();
   }
 
@@ -95,14 +98,14 @@ export class Lanes {
     if (!isOwnMove(move)) return;
 
     // A request that is aborted leaves its parser with no last move.
-    if (activity !== "model") this.#close(actorOf({ ...move, machine: "stream-parser" }), now);
+    if (activity !== "model") this.#close(actorOf({ ...move, machine: "stream-parser" }), now, move.at);
     if (isFinal || activity === "person" || activity === "children") this.#busy.delete(move.taskId);
     else this.#busy.add(move.taskId);
   }
 
-  #close(actor: string, now: number): void {
+  #close(actor: string, now: number, haltedAt?: number): void {
     const interval = this.#open.get(actor);
-    if (interval) interval.to = now;
+    if (interval) Object.assign(interval, { to: now, haltedAt });
     this.#open.delete(actor);
   }
 }

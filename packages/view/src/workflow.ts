@@ -36,7 +36,7 @@ export interface Outline {
   source: WorkflowSource;
   phases: Phase[];
   /** The changes of state of a user's machine. Parallel states are joined by commas. */
-  moves: { state: string; event: string }[];
+  moves: { state: string; event: string; via?: string[]; seq: number; at: number }[];
   /** By call id, those of earlier passes too. A statechart's delays are left out. */
   steps: Map<string, StepView>;
 }
@@ -63,7 +63,7 @@ export function addToOutline(outline: Outline | undefined, event: TroupeEvent): 
   switch (event.type) {
     case "workflow.noted": {
       const { note } = event;
-      if (note.type === "state") outline.moves.push(note);
+      if (note.type === "state") outline.moves.push({ ...note, seq: event.seq, at: event.at });
       if (note.type === "phase" && !outline.phases.some(({ title }) => title === note.title)) {
         addPhase(outline, note.title);
       }

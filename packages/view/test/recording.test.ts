@@ -2,29 +2,15 @@ import { foldTree, NO_TOKENS, summarise, taskOf } from "@troupe/protocol";
 import { seeded } from "@troupe/testkit";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { criticalPath, doingOf, packCalls, Recording, requestAt, toMarkdown } from "../src/index.ts";
+import { criticalPath, doingOf, packCalls, Recording, toMarkdown } from "../src/index.ts";
+import { created, journal, moved } from "./journal.ts";
 
-const model = { provider: "p", model: "m" };
 const HOUR = 3_600_000;
 const MARKUP = "```\n<img src=x> ![a](http://example.test/a.png)";
 
-const created = (text) => [
-  { type: "task.created", mode: "code", model, workspace: "/w", todos: [] },
-  { type: "message.queued", text },
-];
-const moved = (tags, more = {}) => ({ type: "actor.moved", machine: "task", event: "e", state: "s", tags, ...more });
 const executor = (callId, tag) => moved([tag], { machine: "tool-executor", callId });
 const call = (id) => ({ type: "call", id, name: "execute_command", args: { command: `make ${id}` } });
 const settled = (callId) => ({ type: "call.settled", callId, outcome: { status: "ok", text: MARKUP } });
-
-/** Each event comes `after` so many milliseconds; 10 by default. */
-function journal(...drafts) {
-  let at = 0;
-  return drafts.flat().map(({ after = 10, ...draft }, index) => {
-    at += after;
-    return { seq: index + 1, at, taskId: "t", ...draft };
-  });
-}
 
 const EVENTS = journal(
   { type: "run.started", budget: {} },
@@ -131,13 +117,6 @@ it("tells how far a delivery is, and shows the user's commands, also one that a 
   const markdown = toMarkdown(recording, "t", { held: false });
   expect(markdown).toContain("**setup** make setup (interrupted)");
   expect(markdown).toContain("**verify** make verify (error)\n\n```text\nExit code 2.\nNo.");
-});
-
-it("gives the request as it was sent, without its reply", () => {
-  expect(requestAt(new Recording("t", EVENTS), "t", seqOf("request.sent"))).toMatchObject({
-    request: { system: "SYSTEM", messages: [{ role: "user", parts: [{ text: "Hello" }] }] },
-    answer: { type: "reply.received" },
-  });
 });
 
 it("finds the children that the tree had to wait for", () => {
