@@ -1,5 +1,5 @@
 // Builds the web app into dist/web/ as one script and one style sheet, so that an export can carry both inline.
-// A second script, layout.js, is loaded only to draw a user's own statechart.
+// A second script, layout.js, is loaded only to draw a statechart.
 import { join, relative } from "node:path";
 import { build, runnerImport } from "vite";
 import { FINGERPRINT_FILE, fingerprint, WEB_APP } from "./lib/fresh.mjs";
@@ -15,10 +15,10 @@ process.env.NODE_ENV = "production";
 
 // Taken first, so that an edit during the build leaves it stale.
 const builtFrom = fingerprint(WEB_APP);
-// Troupe's charts change only with the code, so they are laid out here, and the app needs neither XState nor ELK.
-const layoutFile = join(source, "chart/layout.ts");
-const { module: layout } = await runnerImport(layoutFile, quiet);
+// Troupe's charts are read here, so that the app needs no XState.
+const { module: i18n } = await runnerImport(join(root, "packages/i18n/src/index.ts"), quiet);
 const { module: machines } = await runnerImport(join(root, "machines/src/charts.ts"), quiet);
+const charts = Object.keys(i18n.LANGUAGES).map((language) => [language, machines.charts(language)]);
 
 const bundle = (options, define) =>
   build({
@@ -40,10 +40,10 @@ const bundle = (options, define) =>
 const builds = await Promise.all([
   bundle(
     { input: join(source, "main.tsx"), output: { entryFileNames: "app.js", assetFileNames: "app[extname]" } },
-    { CHARTS: JSON.stringify(await Promise.all(machines.charts().map(layout.layOutChart))) },
+    { CHARTS: JSON.stringify(Object.fromEntries(charts)) },
   ),
   bundle({
-    input: layoutFile,
+    input: join(source, "chart/layout.ts"),
     preserveEntrySignatures: "strict",
     output: { entryFileNames: "layout.js", format: "iife", name: "chartLayout" },
   }),

@@ -1,4 +1,5 @@
 import type { Language } from "@troupe/i18n";
+import { inspector } from "@troupe/i18n/inspector";
 import { tasks } from "@troupe/i18n/tasks";
 import { web } from "@troupe/i18n/web";
 import type { ProjectView } from "@troupe/server";
@@ -6,7 +7,7 @@ import { createContext, useContext } from "react";
 import type { Api } from "./api.ts";
 import type { Preferences } from "./preferences.ts";
 
-export const wordsIn = (language: Language) => ({ ...tasks[language], ...web[language] });
+export const wordsIn = (language: Language) => ({ ...tasks[language], ...web[language], ...inspector[language] });
 export type Words = ReturnType<typeof wordsIn>;
 
 export interface AppState {

@@ -1,4 +1,4 @@
-/** The statecharts, which the build lays out and puts here. */
-declare const CHARTS: import("./chart/drawing.ts").Drawing[];
+/** Troupe's statecharts in each language, which the build puts here. */
+declare const CHARTS: Record<import("@troupe/i18n").Language, import("@troupe/machines/charts").Chart[]>;
 
 declare module "*.css";

@@ -11,6 +11,8 @@ import "./styles/transcript.css";
 import "./styles/review.css";
 import "./styles/timeline.css";
 import "./styles/chart.css";
+import "./styles/map.css";
+import "./styles/trouble.css";
 import "./styles/workflow.css";
 import type { Replay } from "@troupe/server";
 import { createRoot } from "react-dom/client";

@@ -43,13 +43,13 @@ describeInChromium("the web app", (stage) => {
     await s.inState("streaming");
     first.release();
     await s.inState("waitingForPerson");
-    expect(await page.locator("text.taken").allTextContents()).toEqual(["↓ [waitsForPerson]"]);
+    expect(await page.locator(".transition.taken").allTextContents()).toEqual(["a call needs you"]);
     await s.tab("Inbox");
     await s.sees("+from the child");
     expect(s.read("new.txt")).toBeUndefined();
     await s.press("Approve");
     await s.inState("ended");
-    await page.getByRole("button", { name: "Stop" }).waitFor({ state: "detached" });
+    await page.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
     expect(s.read("new.txt")).toBe("from the child\n");
     await s.tab("Changes");
     await s.sees("+from the child");
@@ -90,7 +90,9 @@ describeInChromium("the web app", (stage) => {
     await page.reload();
     await page.locator(".list-row").nth(1).waitFor();
     await page.getByRole("searchbox").fill("all DONE");
-    expect(await page.locator(".list-row strong").allTextContents()).toEqual(["ROOT @/a.txt"]);
+    await expect
+      .poll(() => page.locator(".list-row strong").allTextContents(), { timeout: 30_000 })
+      .toEqual(["ROOT @/a.txt"]);
   });
 
   it("steers a tree that another runtime holds, and catches up after a dropped connection", async () => {
@@ -137,12 +139,12 @@ describeInChromium("the web app", (stage) => {
     await s.page.keyboard.press("Escape");
     await s.press("Back to the present");
     await s.press("Resume");
-    await s.page.getByRole("button", { name: "Stop" }).waitFor();
+    await s.page.getByRole("button", { name: "Stop", exact: true }).waitFor();
     await s.page.getByPlaceholder("Or say why not").fill("Not that file");
     await s.press("Refuse");
     await s.sees("Finished.");
     expect(s.model.requests.at(-1).results[0]).toContain("Not that file");
-    await s.page.getByRole("button", { name: "Stop" }).waitFor({ state: "detached" });
+    await s.page.getByRole("button", { name: "Stop", exact: true }).waitFor({ state: "detached" });
     await s.page.getByPlaceholder("Send a message to t").fill("One more thing");
     await s.press("Send");
     await until(() => s.model.requests.at(-1).raw.includes("One more thing"));
@@ -186,7 +188,7 @@ describeInChromium("the web app", (stage) => {
     await s.sees("There is no task with the id nobody.");
     await s.open("tasks/t");
     await s.sees("需要批准");
-    for (const name of ["待办", "请求", "改动", "任务树", "状态图", "对话"]) {
+    for (const name of ["待办", "请求", "改动", "任务树", "全景", "对话"]) {
       await s.tab(name);
       expect(await s.page.evaluate(() => document.getElementById("app").scrollWidth)).toBe(350);
     }
@@ -240,7 +242,7 @@ describeInChromium("the web app", (stage) => {
     await s.open("batches");
     await s.page.getByRole("link", { name: /rows\.csv/ }).click();
     await s.page.getByRole("tab", { name: "Running 2" }).waitFor();
-    const running = await s.page.locator("[aria-current=step]").textContent();
+    const running = await s.page.locator("[aria-current=step] > span").textContent();
     gate.release();
     await s.page.getByRole("row", { name: /^good.*100%/ }).waitFor();
     await s.page.getByRole("row", { name: /^bad.* 0%/ }).waitFor();

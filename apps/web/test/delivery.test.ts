@@ -30,9 +30,12 @@ describeInChromium("delivery on the page", (stage) => {
     const row = (hasText) => s.page.getByRole("treeitem").filter({ hasText });
     await row("Waiting for its turn to merge").waitFor();
     await row("Verifying").locator(".name").click();
-    await s.tab("delivery");
+    await s.page.locator(".node[data-selected=true]", { hasText: "Verifying" }).waitFor();
+    await s.sees(/^behind t\.\d$/);
+    await s.inState("delivering");
+    await s.tab("Delivery");
     await s.inState("verifying");
-    await row(/^delivery$/)
+    await row(/^Delivery$/)
       .locator("path[data-tone=tool]")
       .waitFor();
     await row("Waiting for its turn to merge").locator(".name").click();
@@ -58,7 +61,7 @@ describeInChromium("delivery on the page", (stage) => {
     await s.inState("verifying");
     pass();
     await s.inState("completed");
-    await s.tab("delivery");
+    await s.tab("Delivery");
     await s.inState("delivered");
     expect(s.read("b.txt")).toBe("B\n");
   });

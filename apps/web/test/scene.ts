@@ -71,7 +71,13 @@ const stageIn =
       sees: (text) => page.getByText(text).filter({ visible: true }).first().waitFor(),
       press: (name) => page.getByRole("button", { name, exact: true }).last().click(),
       tab: (name) => page.getByRole("tab", { name }).click(),
-      inState: (name) => page.locator("[aria-current=step]", { hasText: new RegExp(`^${name}$`) }).waitFor(),
+      /** By its name in the machine. From the map, it first zooms to the selected task. */
+      async inState(name) {
+        await page.locator(".run-map, .statechart").waitFor();
+        const zoom = page.locator(".node[data-selected=true] > header > .button");
+        if (await page.locator(".run-map").isVisible()) await zoom.click();
+        await page.locator(`[aria-current=step]:is([data-state="${name}"], [data-state$=".${name}"])`).waitFor();
+      },
       showsActiveState: () =>
         page.locator("[aria-current=step]").evaluate((state) => {
           const [inner, pane] = [state, state.closest("figure")].map((element) => element.getBoundingClientRect());

@@ -49,33 +49,29 @@ describeInChromium("workflows on the page", (stage) => {
     s.page.on("request", (request) => fetched.push(request.url()));
     const file = join(s.workspace, "pair.js");
     const start = () => s.runtime.workflows.start({ ...s.defaults, id: "t", file, yes: true });
-    const step = (label, hasText) => s.page.locator(`.step[title=${label}]`, { hasText });
+    const step = (label, hasText) => s.page.locator(`.node:has([title=${label}])`, { hasText });
     const run = await start();
     await s.open("tasks/t");
     await step("first", "Completed").waitFor();
     await s.sees("1 of 2 done");
     await s.sees("<b>two</b> at once");
-    expect(await s.page.locator(".phase.to-come").allTextContents()).toEqual(["Check"]);
+    expect(await s.page.locator(".to-come").allTextContents()).toEqual(["Check"]);
 
-    await step("second", "Running").click();
-    await s.page.getByRole("figure", { name: /^The task statechart/ }).waitFor();
+    await step("second", "Asking the model").getByRole("link").click();
     two.release();
     await s.page.getByRole("log").getByText("second is done").waitFor();
-    await s.page.getByRole("link", { name: "pair", exact: true }).click();
     await step("gate", "exit 3").waitFor();
     await run.result;
 
     writeFileSync(file, script("THREE"));
     await (await start()).result;
     await step("first", "reused").waitFor();
-    await step("second", /Completed/)
-      .getByText("run", { exact: true })
-      .waitFor();
     await s.sees(/2 reused · 1 run · saved/);
+    expect(await step("second", "Completed").textContent()).not.toContain("reused");
 
     await s.page.getByRole("slider").press("Home");
-    await s.page.locator(".step").first().waitFor({ state: "detached" });
-    expect(await s.page.locator(".phase.to-come").allTextContents()).toEqual(["Work", "Check"]);
+    await step("first", "").waitFor({ state: "detached" });
+    expect(await s.page.locator(".to-come").allTextContents()).toEqual(["Work", "Check"]);
     expect(fetched.filter((url) => url.endsWith("layout.js"))).toEqual([]);
   });
 
@@ -86,11 +82,10 @@ describeInChromium("workflows on the page", (stage) => {
     const run = await s.runtime.workflows.start({ ...s.defaults, id: "t", file, yes: true });
     await s.open("tasks/t");
     await s.inState("done");
-    expect(await s.page.locator("[aria-current=step]").allTextContents()).toEqual(["done", "writing"]);
-    expect(await s.page.locator(".edges text.taken").count()).toBe(1);
-    await s.tab("Steps");
-    await s.page.locator("a.step", { hasText: "Running" }).waitFor();
-    await s.tab("release");
+    expect(await s.page.locator("[aria-current=step] > span").allTextContents()).toEqual(["done", "writing"]);
+    expect(await s.page.locator(".transition.taken").count()).toBe(1);
+    await s.press("Map");
+    await s.page.locator(".node", { hasText: "Asking the model" }).waitFor();
     two.release();
     await s.inState("shipped");
     await run.result;

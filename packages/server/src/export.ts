@@ -31,15 +31,14 @@ const inlineScript = async (assets: string, name: "app.js" | "layout.js"): Promi
 async function replayPage(replay: Replay, assets: string): Promise<string> {
   const style = await readAsset(assets, "app.css");
   const app = await inlineScript(assets, "app.js");
-  const hasMachine = replay.events.some((event) => event.type === "workflow.started" && event.source.chart);
-  const layout = hasMachine ? [await inlineScript(assets, "layout.js")] : [];
+  const layout = await inlineScript(assets, "layout.js");
   const data = JSON.stringify(replay).replaceAll("<", "\\u003c");
-  const policy = `default-src 'none'; script-src ${[app, ...layout].map(sourceOf).join(" ")}; style-src ${sourceOf(style)}; img-src data:; font-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src ${[app, layout].map(sourceOf).join(" ")}; style-src ${sourceOf(style)}; img-src data:; font-src data:; base-uri 'none'; form-action 'none'`;
   return page(
     `<meta http-equiv="Content-Security-Policy" content="${policy}">\n<style>${style}</style>`,
     [
       `<script type="application/json" id="replay">${data}</script>`,
-      ...layout.map((script) => `<script>${script}</script>`),
+      `<script>${layout}</script>`,
       `<script type="module">${app}</script>`,
     ].join("\n"),
   );

@@ -158,7 +158,7 @@ export function BatchPage({ id }: { id: string }) {
           )}
           <Loaded from={page}>{rows}</Loaded>
         </div>
-        {batch && <BatchChart moves={batch.moves} />}
+        {batch && <BatchChart moves={batch.moves} running={batch.status === "running"} />}
       </main>
     </>
   );

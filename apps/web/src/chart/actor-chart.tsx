@@ -1,34 +1,44 @@
-import { firstChars, parentIdOf } from "@troupe/protocol";
-import { doingOf, type Interval, type Outline, subjectOf, verbOf } from "@troupe/view";
+import type { Chart } from "@troupe/machines/charts";
+import { type Call, firstChars } from "@troupe/protocol";
+import { doingOf, evidenceAt, type Interval, type Outline, subjectOf, verbOf } from "@troupe/view";
+import { useMemo } from "react";
 import { useApp } from "../context.ts";
+import { Button } from "../parts/button.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Tabs } from "../parts/tabs.tsx";
+import { usePanes } from "../task/panes.ts";
 import type { Actor, Scene } from "../task/scene.ts";
-import { StepGraph } from "../workflow/step-graph.tsx";
-import { UserChart } from "../workflow/user-chart.tsx";
-import { causeOf, rowsTaken } from "./lit.ts";
-import { drawingOf, Statechart } from "./statechart.tsx";
+import { chartIn } from "./charts.ts";
+import type { Step } from "./path.ts";
+import { Statechart } from "./statechart.tsx";
 
 const MACHINES = ["task", "stream-parser", "tool-executor", "delivery"];
 const WORKFLOW_MACHINES = ["workflow", "tool-executor", "delivery"];
-const MOST_CALLS = 50;
+const MOST_CALLS = { picker: 50, list: 4 };
 
-/** The intervals of one actor. A task has many parsers and deliveries in turn, and each starts with `xstate.init`. */
-function lifeOf(intervals: readonly Interval[], { machine, callId }: Actor): Interval[] {
-  const own = intervals.filter(({ move }) => move.machine === machine && move.callId === callId);
-  const start =
-    machine === "stream-parser" || machine === "delivery"
-      ? own.findLastIndex(({ move }) => move.event === "xstate.init")
-      : 0;
-  return own.slice(Math.max(start, 0));
+/** A lane repeats a state when what its time goes on changes. */
+function stepsOf(life: readonly Interval[]): Step[] {
+  const steps: Step[] = [];
+  for (const { move, haltedAt: until } of life) {
+    const last = steps.at(-1);
+    if (last?.state === move.state && last.until === undefined) last.until = until;
+    else steps.push({ ...move, until });
+  }
+  return steps;
 }
 
-function CallPicker(props: { scene: Scene; begun: string[]; actor: Actor; onActor(actor: Actor): void }) {
+/** The calls of the task that had an executor by then, oldest first. */
+function callsOf({ recording, task, seq }: Scene): Call[] {
+  const begun = new Set(recording.intervalsAt(task.id, seq).map(({ move }) => move.callId));
+  const { entries } = recording.transcriptAt(task.id, recording.head.seq);
+  return entries.flatMap((entry) => (entry.type === "call" && begun.has(entry.call.id) ? entry.call : []));
+}
+
+const nameOf = (call: Call) => firstChars(`${verbOf(call.name)} ${subjectOf(call)}`, 60);
+
+function CallPicker({ calls, actor, onActor }: { calls: Call[]; actor: Actor; onActor(actor: Actor): void }) {
   const { t } = useApp();
-  const { scene, begun, actor, onActor } = props;
-  const { entries } = scene.recording.transcriptAt(scene.task.id, scene.recording.head.seq);
-  const calls = new Map(entries.flatMap((entry) => (entry.type === "call" ? [[entry.call.id, entry.call]] : [])));
-  const offered = begun.filter((id, index) => index >= begun.length - MOST_CALLS || id === actor.callId);
+  const offered = calls.filter(({ id }, index) => index >= calls.length - MOST_CALLS.picker || id === actor.callId);
   return (
     <select
       aria-label={t.chart.call}
@@ -36,35 +46,28 @@ function CallPicker(props: { scene: Scene; begun: string[]; actor: Actor; onActo
       onChange={({ target }) => onActor({ machine: actor.machine, callId: target.value || undefined })}
     >
       <option value="">{t.chart.latestCall}</option>
-      {offered.map((id) => {
-        const call = calls.get(id);
-        return (
-          <option key={id} value={id}>
-            {call ? firstChars(`${verbOf(call.name)} ${subjectOf(call)}`, 60) : id}
-          </option>
-        );
-      })}
+      {offered.map((call) => (
+        <option key={call.id} value={call.id}>
+          {nameOf(call)}
+        </option>
+      ))}
     </select>
   );
 }
 
-/** A workflow's own program takes the place of the task's chart: as its machine if it has one, else as its steps. */
-function tabsOf(outline: Outline | undefined, steps: string) {
-  const named = (ids: string[]) => ids.map((id) => ({ id, name: id }));
-  if (!outline) return named(MACHINES);
-  const { name, chart } = outline.source;
-  return [{ id: "task", name }, ...(chart ? [{ id: "steps", name: steps }] : []), ...named(WORKFLOW_MACHINES)];
-}
-
-/** The way back from an agent to the workflow that started it. */
-function WorkflowLink({ scene: { task, tree } }: { scene: Scene }) {
-  const parent = tree.tasks.get(parentIdOf(task.id) ?? "");
-  if (!parent?.workflow) return null;
+function LatestCalls({ calls, onActor }: { calls: Call[]; onActor(actor: Actor): void }) {
+  const { t } = useApp();
+  if (calls.length === 0) return null;
   return (
-    <a className="to-workflow" href={`#/tasks/${parent.id}`}>
-      <Icon name="left" />
-      <span className="subject">{parent.workflow.source.name}</span>
-    </a>
+    <section className="latest-calls">
+      <small>{t.chart.calls}</small>
+      {calls.slice(-MOST_CALLS.list).map((call) => (
+        <button key={call.id} type="button" onClick={() => onActor({ machine: "tool-executor", callId: call.id })}>
+          <span className="subject">{nameOf(call)}</span>
+          <Icon name="right" />
+        </button>
+      ))}
+    </section>
   );
 }
 
@@ -77,49 +80,80 @@ function programTone({ recording, task, seq, root }: Scene): string {
   return root.status === "blocked" ? "person" : "queue";
 }
 
-export function ActorChart({ scene, actor, onActor }: { scene: Scene; actor: Actor; onActor(actor: Actor): void }) {
-  const { t } = useApp();
-  const { outline } = scene.recording.transcriptAt(scene.task.id, scene.seq);
-  const tabs = tabsOf(outline, t.workflow.steps);
-  const machine = tabs.some(({ id }) => id === actor.machine) ? actor.machine : "task";
-  const head = (
-    <>
-      <WorkflowLink scene={scene} />
-      <Tabs label={t.chart.actor} tabs={tabs} selected={machine} onSelect={(id) => onActor({ machine: id })} />
-    </>
-  );
-  if (outline && !WORKFLOW_MACHINES.includes(machine)) {
-    return (
-      <section className="chart-pane" aria-label={t.task.tabs.chart}>
-        <div className="pane-head">{head}</div>
-        {outline.source.chart && machine === "task" ? (
-          <UserChart key={scene.task.id} outline={outline} tone={programTone(scene)} />
-        ) : (
-          <StepGraph key={scene.task.id} {...{ scene, outline }} />
-        )}
-      </section>
-    );
-  }
+/** A user's own machine, in the pass that is in view. */
+function UserChart({ scene, outline }: { scene: Scene; outline: Outline }) {
+  const { goTo } = usePanes();
+  const { recording, task, seq, at } = scene;
+  const latest = recording.transcriptAt(task.id, recording.head.seq).outline;
+  const { source, moves } = latest?.source === outline.source ? latest : outline;
+  // The fold adds to `moves` in place.
+  const steps = useMemo(() => [...moves], [source, moves.length]);
+  const now = task.ending ? task.updatedAt : at;
+  return <Statechart chart={source.chart as Chart} {...{ steps, seq, now }} tone={programTone(scene)} onGoTo={goTo} />;
+}
 
-  const intervals = scene.recording.intervalsAt(scene.task.id, scene.seq);
-  const begun = [...new Set(intervals.flatMap(({ move }) => (move.machine === machine && move.callId) || []))];
-  const life = lifeOf(intervals, { machine, callId: begun.find((id) => id === actor.callId) ?? begun.at(-1) });
-  const drawing = drawingOf(machine);
-  const [before, last] = [life.at(-2)?.move, life.at(-1)];
-  const rows = drawing && before && last ? rowsTaken(drawing, before.state, last.move) : [];
-  const tone = toneOf(last?.activity);
+function OwnChart({ scene, actor, calls, onActor }: Props & { calls: Call[] }) {
+  const { goTo } = usePanes();
+  const { recording, task, seq, at } = scene;
+  const { machine } = actor;
+  const chart = chartIn(useApp().preferences.language, machine);
+  const callId =
+    machine === "tool-executor" ? (calls.find(({ id }) => id === actor.callId) ?? calls.at(-1))?.id : undefined;
+  // A task's replies share one chart, and so do its deliveries.
+  const intervals = recording.lanes.intervals.get(task.id) ?? [];
+  const life = intervals.filter(({ move }) => move.machine === machine && move.callId === callId);
+  const steps = useMemo(() => stepsOf(life), [life[0], life.length, life.at(-1)?.haltedAt]);
+  if (!chart) return null;
+  return (
+    <Statechart
+      key={machine}
+      {...{ chart, steps, seq }}
+      now={at}
+      tone={toneOf(life.findLast(({ move }) => move.seq <= seq)?.activity)}
+      evidenceOf={(step) => evidenceAt(recording, step.seq ?? 0)}
+      onGoTo={goTo}
+    >
+      {(machine === "task" || machine === "workflow") && <LatestCalls {...{ calls, onActor }} />}
+    </Statechart>
+  );
+}
+
+interface Props {
+  scene: Scene;
+  actor: Actor;
+  /** No actor leads back to the map. */
+  onActor(actor?: Actor): void;
+}
+
+export function ActorChart({ scene, actor, onActor }: Props) {
+  const { t, preferences } = useApp();
+  const { outline } = scene.recording.transcriptAt(scene.task.id, scene.seq);
+  const tabs = [
+    // A user's own machine takes the place of the task's.
+    ...(outline?.source.chart ? [{ id: "task", name: outline.source.name }] : []),
+    ...(outline ? WORKFLOW_MACHINES : MACHINES).map((id) => ({
+      id,
+      name: chartIn(preferences.language, id)?.root.title ?? id,
+    })),
+  ];
+  const machine = (tabs.find(({ id }) => id === actor.machine) ?? tabs[0])?.id ?? "task";
+  const calls = callsOf(scene);
   return (
     <section className="chart-pane" aria-label={t.task.tabs.chart}>
       <div className="pane-head">
-        {head}
-        {begun.length > 0 && <CallPicker {...{ scene, begun, actor, onActor }} />}
-        <p className="last-move wide" data-tone={tone}>
-          {before && <span>{before.state}</span>}
-          {before && <i>{causeOf(rows)} →</i>}
-          {last ? <b>{last.move.state}</b> : t.chart.notStarted}
-        </p>
+        <Button look="quiet" icon="left" onClick={() => onActor()}>
+          {t.map.title}
+        </Button>
+        <h2 className="subject wide">{scene.task.title}</h2>
+        <span className="spacer" />
+        {machine === "tool-executor" && calls.length > 0 && <CallPicker {...{ calls, actor, onActor }} />}
+        <Tabs label={t.chart.actor} tabs={tabs} selected={machine} onSelect={(id) => onActor({ machine: id })} />
       </div>
-      {drawing && <Statechart key={machine} drawing={drawing} steps={life.map(({ move }) => move)} tone={tone} />}
+      {outline && machine === "task" ? (
+        <UserChart key={scene.task.id} {...{ scene, outline }} />
+      ) : (
+        <OwnChart {...{ scene, calls, onActor }} actor={{ ...actor, machine }} />
+      )}
     </section>
   );
 }

@@ -6,17 +6,16 @@ export interface Point {
 }
 
 export interface DrawnState extends Point {
-  /** The dotted path, unless the kind is `shared`. */
+  /** The dotted path, unless it stands for other states. */
   id: string;
   name: string;
   width: number;
   height: number;
-  /** `shared` stands for several states that have the same way out: the marked ones, or else all. */
-  kind: "atomic" | "compound" | "final" | "shared";
+  /** The last two stand for states that have the same way out. */
+  kind: "atomic" | "compound" | "final" | "any" | "several";
   initial: boolean;
   /** It is active together with its siblings. */
   region: boolean;
-  marked: boolean;
 }
 
 /** One line for all the transitions between two states, in either direction. */
@@ -41,4 +40,4 @@ export interface Drawing {
 }
 
 /** The height of a row of an edge's label. */
-export const ROW_HEIGHT = 14;
+export const ROW_HEIGHT = 16;

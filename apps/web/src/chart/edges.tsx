@@ -1,7 +1,6 @@
+import type { ChartTransition } from "@troupe/machines/charts";
 import { useId } from "react";
 import { type Drawing, type DrawnEdge, type Point, ROW_HEIGHT } from "./drawing.ts";
-
-type Rows = ReadonlySet<DrawnEdge["rows"][number]>;
 
 const CORNER = 7;
 const HEAD = 5.5;
@@ -46,10 +45,20 @@ function aroundLabels({ width, height, edges }: Drawing): string {
   return box(-CORNER, -CORNER, width + 2 * CORNER, height + 2 * CORNER) + holes.join("");
 }
 
-export function Edges({ drawing, taken, visited }: { drawing: Drawing; taken: Rows; visited: Rows }) {
+interface Props {
+  drawing: Drawing;
+  /** Those of the last step, and of all so far. */
+  taken: ReadonlySet<ChartTransition>;
+  visited: ReadonlySet<ChartTransition>;
+  onSelect(transitions: ChartTransition[]): void;
+}
+
+export function Edges({ drawing, taken, visited, onSelect }: Props) {
   const clipId = useId();
-  const rank = (rows: DrawnEdge["rows"]) =>
-    rows.some((row) => taken.has(row)) ? 2 : Number(rows.some((row) => visited.has(row)));
+  const rank = (rows: DrawnEdge["rows"]) => {
+    const own = rows.flatMap(({ transitions }) => transitions);
+    return own.some((one) => taken.has(one)) ? 2 : Number(own.some((one) => visited.has(one)));
+  };
   const look = (rows: DrawnEdge["rows"]) => ["idle", "visited", "taken"][rank(rows)];
   const edges = drawing.edges.toSorted((a, b) => rank(a.rows) - rank(b.rows));
   const head = ({ rows, points }: DrawnEdge, back: boolean) => {
@@ -57,33 +66,36 @@ export function Edges({ drawing, taken, visited }: { drawing: Drawing; taken: Ro
     return own.length > 0 && <path className={`head ${look(own)}`} d={headOf(back ? points : points.toReversed())} />;
   };
   return (
-    <svg className="edges" width={drawing.width} height={drawing.height} aria-hidden>
-      <clipPath id={clipId}>
-        <path clipRule="evenodd" d={aroundLabels(drawing)} />
-      </clipPath>
-      <g clipPath={`url(#${clipId})`}>
-        {edges.map((edge) => (
-          <path key={edge.id} className={`line ${look(edge.rows)}`} d={lineOf(edge.points)} />
-        ))}
-      </g>
-      {edges.map((edge) => (
-        <g key={edge.id}>
-          {head(edge, false)}
-          {head(edge, true)}
+    <>
+      <svg className="edges" width={drawing.width} height={drawing.height} aria-hidden>
+        <clipPath id={clipId}>
+          <path clipRule="evenodd" d={aroundLabels(drawing)} />
+        </clipPath>
+        <g clipPath={`url(#${clipId})`}>
+          {edges.map((edge) => (
+            <path key={edge.id} className={`line ${look(edge.rows)}`} d={lineOf(edge.points)} />
+          ))}
         </g>
-      ))}
-      {edges.flatMap((edge) =>
+        {edges.map((edge) => (
+          <g key={edge.id}>
+            {head(edge, false)}
+            {head(edge, true)}
+          </g>
+        ))}
+      </svg>
+      {drawing.edges.flatMap((edge) =>
         edge.rows.map((row, index) => (
-          <text
+          <button
             key={`${edge.id} ${row.back} ${row.text}`}
-            className={look([row])}
-            x={edge.label.x}
-            y={edge.label.y + (index + 0.8) * ROW_HEIGHT}
+            type="button"
+            className={`transition ${look([row])}`}
+            style={{ left: edge.label.x, top: edge.label.y + index * ROW_HEIGHT }}
+            onClick={() => onSelect(row.transitions)}
           >
             {arrowOf(edge, row.back) + row.text}
-          </text>
+          </button>
         )),
       )}
-    </svg>
+    </>
   );
 }

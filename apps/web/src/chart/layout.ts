@@ -1,22 +1,33 @@
-// No part of the app's script: it runs when the app is built, and in the browser as layout.js, for a user's machine.
+// No part of the app's script: the browser loads it as layout.js when a chart is opened.
 import type { Chart, ChartState, ChartTransition } from "@troupe/machines/charts";
 import Elk, { type ElkExtendedEdge, type ElkNode } from "elkjs/lib/elk.bundled.js";
 import { type Drawing, type DrawnEdge, type DrawnState, ROW_HEIGHT } from "./drawing.ts";
+import { initialOf, reasonOf, stateAt, statesIn, titleOf } from "./path.ts";
 
 type Link = Omit<DrawnEdge, "points" | "label">;
+type Visited = ReadonlySet<string>;
 
-/** A guard that takes this many states to the same place is drawn once, and those states get a mark. */
+/** A guard that takes this many states to the same place is drawn once. */
 const SHARED_FROM = 3;
-const MARKED = "*marked";
+const SEVERAL = "*several";
 const ANY = "*any";
 
-/** About the mean width of a character, in the sizes that chart.css sets. */
-const NAME_CHAR = 7.6;
-const LABEL_CHAR = 6.1;
+/** As chart.css sets them. */
+const FONTS = { state: "600 13px", label: "600 11.5px" };
+/** Room for a state's visits and time. */
+const FIGURES_WIDTH = 62;
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+function widthOf(text: string, font: string): number {
+  if (!ruler) return 0;
+  ruler.font = `${font} ${getComputedStyle(document.body).fontFamily}`;
+  return Math.ceil(ruler.measureText(text).width);
+}
 
 /** ELK's result depends much on chance. Of a few tries, the one that is largest in a laptop's pane is kept. */
 const SEEDS = [1, 2, 3];
-const PANE = { width: 1000, height: 540 };
+const PANE = { width: 740, height: 500 };
 
 /** Between layers. A chart that the pane has the height for gets the larger. */
 const GAPS = { tight: 9, roomy: 16 };
@@ -44,7 +55,6 @@ const OPTIONS = {
 
 const COMPACTION = "elk.layered.compaction.postCompaction.strategy";
 
-const statesIn = (state: ChartState): ChartState[] => [state, ...state.children.flatMap(statesIn)];
 const nodesIn = ({ children = [] }: ElkNode): ElkNode[] => children.flatMap((child) => [child, ...nodesIn(child)]);
 
 function sharedWayOut({ transitions }: Chart): ChartTransition[] {
@@ -58,8 +68,8 @@ function linksOf(chart: Chart): Link[] {
   const links = new Map<string, Link>();
   // The machine itself has no box to point at.
   for (const transition of chart.transitions.filter(({ to }) => to !== "")) {
-    const { to: target, label: text } = transition;
-    const source = shared.includes(transition) ? MARKED : transition.from || ANY;
+    const [target, text] = [initialOf(chart, stateAt(chart, transition.to)), reasonOf(transition)];
+    const source = shared.includes(transition) ? SEVERAL : transition.from || ANY;
     const id = [source, target].sort().join(" ");
     const link = links.get(id) ?? { id, source, target, rows: [] };
     const back = source !== link.source;
@@ -71,15 +81,17 @@ function linksOf(chart: Chart): Link[] {
   return [...links.values()];
 }
 
-function nodeOf({ path: id, name, children }: ChartState, gap: number): ElkNode {
-  if (children.length === 0) return { id, width: Math.ceil(name.length * NAME_CHAR) + 34, height: 27 };
-  const layoutOptions = { ...spacingOf(gap), "elk.padding": "[top=25,left=10,bottom=9,right=10]" };
-  return { id, children: children.map((child) => nodeOf(child, gap)), layoutOptions };
+function nodeOf(state: ChartState, gap: number, visited: Visited): ElkNode {
+  const { path: id, final, children } = state;
+  const figures = visited.has(id) && !final ? FIGURES_WIDTH : 0;
+  if (children.length === 0) return { id, width: widthOf(titleOf(state), FONTS.state) + 34 + figures, height: 28 };
+  const layoutOptions = { ...spacingOf(gap), "elk.padding": "[top=26,left=10,bottom=10,right=10]" };
+  return { id, children: children.map((child) => nodeOf(child, gap, visited)), layoutOptions };
 }
 
 function edgeOf({ id, source, target, rows }: Link): ElkExtendedEdge {
-  const arrow = rows.some(({ back }) => back) ? 2 : 0;
-  const width = Math.ceil(Math.max(...rows.map(({ text }) => text.length + arrow)) * LABEL_CHAR);
+  const arrow = rows.some(({ back }) => back) ? "↓ " : "";
+  const width = Math.max(...rows.map(({ text }) => widthOf(arrow + text, FONTS.label))) + 6;
   const label = {
     text: id,
     width,
@@ -89,19 +101,19 @@ function edgeOf({ id, source, target, rows }: Link): ElkExtendedEdge {
   return { id, sources: [source], targets: [target], labels: [label] };
 }
 
-function graphOf(chart: Chart, links: Link[], gap: number, options: Record<string, string>): ElkNode {
-  const shared = [ANY, MARKED].filter((id) => links.some(({ source }) => source === id));
+function graphOf(chart: Chart, visited: Visited, links: Link[], gap: number, options: Record<string, string>): ElkNode {
+  const shared = [ANY, SEVERAL].filter((id) => links.some(({ source }) => source === id));
   const children = [
-    ...chart.root.children.map((state) => nodeOf(state, gap)),
-    ...shared.map((id) => ({ id, width: 88, height: 22 })),
+    ...chart.root.children.map((state) => nodeOf(state, gap, visited)),
+    ...shared.map((id) => ({ id, width: 100, height: 22 })),
   ];
   return { id: "*", layoutOptions: { ...OPTIONS, ...spacingOf(gap), ...options }, children, edges: links.map(edgeOf) };
 }
 
-async function layOut(chart: Chart, seed: number, gap: number): Promise<Drawing> {
+async function layOut(chart: Chart, visited: Visited, seed: number, gap: number): Promise<Drawing> {
   const links = linksOf(chart);
   const run = (compaction: string) =>
-    new Elk().layout(graphOf(chart, links, gap, { "elk.randomSeed": String(seed), [COMPACTION]: compaction }));
+    new Elk().layout(graphOf(chart, visited, links, gap, { "elk.randomSeed": String(seed), [COMPACTION]: compaction }));
   // ELK's compaction throws on some sound graphs, and the layout is then only a little wider without it.
   const graph = await run("EDGE_LENGTH").catch(() => run("NONE"));
   const routes = new Map(graph.edges?.map((edge) => [edge.id, edge]));
@@ -118,14 +130,13 @@ function drawnState({ id, x = 0, y = 0, width = 0, height = 0 }: ElkNode, chart:
   const box = { id, x, y, width, height };
   const states = statesIn(chart.root);
   const state = states.find(({ path }) => path === id);
-  if (!state) return { ...box, name: "", kind: "shared", initial: false, region: false, marked: id === MARKED };
+  if (!state) return { ...box, name: "", kind: id === ANY ? "any" : "several", initial: false, region: false };
   return {
     ...box,
-    name: state.name,
+    name: titleOf(state),
     kind: state.final ? "final" : state.children.length > 0 ? "compound" : "atomic",
-    initial: states.some(({ initial }) => initial === id),
+    initial: chart.root.initial === id,
     region: states.some(({ parallel, children }) => parallel && children.includes(state)),
-    marked: sharedWayOut(chart).some(({ from }) => from === id),
   };
 }
 
@@ -141,9 +152,12 @@ function drawnEdge(link: Link, route: ElkExtendedEdge | undefined): DrawnEdge {
 
 const scaleOf = ({ width, height }: Drawing) => Math.min(PANE.width / width, PANE.height / height, 1);
 
-export async function layOutChart(chart: Chart): Promise<Drawing> {
-  const tries = await Promise.all(SEEDS.map(async (seed) => ({ seed, tight: await layOut(chart, seed, GAPS.tight) })));
+/** The states that were `visited` get room for their figures. */
+export async function layOutChart(chart: Chart, visited: Visited): Promise<Drawing> {
+  const tries = await Promise.all(
+    SEEDS.map(async (seed) => ({ seed, tight: await layOut(chart, visited, seed, GAPS.tight) })),
+  );
   const { seed, tight } = tries.reduce((best, next) => (scaleOf(next.tight) > scaleOf(best.tight) ? next : best));
-  const roomy = await layOut(chart, seed, GAPS.roomy);
+  const roomy = await layOut(chart, visited, seed, GAPS.roomy);
   return scaleOf(roomy) >= 0.95 * scaleOf(tight) ? roomy : tight;
 }

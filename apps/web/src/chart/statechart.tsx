@@ -1,132 +1,174 @@
-import { type Node, type NodeProps, ReactFlow, type Viewport, ViewportPortal } from "@xyflow/react";
-import { memo, useState } from "react";
+import type { Chart, ChartTransition } from "@troupe/machines/charts";
+import { type ReactNode, useMemo, useState } from "react";
 import { useApp } from "../context.ts";
-import { useSize } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
-import type { Drawing, DrawnState } from "./drawing.ts";
+import { Empty, Loading } from "../parts/states.tsx";
+import { Canvas } from "./canvas.tsx";
+import { StateDetails, TransitionDetails, timeOf } from "./details.tsx";
+import type { DrawnState } from "./drawing.ts";
 import { Edges } from "./edges.tsx";
-import { leavesOf, rowsTaken, rowsVisited, type Step, within } from "./lit.ts";
+import { type Hop, leavesOf, pathOf, type Stay, type Step, stateAt, staysOf, titleOf, within } from "./path.ts";
+import { useDrawing } from "./use-drawing.ts";
 
-type StateNode = Node<{ state: DrawnState; look: string; name: string }>;
+type Selection = { state: string } | { transitions: ChartTransition[] };
 
-const MARGIN = 14;
-/** Below this the labels cannot be read, so a small pane shows the part around the active state, until asked to fit. */
-const LEGIBLE_ZOOM = 0.7;
-const ZOOM = { least: 0.25, fitted: 1.15, most: 2.5, step: 1.25 };
-
-const StateBox = ({ data: { state, look, name } }: NodeProps<StateNode>) => (
-  <div
-    className={`state ${state.kind} ${look} ${state.initial ? "initial" : ""} ${state.marked ? "marked" : ""} ${state.region ? "region" : ""}`}
-    aria-current={look === "active" && state.kind !== "compound" ? "step" : undefined}
-  >
-    {name}
-  </div>
-);
-const NODE_TYPES = { state: StateBox };
-
-function fitted(
-  drawing: Drawing,
-  pane: { width: number; height: number },
-  least: number,
-  active?: DrawnState,
-): Viewport {
-  const whole = Math.min((pane.width - 2 * MARGIN) / drawing.width, (pane.height - 2 * MARGIN) / drawing.height);
-  const zoom = Math.min(Math.max(whole, least), ZOOM.fitted);
-  const offset = (room: number, size: number, focus: number) => {
-    const spare = room - size * zoom;
-    return spare >= 0 ? spare / 2 : Math.min(Math.max(room / 2 - focus * zoom, spare - MARGIN), MARGIN);
-  };
-  const { x = drawing.width / 2, y = 0, width = 0, height = 0 } = active ?? {};
-  return {
-    zoom,
-    x: offset(pane.width, drawing.width, x + width / 2),
-    y: offset(pane.height, drawing.height, y + height / 2),
-  };
-}
-
-interface Props {
-  drawing: Drawing;
-  /** The actor's changes of state so far. */
-  steps: readonly Step[];
-  /** The colour of the active state. */
-  tone: string;
-}
-
-function Drawn({ drawing, steps, tone }: Props) {
+function StateBox(props: { state: DrawnState; stay?: Stay; active: boolean; selected: boolean; onSelect(): void }) {
   const { t } = useApp();
-  const [pane, paneRef] = useSize();
-  const [moved, setMoved] = useState<Viewport>();
-  const [showsWhole, setShowsWhole] = useState(false);
-  const [before, last] = [steps.at(-2), steps.at(-1)];
-  const seen = [...new Set(steps.map(({ state }) => state))];
-  const lookOf = (id: string) =>
-    last && within(last.state, id) ? "active" : seen.some((state) => within(state, id)) ? "visited" : "idle";
-  const nodes = drawing.states.map((state): StateNode => {
-    const { id, x, y, width, height } = state;
-    const name = state.kind === "shared" ? (state.marked ? t.chart.marked : t.chart.any) : state.name;
-    return { id, type: "state", position: { x, y }, width, height, data: { state, name, look: lookOf(id) } };
-  });
-  const viewport =
-    moved ??
-    fitted(
-      drawing,
-      pane,
-      showsWhole ? ZOOM.least : LEGIBLE_ZOOM,
-      drawing.states.find(({ id }) => id === leavesOf(last?.state ?? "")[0]),
-    );
-  function zoomBy(factor: number) {
-    const zoom = Math.min(Math.max(viewport.zoom * factor, ZOOM.least), ZOOM.most);
-    const around = (middle: number, at: number) => middle - ((middle - at) * zoom) / viewport.zoom;
-    setMoved({ zoom, x: around(pane.width / 2, viewport.x), y: around(pane.height / 2, viewport.y) });
-  }
-  function fit() {
-    setMoved(undefined);
-    setShowsWhole(true);
-  }
-  return (
-    <figure
-      className="statechart"
-      ref={paneRef}
-      data-tone={tone}
-      aria-label={t.chart.label(drawing.id, last?.state ?? "")}
-    >
-      {pane.width > 0 && (
-        <ReactFlow
-          nodes={nodes}
-          nodeTypes={NODE_TYPES}
-          viewport={viewport}
-          // A viewport that we set is reported too, with an event that is no gesture.
-          onMove={(event, next) => event instanceof Event && setMoved(next)}
-          minZoom={ZOOM.least}
-          maxZoom={ZOOM.most}
-          nodesDraggable={false}
-          nodesConnectable={false}
-          nodesFocusable={false}
-          elementsSelectable={false}
-          attributionPosition="bottom-left"
-        >
-          <ViewportPortal>
-            <Edges
-              drawing={drawing}
-              taken={new Set(before && last ? rowsTaken(drawing, before.state, last) : [])}
-              visited={rowsVisited(drawing, steps)}
-            />
-          </ViewportPortal>
-        </ReactFlow>
-      )}
-      <div className="zoom">
-        <Button look="quiet" icon="minus" label={t.chart.zoomOut} onClick={() => zoomBy(1 / ZOOM.step)} />
-        <Button look="quiet" icon="plus" label={t.chart.zoomIn} onClick={() => zoomBy(ZOOM.step)} />
-        <Button look="quiet" icon="fit" label={t.chart.fit} onClick={fit} />
+  const { state, stay, active, selected, onSelect } = props;
+  const { id, kind, name, x: left, y: top, width, height } = state;
+  const style = { left, top, width, height };
+  if (kind === "any" || kind === "several") {
+    return (
+      <div className="state shared" style={style}>
+        {t.chart[kind]}
       </div>
-    </figure>
+    );
+  }
+  const look = active ? "active" : stay ? "visited" : "idle";
+  return (
+    <div
+      className={`state ${kind} ${look} ${state.initial ? "initial" : ""} ${state.region ? "region" : ""}`}
+      style={style}
+    >
+      <button
+        type="button"
+        data-state={id}
+        aria-current={active && kind !== "compound" ? "step" : undefined}
+        aria-pressed={selected}
+        onClick={onSelect}
+      >
+        <span>{name}</span>
+        {stay && kind === "atomic" && (
+          <small>
+            {stay.visits > 1 && `${stay.visits}× · `}
+            {timeOf(stay.ms)}
+          </small>
+        )}
+      </button>
+    </div>
   );
 }
 
-/** Steps are only ever added, so the last one tells whether anything has changed. */
-export const Statechart = memo(
-  Drawn,
-  (a, b) => a.drawing === b.drawing && a.tone === b.tone && a.steps.at(-1) === b.steps.at(-1),
-);
+interface Props {
+  chart: Chart;
+  /** All the actor's changes of state, also those after the moment in view, so that scrubbing moves nothing. */
+  steps: readonly Step[];
+  /** The moment in view. Without a `seq` it is after the last step. */
+  seq?: number;
+  now: number;
+  /** The colour of the active state. */
+  tone: string;
+  evidenceOf?(step: Step): string | undefined;
+  onGoTo?(seq: number): void;
+  /** Goes below the details. */
+  children?: ReactNode;
+}
 
-export const drawingOf = (machine: string): Drawing | undefined => CHARTS.find(({ id }) => id === machine);
+export function Statechart({ chart, steps, seq, now, tone, evidenceOf, onGoTo, children }: Props) {
+  const { t } = useApp();
+  const [selection, setSelection] = useState<Selection>();
+  /** The states whose branches are all shown. The empty path stands for every one. */
+  const [unfolded, setUnfolded] = useState<string[]>([]);
+  const whole = useMemo(() => pathOf(chart, steps), [chart, steps]);
+  const ever = useMemo(() => new Set(whole.flatMap(({ transitions }) => transitions)), [whole]);
+  const path = whole.filter((hop) => (hop.seq ?? 0) <= (seq ?? Number.POSITIVE_INFINITY));
+  const last = path.at(-1);
+  const stays = staysOf(path, now);
+
+  const isShown = (one: ChartTransition) => ever.has(one) || unfolded.some((state) => within(one.from, state));
+  const folded = chart.transitions.filter((one) => !isShown(one));
+  const visited = useMemo(() => [...staysOf(whole, 0).keys()], [whole]);
+  const { drawing, problem } = useDrawing(chart, chart.transitions.filter(isShown), visited) ?? {};
+  if (problem !== undefined) return <Empty title={t.chart.notDrawn}>{problem}</Empty>;
+  if (!drawing) return <Loading />;
+
+  const timesOf = (transitions: ChartTransition[], hops: Hop[]) =>
+    hops.filter((hop) => hop.certain && hop.transitions.some((one) => transitions.includes(one)));
+  /** The last time that it had been taken by then, or else the first time that it will be. */
+  const nearest = (transitions: ChartTransition[]) =>
+    timesOf(transitions, path).at(-1) ?? timesOf(transitions, whole)[0];
+  const goTo = onGoTo && ((hop: Hop) => hop.seq !== undefined && onGoTo(hop.seq));
+  function selectTransitions(transitions: ChartTransition[]) {
+    const hop = nearest(transitions);
+    // Going there makes it the last transition, which the details show unasked.
+    setSelection(hop && goTo ? undefined : { transitions });
+    if (hop) goTo?.(hop);
+  }
+  function transitionDetails(transitions: ChartTransition[], hop = nearest(transitions)) {
+    const evidence = hop && evidenceOf?.(hop);
+    return (
+      <TransitionDetails {...{ chart, transitions, hop, evidence }} times={timesOf(transitions, whole)} onGoTo={goTo} />
+    );
+  }
+  function stateDetails(id: string) {
+    const branches = folded.filter(({ from }) => from === id).length;
+    const active = last !== undefined && within(last.state, id);
+    return (
+      <StateDetails key={id} {...{ chart, active }} path={id} stay={stays.get(id)}>
+        {branches > 0 && (
+          <Button look="quiet" icon="plus" onClick={() => setUnfolded([...unfolded, id])}>
+            {t.chart.unfold(branches)}
+          </Button>
+        )}
+      </StateDetails>
+    );
+  }
+
+  const leaves = last ? leavesOf(last.state) : [];
+  const names = leaves.map((id) => titleOf(stateAt(chart, id))).join(", ");
+  const showsAll = unfolded.includes("");
+  return (
+    <div className="statechart" data-tone={tone}>
+      <Canvas
+        key={`${showsAll}`}
+        drawing={drawing}
+        focus={drawing.states.find(({ id }) => id === leaves[0])}
+        label={t.chart.label(chart.root.title ?? chart.id, names)}
+        onClear={() => setSelection(undefined)}
+      >
+        {drawing.states.map((state) => {
+          const selected = selection !== undefined && "state" in selection && selection.state === state.id;
+          return (
+            <StateBox
+              key={state.id}
+              {...{ state, selected }}
+              stay={stays.get(state.id)}
+              active={last !== undefined && within(last.state, state.id)}
+              onSelect={() => setSelection(selected ? undefined : { state: state.id })}
+            />
+          );
+        })}
+        <Edges
+          drawing={drawing}
+          taken={new Set(last?.certain ? last.transitions : [])}
+          visited={new Set(path.flatMap((hop) => (hop.certain ? hop.transitions : [])))}
+          onSelect={selectTransitions}
+        />
+      </Canvas>
+      <div className="folding">
+        {folded.length > 0 && (
+          <Button look="quiet" icon="plus" onClick={() => setUnfolded([""])}>
+            {t.chart.unfold(folded.length)}
+          </Button>
+        )}
+        {unfolded.length > 0 && (
+          <Button look="quiet" icon="minus" onClick={() => setUnfolded([])}>
+            {t.chart.fold}
+          </Button>
+        )}
+      </div>
+      <section className="details" aria-label={t.chart.details}>
+        {selection && ("state" in selection ? stateDetails(selection.state) : transitionDetails(selection.transitions))}
+        {!selection && leaves.map(stateDetails)}
+        {!selection && last?.certain && transitionDetails(last.transitions.slice(0, 1), last)}
+        {!selection && !last && (
+          <section>
+            <h3>{t.chart.notStarted}</h3>
+            <p>{chart.root.description}</p>
+          </section>
+        )}
+        {children}
+      </section>
+    </div>
+  );
+}

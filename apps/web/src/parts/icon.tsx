@@ -14,6 +14,7 @@ const PATHS = {
   plus: "M8 3.5v9M3.5 8h9",
   minus: "M3.5 8h9",
   fit: "M3 6V3h3M10 3h3v3M13 10v3h-3M6 13H3v-3",
+  zoom: "M9.5 3H13v3.5M13 3 9.2 6.8M6.5 13H3V9.5M3 13l3.8-3.8",
   search: "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9ZM10.5 10.5l3 3",
   image: "M2.5 3h11v10h-11ZM2.5 11l3.5-3.5 3 3L10.5 9l3 3M10.5 6h.01",
   download: "M8 2.5V10M5 7.2l3 3 3-3M3 13h10",

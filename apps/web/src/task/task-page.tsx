@@ -1,9 +1,10 @@
 import { rootIdOf, summarise } from "@troupe/protocol";
 import type { Replay } from "@troupe/server";
-import { type CSSProperties, useEffect, useState, useSyncExternalStore } from "react";
+import { type CSSProperties, useEffect, useMemo, useState, useSyncExternalStore } from "react";
 import { ActorChart } from "../chart/actor-chart.tsx";
 import { useApp } from "../context.ts";
-import { useNow, useVisible } from "../hooks.ts";
+import { navigate, useNow, useVisible } from "../hooks.ts";
+import { RunMap } from "../map/run-map.tsx";
 import { Banner, explain, Failure, Loading } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
@@ -14,6 +15,7 @@ import { AllowContext, useAllow } from "./allow.ts";
 import { Changes } from "./changes.tsx";
 import { Feed } from "./feed.ts";
 import { Header } from "./header.tsx";
+import { type Panes, PanesContext } from "./panes.ts";
 import { Request } from "./request.tsx";
 import { type Actor, type Cursor, sceneOf } from "./scene.ts";
 import { Splitter } from "./splitter.tsx";
@@ -52,7 +54,8 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
   const { recording, held = false } = feed;
   const [cursor, setCursor] = useState<Cursor>();
   const [tab, setTab] = useState<Tab>("chat");
-  const [actor, setActor] = useState<Actor>({ machine: "task" });
+  // Without an actor, the map is in view.
+  const [actor, setActor] = useState<Actor>();
   const [timelineHeight, setTimelineHeight] = useState<number>();
   const [talkWidth, setTalkWidth] = useState<number>();
   const allow = useAllow(recording, held);
@@ -61,6 +64,22 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
   const now = live ? time : undefined;
   const scene = sceneOf(recording, taskId, { held, now }, cursor);
   const present = scene.atHead ? scene.root : summarise(recording.head, recording.rootId, { held });
+
+  const panes = useMemo(
+    (): Panes => ({
+      show(id, shown) {
+        navigate(`tasks/${id}`);
+        setTab(shown);
+        setCursor(undefined);
+      },
+      zoom(id, chosen) {
+        navigate(`tasks/${id}`);
+        setActor(chosen);
+      },
+      goTo: (seq) => setCursor({ seq, time: recording.lanes.clock[seq] ?? 0 }),
+    }),
+    [recording],
+  );
 
   const tabs = TABS.filter((id) => !readOnly || id !== "changes").map((id) => ({
     id,
@@ -76,34 +95,36 @@ function Inspector({ feed, taskId }: { feed: Feed; taskId: string }) {
     <AllowContext value={allow}>
       <Header scene={scene} present={present} onInbox={() => setTab("inbox")} />
       {!feed.connected && <Banner>{feed.failure ? explain(feed.failure, t) : t.errors.reconnecting}</Banner>}
-      <main className="inspector" data-tab={tab} style={style}>
-        <div className="pane-head talk-head">
-          <Tabs<Tab> label={t.task.views} tabs={tabs} selected={tab} onSelect={setTab} />
-          <span className="whose wide" title={scene.task.model.model}>
-            <code>{scene.task.id}</code>
-          </span>
-        </div>
-        <section className="talk" role="tabpanel" aria-label={t.task.tabs[tab]}>
-          {tab === "inbox" && <Inbox scene={scene} waiting={present.waiting} />}
-          {tab === "request" && <Request scene={scene} onCursor={setCursor} />}
-          {tab === "changes" && <Changes key={scene.task.id} scene={scene} />}
-          <Chat
-            scene={scene}
-            warnings={feed.warnings}
-            hidden={tab === "inbox" || tab === "request" || tab === "changes"}
-            onPresent={() => setCursor(undefined)}
+      <PanesContext value={panes}>
+        <main className="inspector" data-tab={tab} style={style}>
+          <div className="pane-head talk-head">
+            <Tabs<Tab> label={t.task.views} tabs={tabs} selected={tab} onSelect={setTab} />
+            <span className="whose wide" title={scene.task.model.model}>
+              <code>{scene.task.id}</code>
+            </span>
+          </div>
+          <section className="talk" role="tabpanel" aria-label={t.task.tabs[tab]}>
+            {tab === "inbox" && <Inbox scene={scene} waiting={present.waiting} />}
+            {tab === "request" && <Request scene={scene} />}
+            {tab === "changes" && <Changes key={scene.task.id} scene={scene} />}
+            <Chat
+              scene={scene}
+              warnings={feed.warnings}
+              hidden={tab === "inbox" || tab === "request" || tab === "changes"}
+              onPresent={() => setCursor(undefined)}
+            />
+          </section>
+          <Splitter orientation="vertical" label={t.task.resize} size={talkWidth} onResize={setTalkWidth} />
+          {actor ? <ActorChart scene={scene} actor={actor} onActor={setActor} /> : <RunMap scene={scene} />}
+          <Splitter
+            orientation="horizontal"
+            label={t.timeline.resize}
+            size={timelineHeight}
+            onResize={setTimelineHeight}
           />
-        </section>
-        <Splitter orientation="vertical" label={t.task.resize} size={talkWidth} onResize={setTalkWidth} />
-        <ActorChart scene={scene} actor={actor} onActor={setActor} />
-        <Splitter
-          orientation="horizontal"
-          label={t.timeline.resize}
-          size={timelineHeight}
-          onResize={setTimelineHeight}
-        />
-        <Timeline {...{ scene, present, now, cursor, actor }} onCursor={setCursor} onActor={setActor} />
-      </main>
+          <Timeline {...{ scene, present, now, cursor, actor }} onCursor={setCursor} onActor={setActor} />
+        </main>
+      </PanesContext>
     </AllowContext>
   );
 }

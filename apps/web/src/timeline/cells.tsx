@@ -21,17 +21,22 @@ function detailOf({ reason, call, children, failure }: Doing, t: Words): string 
   return firstChars(`${isPlain ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim(), 200);
 }
 
-function State({ scene, task }: { scene: Scene; task: Summary }) {
+/** What a task was doing at the moment in view, or how it had ended. */
+export function State({ scene, task }: { scene: Scene; task: Summary }) {
   const { t } = useApp();
   if (task.status !== "running") {
-    const [wait] = task.waiting;
+    const own = task.waiting.find(({ taskId }) => taskId === task.id);
+    const wait = own ?? task.waiting[0];
     const detail =
       task.error ??
-      (wait?.reason === "review" ? t.doing.review : wait?.detail) ??
+      (wait?.reason === "review" && !own ? t.doing.review : wait?.detail) ??
       firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
     return (
       <span className="doing" title={detail}>
-        <Status status={task.held ? "held" : task.status} />
+        <Status
+          status={task.held ? "held" : task.status}
+          label={own && task.status === "blocked" ? t.doing[own.reason] : undefined}
+        />
         <span className="subject">{detail}</span>
       </span>
     );

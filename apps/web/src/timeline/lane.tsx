@@ -1,5 +1,8 @@
 import { duration, type Interval } from "@troupe/view";
 import { memo, type PointerEvent } from "react";
+import { chartIn } from "../chart/charts.ts";
+import { stateAt, titleOf } from "../chart/path.ts";
+import { useApp } from "../context.ts";
 
 /** The width of a lane in its own units. Anything that happened is at least one wide. */
 const UNITS = 1000;
@@ -42,11 +45,16 @@ interface Props {
 }
 
 export function Lane({ intervals, extent, known, onScrub }: Props) {
+  const { language } = useApp().preferences;
+  function nameOf({ machine, state }: Interval["move"]): string {
+    const chart = chartIn(language, machine);
+    return (chart && titleOf(stateAt(chart, state))) || state;
+  }
   function point({ currentTarget: lane, clientX, pointerId }: PointerEvent<HTMLElement>) {
     const { left, width } = lane.getBoundingClientRect();
     const time = Math.min(Math.max((clientX - left) / width, 0), 1) * extent;
     const interval = intervals().findLast(({ from, to = extent }) => from <= time && time < to);
-    lane.title = interval ? `${interval.move.state} · ${duration((interval.to ?? extent) - interval.from)}` : "";
+    lane.title = interval ? `${nameOf(interval.move)} · ${duration((interval.to ?? extent) - interval.from)}` : "";
     if (lane.hasPointerCapture(pointerId)) onScrub(time, interval);
   }
   return (

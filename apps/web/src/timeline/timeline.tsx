@@ -2,6 +2,7 @@ import { useVirtualizer } from "@tanstack/react-virtual";
 import { parentIdOf, type Summary } from "@troupe/protocol";
 import { criticalPath, flatten } from "@troupe/view";
 import { type CSSProperties, type KeyboardEvent, useEffect, useRef, useState } from "react";
+import { chartIn } from "../chart/charts.ts";
 import { useApp } from "../context.ts";
 import { navigate, useNarrow, useRoute } from "../hooks.ts";
 import { Icon } from "../parts/icon.tsx";
@@ -20,19 +21,22 @@ interface Props {
   /** The time, if the tree is running before our eyes. */
   now?: number;
   cursor?: Cursor;
-  actor: Actor;
+  actor?: Actor;
   onCursor(cursor: Cursor | undefined): void;
   onActor(actor: Actor): void;
 }
 
 /** The tree of tasks, each with its lane. */
 export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor }: Props) {
-  const { t } = useApp();
+  const { t, preferences } = useApp();
   const { recording } = scene;
   const [, routed = ""] = useRoute();
   const selected = recording.head.tasks.has(routed) ? routed : scene.task.id;
   const [collapsed, setCollapsed] = useState<ReadonlySet<string>>(new Set());
-  const rows = rowsOf(recording, present, { collapsed, opened: actor.machine === "task" ? undefined : selected });
+  const rows = rowsOf(recording, present, {
+    collapsed,
+    opened: actor && actor.machine !== "task" ? selected : undefined,
+  });
   const then = new Map(flatten(scene.root).map((task) => [task.id, task]));
   const critical = new Set(present.children.length > 0 ? criticalPath(present) : []);
   const extent = Math.max(recording.lanes.clockAt(now ?? 0), 1);
@@ -93,7 +97,7 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
             {expanded !== undefined && <Icon name="right" />}
           </span>
           {isTask && depth > 0 && <span className="ordinal">{task.id.slice(present.id.length + 1)}</span>}
-          <span className="subject">{isTask ? task.title : machine}</span>
+          <span className="subject">{isTask ? task.title : chartIn(preferences.language, machine)?.root.title}</span>
           {isTask && <span className="mode">{(then.get(task.id) ?? task).mode}</span>}
         </span>
         {isTask && <TaskCells scene={scene} task={then.get(task.id)} />}

@@ -8,6 +8,7 @@ import { ReviewCard } from "../review/card.tsx";
 import { CompareHeld, CompareReviews } from "../review/siblings.tsx";
 import { Rewind } from "../task/rewind.tsx";
 import type { Scene } from "../task/scene.ts";
+import { TroubleCard } from "../task/trouble.tsx";
 import { AskCard } from "./ask.tsx";
 import { Todos } from "./call.tsx";
 import { DraftView, EntryView } from "./entry.tsx";
@@ -47,7 +48,7 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
         {atHead && !readOnly && <CompareReviews scene={scene} parent={task} />}
         {atHead && !readOnly && <CompareHeld scene={scene} parent={task} />}
         {atHead && [...warnings].map((warning) => <Banner key={warning}>{warning}</Banner>)}
-        {root.error && !task.ending && <Banner failed>{root.error}</Banner>}
+        <TroubleCard scene={scene} />
       </div>
     </div>
   );
