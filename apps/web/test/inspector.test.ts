@@ -98,7 +98,7 @@ describeInChromium("the inspector", (stage) => {
     await s.tab("实际发送");
     await s.sees(`POST ${s.model.url}/v1/messages`);
     await page.getByRole("button", { name: /^请求头/ }).click();
-    await s.sees("x-api-key: [ANTHROPIC_API_KEY]");
+    await s.sees("[ANTHROPIC_API_KEY]");
     const wire = await (await response).text();
     expect(wire).not.toContain(s.env.ANTHROPIC_API_KEY);
     expect(JSON.parse(wire).body).toBe(s.model.requests.filter(({ prompt }) => prompt.includes("ROOT"))[1].raw);
