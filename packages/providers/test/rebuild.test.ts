@@ -27,6 +27,13 @@ it.each([...PROTOCOLS, "bedrock", "vertex"])("rebuilds what %s was sent, and sen
   expect(wire.headers.authorization ?? wire.headers["x-api-key"]).toMatch(/\[(TEST_KEY|credentials)]$/);
 });
 
+it.each(PROTOCOLS)("rebuilds the headers of %s", async (provider) => {
+  const { requests, wire } = await sent(provider);
+  const filledIn = JSON.stringify(wire.headers).replace("[TEST_KEY]", KEY).replace("[X-Auth]", `Bearer ${SECRET}`);
+  const { host, connection, "content-length": length, ...headers } = requests[0].headers;
+  expect(JSON.parse(filledIn)).toEqual(headers);
+});
+
 it("rebuilds a request as it was after the server had refused a field", async () => {
   const { requests, wire } = await sent("anthropic", { error: { status: 400, message: "eager_input_streaming?" } });
   expect(requests.map(({ raw }) => raw === wire.body)).toEqual([false, true]);

@@ -43,6 +43,11 @@ it("summarises when the provider says that the window is full, with the model th
   );
   expect((await s.run({ contextWindow: 24_000 })).status).toBe("completed");
   expect(s.model.requests.at(-1)).toMatchObject({ model: "scripted", prompt: expect.stringContaining("BY-small") });
+  // Each request that the server accepted can be made again from the journal, those for a summary too.
+  const sent = s.events.filter(({ type }) => type === "request.sent");
+  const rebuilt = await Promise.all(sent.map(({ seq }) => s.runtime.wireRequest("t", seq)));
+  expect(rebuilt.map(({ body }) => body)).toEqual(s.model.requests.map(({ raw }) => raw));
+  await expect(s.runtime.wireRequest("t", 1)).rejects.toThrow("Event 1 is no request of the task t.");
 });
 
 it("overflows only once on a server that names its window", async () => {

@@ -16,6 +16,8 @@ export interface DrawnState extends Point {
   initial: boolean;
   /** It is active together with its siblings. */
   region: boolean;
+  /** Its figures go below its name. */
+  stacked: boolean;
 }
 
 /** One line for all the transitions between two states, in either direction. */

@@ -5,7 +5,14 @@ import { type Drawing, type DrawnEdge, type DrawnState, ROW_HEIGHT } from "./dra
 import { initialOf, reasonOf, stateAt, statesIn, titleOf } from "./path.ts";
 
 type Link = Omit<DrawnEdge, "points" | "label">;
-type Visited = ReadonlySet<string>;
+
+interface Style {
+  /** These states get room for their figures. */
+  visited: ReadonlySet<string>;
+  stacked: boolean;
+  seed: number;
+  gap: number;
+}
 
 /** A guard that takes this many states to the same place is drawn once. */
 const SHARED_FROM = 3;
@@ -16,6 +23,7 @@ const ANY = "*any";
 const FONTS = { state: "600 13px", label: "600 11.5px" };
 /** Room for a state's visits and time. */
 const FIGURES_WIDTH = 62;
+const LINE = 28;
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 
@@ -25,8 +33,15 @@ function widthOf(text: string, font: string): number {
   return Math.ceil(ruler.measureText(text).width);
 }
 
-/** ELK's result depends much on chance. Of a few tries, the one that is largest in a laptop's pane is kept. */
-const SEEDS = [1, 2, 3];
+/**
+ * ELK's result depends much on chance, and a wide chart is better off with each state's figures below its name.
+ * Of a few tries, the one that is largest in a laptop's pane is kept.
+ */
+const TRIES = [
+  { seed: 1, stacked: false },
+  { seed: 1, stacked: true },
+  { seed: 2, stacked: true },
+];
 const PANE = { width: 740, height: 500 };
 
 /** Between layers. A chart that the pane has the height for gets the larger. */
@@ -63,12 +78,18 @@ function sharedWayOut({ transitions }: Chart): ChartTransition[] {
   return groups.sort((a, b) => b.length - a.length).find(({ length }) => length >= SHARED_FROM) ?? [];
 }
 
+/** A line runs straighter to the first state inside its target, unless it can share its way with one that comes back. */
+function targetOf(chart: Chart, { from, to }: ChartTransition): string {
+  const comesBack = chart.transitions.some((other) => other.from === to && other.to === from);
+  return comesBack ? to : initialOf(chart, stateAt(chart, to));
+}
+
 function linksOf(chart: Chart): Link[] {
   const shared = sharedWayOut(chart);
   const links = new Map<string, Link>();
   // The machine itself has no box to point at.
   for (const transition of chart.transitions.filter(({ to }) => to !== "")) {
-    const [target, text] = [initialOf(chart, stateAt(chart, transition.to)), reasonOf(transition)];
+    const [target, text] = [targetOf(chart, transition), reasonOf(transition)];
     const source = shared.includes(transition) ? SEVERAL : transition.from || ANY;
     const id = [source, target].sort().join(" ");
     const link = links.get(id) ?? { id, source, target, rows: [] };
@@ -81,12 +102,16 @@ function linksOf(chart: Chart): Link[] {
   return [...links.values()];
 }
 
-function nodeOf(state: ChartState, gap: number, visited: Visited): ElkNode {
+function nodeOf(state: ChartState, style: Style): ElkNode {
   const { path: id, final, children } = state;
-  const figures = visited.has(id) && !final ? FIGURES_WIDTH : 0;
-  if (children.length === 0) return { id, width: widthOf(titleOf(state), FONTS.state) + 34 + figures, height: 28 };
-  const layoutOptions = { ...spacingOf(gap), "elk.padding": "[top=26,left=10,bottom=10,right=10]" };
-  return { id, children: children.map((child) => nodeOf(child, gap, visited)), layoutOptions };
+  if (children.length > 0) {
+    const layoutOptions = { ...spacingOf(style.gap), "elk.padding": "[top=26,left=10,bottom=10,right=10]" };
+    return { id, children: children.map((child) => nodeOf(child, style)), layoutOptions };
+  }
+  const width = widthOf(titleOf(state), FONTS.state) + 34;
+  if (final || !style.visited.has(id)) return { id, width, height: LINE };
+  if (style.stacked) return { id, width: Math.max(width, FIGURES_WIDTH + 34), height: LINE + 13 };
+  return { id, width: width + FIGURES_WIDTH, height: LINE };
 }
 
 function edgeOf({ id, source, target, rows }: Link): ElkExtendedEdge {
@@ -101,19 +126,24 @@ function edgeOf({ id, source, target, rows }: Link): ElkExtendedEdge {
   return { id, sources: [source], targets: [target], labels: [label] };
 }
 
-function graphOf(chart: Chart, visited: Visited, links: Link[], gap: number, options: Record<string, string>): ElkNode {
+function graphOf(chart: Chart, links: Link[], style: Style, options: Record<string, string>): ElkNode {
   const shared = [ANY, SEVERAL].filter((id) => links.some(({ source }) => source === id));
   const children = [
-    ...chart.root.children.map((state) => nodeOf(state, gap, visited)),
+    ...chart.root.children.map((state) => nodeOf(state, style)),
     ...shared.map((id) => ({ id, width: 100, height: 22 })),
   ];
-  return { id: "*", layoutOptions: { ...OPTIONS, ...spacingOf(gap), ...options }, children, edges: links.map(edgeOf) };
+  return {
+    id: "*",
+    layoutOptions: { ...OPTIONS, ...spacingOf(style.gap), ...options },
+    children,
+    edges: links.map(edgeOf),
+  };
 }
 
-async function layOut(chart: Chart, visited: Visited, seed: number, gap: number): Promise<Drawing> {
+async function layOut(chart: Chart, style: Style): Promise<Drawing> {
   const links = linksOf(chart);
   const run = (compaction: string) =>
-    new Elk().layout(graphOf(chart, visited, links, gap, { "elk.randomSeed": String(seed), [COMPACTION]: compaction }));
+    new Elk().layout(graphOf(chart, links, style, { "elk.randomSeed": String(style.seed), [COMPACTION]: compaction }));
   // ELK's compaction throws on some sound graphs, and the layout is then only a little wider without it.
   const graph = await run("EDGE_LENGTH").catch(() => run("NONE"));
   const routes = new Map(graph.edges?.map((edge) => [edge.id, edge]));
@@ -130,12 +160,14 @@ function drawnState({ id, x = 0, y = 0, width = 0, height = 0 }: ElkNode, chart:
   const box = { id, x, y, width, height };
   const states = statesIn(chart.root);
   const state = states.find(({ path }) => path === id);
-  if (!state) return { ...box, name: "", kind: id === ANY ? "any" : "several", initial: false, region: false };
+  if (!state)
+    return { ...box, name: "", kind: id === ANY ? "any" : "several", initial: false, region: false, stacked: false };
   return {
     ...box,
     name: titleOf(state),
     kind: state.final ? "final" : state.children.length > 0 ? "compound" : "atomic",
     initial: chart.root.initial === id,
+    stacked: state.children.length === 0 && height > LINE,
     region: states.some(({ parallel, children }) => parallel && children.includes(state)),
   };
 }
@@ -152,12 +184,10 @@ function drawnEdge(link: Link, route: ElkExtendedEdge | undefined): DrawnEdge {
 
 const scaleOf = ({ width, height }: Drawing) => Math.min(PANE.width / width, PANE.height / height, 1);
 
-/** The states that were `visited` get room for their figures. */
-export async function layOutChart(chart: Chart, visited: Visited): Promise<Drawing> {
-  const tries = await Promise.all(
-    SEEDS.map(async (seed) => ({ seed, tight: await layOut(chart, visited, seed, GAPS.tight) })),
-  );
-  const { seed, tight } = tries.reduce((best, next) => (scaleOf(next.tight) > scaleOf(best.tight) ? next : best));
-  const roomy = await layOut(chart, visited, seed, GAPS.roomy);
+export async function layOutChart(chart: Chart, visited: Style["visited"]): Promise<Drawing> {
+  const styles = TRIES.map((style) => ({ ...style, visited, gap: GAPS.tight }));
+  const tries = await Promise.all(styles.map(async (style) => ({ style, tight: await layOut(chart, style) })));
+  const { style, tight } = tries.reduce((best, next) => (scaleOf(next.tight) > scaleOf(best.tight) ? next : best));
+  const roomy = await layOut(chart, { ...style, gap: GAPS.roomy });
   return scaleOf(roomy) >= 0.95 * scaleOf(tight) ? roomy : tight;
 }

@@ -33,6 +33,7 @@ function StateBox(props: { state: DrawnState; stay?: Stay; active: boolean; sele
       <button
         type="button"
         data-state={id}
+        data-stacked={state.stacked}
         aria-current={active && kind !== "compound" ? "step" : undefined}
         aria-pressed={selected}
         onClick={onSelect}
