@@ -15,7 +15,11 @@ import { switchMode } from "./tools/switch-mode.ts";
 import { updateTodoList } from "./tools/update-todo-list.ts";
 import { writeToFile } from "./tools/write-to-file.ts";
 
-/** In the order that they are offered. */
+/**
+ * In the order that they are offered. A new tool is one file in `tools/`, made with `tool({...})`. Its `needs` names
+ * the paths or command of a call, which `policy/authorise.ts` checks. A file tool implements `changes`, and so gets
+ * previews, atomic writes and recovery from the host.
+ */
 export const BUILT_IN_TOOLS: readonly Tool[] = [
   readFile,
   listFiles,

@@ -10,7 +10,13 @@ interface Entry {
   load(): Promise<{ define(command: Command, cli: Cli, catalogue: Catalogue): void }>;
 }
 
-/** Every command, in the order of `--help`. Only the one that is called gets loaded. */
+/**
+ * Every command, in the order of `--help`. Only the one that is called gets loaded.
+ *
+ * A new one is a file here that exports `define`. `addRunOptions` gives it the options of `run`, and `reportRun` prints
+ * a run, handles signals and sets the exit code. A value named `<file>`, `<dir>` or `<id>`, or parsed with `oneOf`,
+ * completes by itself. Test it with `stage` from `test/harness.ts`, which runs the executable against a scripted model.
+ */
 export const COMMANDS = {
   run: {
     summary: "Run one task unattended",
