@@ -5,7 +5,7 @@ import { openJournal } from "@troupe/journal";
 import { byMark, perTurn, until } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { batchScene } from "./batch-scene.ts";
-import { scene, shell, write } from "./scene.ts";
+import { fanOut, scene, shell, write } from "./scene.ts";
 
 const pathsOf = ({ files }) => files.map(({ path }) => path);
 
@@ -98,4 +98,24 @@ it("undoes what a command did before a crash, and nothing that changed after it"
   expect(s.read(".env")).toBe("user\n");
   await s.runtime.restore("t", { force: true });
   expect(["b.txt", "mine.txt", "old.txt"].map(s.read)).toEqual(["my edit\n", "mine\n", "old\n"]);
+});
+
+it("leaves out of a subtask's standing changes whatever a restore has taken back", async () => {
+  const s = await scene(
+    byMark({
+      ROOT: perTurn(fanOut("ONE"), fanOut("TWO")),
+      ONE: perTurn(shell("echo one > shared.txt; echo one > one.txt")),
+      TWO: perTurn(shell("echo two > shared.txt"), shell("echo three > shared.txt; echo two > two.txt")),
+    }),
+  );
+  await s.run();
+  const standing = async (id) =>
+    new TextDecoder().decode((await s.runtime.diff(id, { standing: true })).patch).match(/^[-+]\w+/gm);
+  await s.runtime.restore("t.2", { to: 1 });
+  expect(await standing("t.2")).toEqual(["-one", "+two"]);
+  const { undo } = await s.runtime.restore("t");
+  expect([await standing("t.1"), await standing("t.2")]).toEqual([null, null]);
+  expect(pathsOf(await s.runtime.diff("t.1"))).toEqual(["one.txt", "shared.txt"]);
+  await s.runtime.restore("t", { to: undo.to });
+  expect(await standing("t.2")).toEqual(["-one", "+two"]);
 });

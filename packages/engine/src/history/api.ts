@@ -99,8 +99,12 @@ export interface History {
    * All that the task has changed, merged or not, without anyone else's edits; or only one checkpoint's change.
    * With `relative`, the patch's paths start at the workspace, and not at the top of its repository.
    * With `withIgnored`, it has every ignored file too, as a review needs.
+   * With `standing`, a subtask's leaves out the work that a restore has taken back.
    */
-  diff(taskId: string, options?: { at?: number; relative?: boolean; withIgnored?: boolean }): Promise<Diff>;
+  diff(
+    taskId: string,
+    options?: { at?: number; relative?: boolean; withIgnored?: boolean; standing?: boolean },
+  ): Promise<Diff>;
   checkpoints(taskId: string): Promise<CheckpointInfo[]>;
   /** Leaves the workspace with the work that the task had done at a checkpoint, and keeps everyone else's. */
   restore(taskId: string, options?: RestoreOptions): Promise<Restored>;

@@ -7,9 +7,10 @@ import { ownPartOf } from "./claims.ts";
 import { checkpointOf, startOf } from "./points.ts";
 import { previewTask } from "./preview.ts";
 import { combineSpans, markersIn, netChanges, ownSpans } from "./spans.ts";
+import { standingChanges } from "./standing.ts";
 
 const Options = z
-  .strictObject({ at: z.int().nonnegative(), relative: z.boolean(), withIgnored: z.boolean() })
+  .strictObject({ at: z.int().nonnegative(), relative: z.boolean(), withIgnored: z.boolean(), standing: z.boolean() })
   .partial();
 
 export async function diff(
@@ -17,11 +18,11 @@ export async function diff(
   taskId: string,
   options: z.input<typeof Options> = {},
 ): Promise<Diff> {
-  const { at, relative, withIgnored } = parsed(Options, options);
+  const { at, relative, withIgnored, standing } = parsed(Options, options);
   const { idle, task } = await previewTask(services, taskId);
   const net =
     at === undefined
-      ? await netChanges(idle, task)
+      ? await (standing ? standingChanges : netChanges)(idle, task)
       : await combineSpans(idle, await ownSpans(idle, [checkpointOf(task, at) ?? []].flat()));
   if (!net) return { taskId, files: [], ignored: [], patch: new Uint8Array(), markers: [] };
 

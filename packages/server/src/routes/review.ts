@@ -15,6 +15,7 @@ export const reviewRoutes = ({ runtime, defaults }: Backend): Hono =>
         ...parsed(Checkpoint, c.req.query()),
         relative: true,
         withIgnored: true,
+        standing: true,
       });
       return c.json(patchView(patch));
     })
