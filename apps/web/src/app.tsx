@@ -25,17 +25,27 @@ function Page({ replay }: { replay?: Replay }) {
 export function App({ api, replay, ...initial }: { api: Api; replay?: Replay; preferences: Preferences }) {
   const [preferences, setPreferences] = useState(initial.preferences);
   const [notice, setNotice] = useState<Notice>();
-  const { data: project, reload: reloadProject } = useResource<ProjectView>(api, replay ? undefined : "project");
+  const {
+    data: project,
+    error: projectError,
+    reload: reloadProject,
+  } = useResource<ProjectView>(api, replay ? undefined : "project");
 
   useEffect(() => {
     document.documentElement.dataset.theme = preferences.theme;
     document.documentElement.lang = preferences.language;
   }, [preferences]);
 
+  // The settings' files may have been edited in another window.
+  useEffect(() => {
+    window.addEventListener("focus", reloadProject);
+    return () => window.removeEventListener("focus", reloadProject);
+  }, [reloadProject]);
+
   const state = useMemo((): AppState => {
     const t = wordsIn(preferences.language);
     return {
-      ...{ api, t, project, reloadProject, preferences },
+      ...{ api, t, project, projectError, reloadProject, preferences },
       readOnly: replay !== undefined,
       prefer(changes) {
         storePreferences(changes);
@@ -52,7 +62,7 @@ export function App({ api, replay, ...initial }: { api: Api; replay?: Replay; pr
         }
       },
     };
-  }, [api, replay, project, reloadProject, preferences]);
+  }, [api, replay, project, projectError, reloadProject, preferences]);
 
   return (
     <AppContext value={state}>

@@ -16,6 +16,8 @@ export interface AppState {
   /** An exported page has no server, so nothing can be changed from it. */
   readOnly: boolean;
   project?: ProjectView;
+  /** Why the project could not be read, the last time that it was asked for. */
+  projectError?: unknown;
   reloadProject(): void;
   preferences: Preferences;
   prefer(changes: Partial<Preferences>): void;

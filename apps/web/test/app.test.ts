@@ -185,7 +185,7 @@ describeInChromium("the web app", (stage) => {
     await s.sees("此页面需要令牌");
     await s.run();
     await s.open("tasks/nobody");
-    await s.sees("There is no task with the id nobody.");
+    await s.sees("没有 ID 为 nobody 的任务。");
     await s.open("tasks/t");
     await s.sees("需要批准");
     for (const name of ["待办", "请求", "改动", "任务树", "全景", "对话"]) {

@@ -1,6 +1,7 @@
 export * from "./atif.ts";
 export * from "./budget.ts";
 export * from "./calls.ts";
+export * from "./conversation.ts";
 export * from "./diffs.ts";
 export * from "./doing.ts";
 export * from "./evidence.ts";

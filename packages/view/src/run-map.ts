@@ -11,7 +11,7 @@ import {
 } from "@troupe/protocol";
 import { isUserCommand, subjectOf, verbOf } from "./calls.ts";
 import { type Doing, doingOf } from "./doing.ts";
-import { flatten } from "./markdown.ts";
+import { flatten, plainLine } from "./markdown.ts";
 import { type Moment, runTroubleOf, type Trouble, troubleOf } from "./trouble.ts";
 import { type Phase, phasesToCome, type StepView, stagesOf, statusOfStep } from "./workflow.ts";
 
@@ -197,5 +197,7 @@ const ENDINGS = {
 export function titleOf(node: MapNode): string {
   const { step } = node;
   if (step && step.label !== labelOf({ step: step.step })) return step.label;
-  return node.type === "agent" ? node.task.title : firstChars(`${verbOf(node.call.name)} ${subjectOf(node.call)}`, 200);
+  return node.type === "agent"
+    ? plainLine(node.task.title)
+    : firstChars(`${verbOf(node.call.name)} ${subjectOf(node.call)}`, 200);
 }

@@ -121,7 +121,7 @@ export function RowView({ batch, row, act, onChanged }: Props & { onChanged(): v
         <p className="message verbatim">{row.prompt}</p>
         {row.result && <Markdown text={row.result} />}
         {waits && <RowInbox batch={batch} row={row} />}
-        {row.error && !waits && <Banner failed>{row.error}</Banner>}
+        {row.error && !waits && <Banner failed>{t.translate(row.error)}</Banner>}
         {row.check && (
           <p className="check-command" data-tone={row.verified === false ? "failed" : undefined}>
             {row.verified === false ? t.batch.failedCheck : t.batch.check} <code>{row.check}</code>

@@ -1,6 +1,6 @@
 import type { Chart } from "@troupe/machines/charts";
 import { type Call, firstChars } from "@troupe/protocol";
-import { doingOf, evidenceAt, type Interval, type Outline, subjectOf, verbOf } from "@troupe/view";
+import { doingOf, evidenceAt, type Interval, type Outline, plainLine, subjectOf, verbOf } from "@troupe/view";
 import { useMemo } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
@@ -144,7 +144,7 @@ export function ActorChart({ scene, actor, onActor }: Props) {
         <Button look="quiet" icon="left" onClick={() => onActor()}>
           {t.map.title}
         </Button>
-        <h2 className="subject wide">{scene.task.title}</h2>
+        <h2 className="subject wide">{plainLine(scene.task.title)}</h2>
         <span className="spacer" />
         {machine === "tool-executor" && calls.length > 0 && <CallPicker {...{ calls, actor, onActor }} />}
         <Tabs label={t.chart.actor} tabs={tabs} selected={machine} onSelect={(id) => onActor({ machine: id })} />

@@ -1,39 +1,35 @@
 import type { Image } from "@troupe/protocol";
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type KeyboardEvent, type ReactNode, useId, useRef, useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
 import { type Suggestion, suggestionsFor, wordBefore } from "./completion.ts";
+import { useDraft } from "./draft.ts";
 import { IMAGE_TYPES, Images, imageOf } from "./images.tsx";
 
 interface Props {
   label: string;
   action: string;
-  /** Whose files `@` offers; the project's by default. */
-  taskId?: string;
+  /** The tree that it writes to, whose files `@` offers. Without one, it writes a new task's prompt. */
+  rootId?: string;
   autoFocus?: boolean;
   /** What was written stays if this rejects. */
   onSubmit(text: string, images: Image[]): Promise<unknown>;
-  /** Told when a draft is begun, and when it is sent or cleared. */
-  onDraft?(exists: boolean): void;
   children?: ReactNode;
 }
 
-export function Composer({ label, action, taskId = "", autoFocus, onSubmit, onDraft, children }: Props) {
+export function Composer({ label, action, rootId = "", autoFocus, onSubmit, children }: Props) {
   const { t, api, project, attempt } = useApp();
-  const [text, setText] = useState("");
-  const [images, setImages] = useState<Image[]>([]);
+  const { text, setText, images, setImages, addImages } = useDraft(rootId);
   const [sending, setSending] = useState(false);
   const [word, setWord] = useState<string>();
   const [chosen, setChosen] = useState(0);
   const area = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const listId = useId();
-  const files = useResource<string[]>(api, word?.startsWith("@") ? path`files?task=${taskId}` : undefined);
+  const files = useResource<string[]>(api, word?.startsWith("@") ? path`files?task=${rootId}` : undefined);
   const suggestions = word ? suggestionsFor(word, project?.commands ?? [], files.data ?? []) : [];
-  const hasDraft = text !== "" || images.length > 0;
-  useEffect(() => onDraft?.(hasDraft), [hasDraft, onDraft]);
 
   function edited({ value, selectionStart }: HTMLTextAreaElement) {
     setText(value);
@@ -50,8 +46,7 @@ export function Composer({ label, action, taskId = "", autoFocus, onSubmit, onDr
 
   const attach = (added: FileList | null) =>
     attempt(async () => {
-      const read = await Promise.all([...(added ?? [])].map((file) => imageOf(file, t)));
-      setImages((before) => [...before, ...read]);
+      addImages(await Promise.all([...(added ?? [])].map((file) => imageOf(file, t))));
     });
 
   async function submit() {
@@ -80,7 +75,7 @@ export function Composer({ label, action, taskId = "", autoFocus, onSubmit, onDr
   return (
     <div className="composer">
       {suggestions.length > 0 && (
-        <div className="suggestions" role="listbox" id={listId}>
+        <div className="suggestions" role="listbox" id={listId} aria-label={t.compose.completions}>
           {suggestions.map((suggestion, index) => (
             <div
               key={suggestion.text}
@@ -110,7 +105,7 @@ export function Composer({ label, action, taskId = "", autoFocus, onSubmit, onDr
         autoFocus={autoFocus}
         aria-label={label}
         aria-autocomplete="list"
-        aria-controls={listId}
+        aria-controls={suggestions.length > 0 ? listId : undefined}
         aria-activedescendant={suggestions.length > 0 ? `${listId}-${chosen}` : undefined}
         onChange={({ target }) => edited(target)}
         onKeyDown={pressed}

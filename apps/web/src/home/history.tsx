@@ -1,5 +1,5 @@
 import type { Found } from "@troupe/server";
-import { flatten } from "@troupe/view";
+import { flatten, plainLine } from "@troupe/view";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
 import { changeQuery, useLatest, useQuery, useResource } from "../hooks.ts";
@@ -28,7 +28,7 @@ function HistoryRow({ task, onDeleted }: { task: Found; onDeleted(): void }) {
       <a className="list-row" href={`#/tasks/${task.id}`}>
         <span className="what">
           <strong>{task.title}</strong>
-          {task.excerpt && <q>{task.excerpt}</q>}
+          {task.excerpt && <q>{plainLine(task.excerpt)}</q>}
           <small>{facts.filter(Boolean).join(" · ")}</small>
         </span>
         {waits > 0 ? <Status status="blocked" label={t.task.needsYou(waits)} /> : <Status status={task.status} />}

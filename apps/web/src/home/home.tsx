@@ -5,9 +5,11 @@ import { Allow, type ModelChosen, ModelPicker } from "../compose/choices.tsx";
 import { Composer } from "../compose/composer.tsx";
 import { useApp } from "../context.ts";
 import { navigate } from "../hooks.ts";
+import { ProjectProblem } from "../parts/project-problem.tsx";
 import { Banner } from "../parts/states.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import { History } from "./history.tsx";
+import { SetUp } from "./set-up.tsx";
 
 function NewTask() {
   const { t, api, project } = useApp();
@@ -49,23 +51,23 @@ function NewTask() {
           </button>
         </span>
       </Composer>
-      {project && !project.defaults.provider && !model.provider && !model.profile && (
-        <Banner>{t.home.noProvider}</Banner>
-      )}
+      <ProjectProblem />
       <FleetNotice />
       {project?.warnings.map((warning) => (
-        <Banner key={warning}>{warning}</Banner>
+        <Banner key={warning}>{t.translate(warning)}</Banner>
       ))}
     </section>
   );
 }
 
 export function Home() {
+  const { project } = useApp();
   return (
     <>
       <TopBar section="tasks" />
       <main className="page">
         <NewTask />
+        {project && !project.defaults.provider && <SetUp providers={project.providers} />}
         <History />
       </main>
     </>

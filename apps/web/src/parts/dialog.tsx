@@ -2,7 +2,11 @@ import type { ReactNode } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "./button.tsx";
 
-const open = (dialog: HTMLDialogElement | null) => dialog?.showModal();
+/** Closing it before it leaves the page gives the focus back to what opened it. */
+function open(dialog: HTMLDialogElement | null) {
+  dialog?.showModal();
+  return () => dialog?.close();
+}
 
 export function Dialog({ title, onClose, children }: { title: string; onClose(): void; children: ReactNode }) {
   const { t } = useApp();

@@ -29,6 +29,16 @@ function tableOf({ header, rows }: Tokens.Table): ReactNode {
 
 const TAGS = { paragraph: "p", blockquote: "blockquote", list_item: "li", strong: "strong", em: "em", del: "del" };
 
+/** CommonMark sees no bold in `**注意：**文字`, which has no space after its punctuation. Models write that all the time. */
+const withBold = (text: string): ReactNode =>
+  createElement(
+    Fragment,
+    null,
+    ...text
+      .split(/\*\*(?![\s/*])([^*]+)(?<![\s/])\*\*/)
+      .map((part, index) => (index % 2 ? createElement("strong", null, part) : part)),
+  );
+
 /** Tokens become elements and never markup, so HTML stays text. An image is only a link. */
 function nodeOf(token: MarkedToken): ReactNode {
   switch (token.type) {
@@ -55,7 +65,7 @@ function nodeOf(token: MarkedToken): ReactNode {
     case "hr":
       return createElement(token.type);
     case "text":
-      return token.tokens ? all(token.tokens) : token.text;
+      return token.tokens ? all(token.tokens) : withBold(token.text);
     case "escape":
     case "html":
       return token.text;

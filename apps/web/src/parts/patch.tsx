@@ -14,17 +14,21 @@ function FileView({ file, open, annotate }: { file: FileDiff; open: boolean; ann
   const { t } = useApp();
   const lines = linesOfFile(file);
   const count = (sign: string) => lines.filter((line) => line.startsWith(sign)).length;
+  const isBinary = file.remarks.includes("binary");
+  const modeChanges = file.remarks.some((remark) => remark.startsWith("old mode"));
+  const marks = [isBinary && t.changes.binary, modeChanges && t.changes.mode].filter(Boolean).join(" · ");
   const summary = (
     <>
       {file.action !== "change" && <b>{t.fileActions[file.action]}</b>}
       <span className="subject code">{file.path}</span>
       <span className="remark">
-        {file.hunks.length > 0 ? <DiffSize added={count("+")} removed={count("-")} /> : t.changes.noLines}
+        {marks}{" "}
+        {file.hunks.length > 0 ? <DiffSize added={count("+")} removed={count("-")} /> : !marks && t.changes.noLines}
       </span>
     </>
   );
   return (
-    <Fold className="call" summary={summary} open={open}>
+    <Fold className="call" summary={summary} open={open && !isBinary}>
       {lines.length > 0 && <DiffLines lines={lines} most={FILE_LINES} annotate={annotate} />}
     </Fold>
   );

@@ -9,7 +9,7 @@ import { Icon } from "./icon.tsx";
 export function explain(error: unknown, t: Words): string {
   if (error instanceof Refusal && error.status === 401) return t.errors.token;
   // That is all that `fetch` says of a connection that failed.
-  return error instanceof TypeError ? t.errors.unreachable : messageOf(error);
+  return error instanceof TypeError ? t.errors.unreachable : t.translate(messageOf(error));
 }
 
 export const Empty = ({ title, children }: { title: string; children?: ReactNode }) => (

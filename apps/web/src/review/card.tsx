@@ -2,6 +2,7 @@ import type { Decision, ReviewRequest } from "@troupe/protocol";
 import { ACCEPT, DISCARD, type OpenReview, sendBack } from "@troupe/view";
 import { useState } from "react";
 import { path } from "../api.ts";
+import { keepAsDraft } from "../compose/draft.ts";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
@@ -46,9 +47,13 @@ export function ReviewCard({ scene, taskId, review }: OpenReview & { scene: Scen
   const notes = useNotes(`${taskId} ${review.reviewId}`);
   /** Why a decision that is stored has had no effect yet. */
   const [delay, setDelay] = useState<string>();
-  const decide = (decision: Decision) =>
-    attempt(async () => setDelay((await steering.decide(taskId, review.reviewId, decision)).notResumed));
   const back = sendBack(notes.message);
+  const decide = (decision: Decision) =>
+    attempt(async () => {
+      setDelay((await steering.decide(taskId, review.reviewId, decision)).notResumed);
+      if (decision !== back) keepAsDraft(scene.recording.rootId, notes.message);
+      notes.clear();
+    });
   return (
     <fieldset className="ask review" disabled={delay !== undefined} aria-label={`${t.doing.review}: ${taskId}`}>
       <header>
@@ -83,7 +88,7 @@ export function ReviewCard({ scene, taskId, review }: OpenReview & { scene: Scen
           </footer>
         </>
       )}
-      {delay && <Banner>{t.ask.recorded(delay)}</Banner>}
+      {delay && <Banner>{t.ask.recorded(t.translate(delay))}</Banner>}
     </fieldset>
   );
 }

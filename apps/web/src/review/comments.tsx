@@ -1,33 +1,25 @@
 import { type FileDiff, lineNumbersOf, linesOfFile } from "@troupe/view";
 import { useState } from "react";
+import * as z from "zod";
 import { useApp } from "../context.ts";
 import type { Annotate } from "../parts/diff.tsx";
+import { useStored } from "../stored.ts";
 
-interface Comment {
-  /** The line that it is about, as the diff has it. */
-  line: string;
-  text: string;
-}
-
-/** What a reviewer has written and not yet sent. Comments are by their places, such as `src/a.ts:12`. */
-interface Notes {
-  reason: string;
-  comments: Record<string, Comment>;
-}
-
-/** By task and review, so that notes outlast a look at another tab or task. */
-const unsent = new Map<string, Notes>();
+/** What a reviewer has written and not yet sent. */
+const Notes = z.object({
+  reason: z.string(),
+  /** By their places, such as `src/a.ts:12`. `line` is the one that a comment is about, as the diff has it. */
+  comments: z.record(z.string(), z.object({ line: z.string(), text: z.string() })),
+});
+type Notes = z.infer<typeof Notes>;
 
 const focus = (field: HTMLElement | null) => field?.focus();
 
 export function useNotes(key: string) {
   const { t } = useApp();
-  const [notes, setNotes] = useState<Notes>(unsent.get(key) ?? { reason: "", comments: {} });
+  const [notes = { reason: "", comments: {} }, setNotes] = useStored<Notes>(`review ${key}`, Notes);
   const [editing, setEditing] = useState<string>();
-  function change(changes: Partial<Notes>) {
-    unsent.set(key, { ...notes, ...changes });
-    setNotes({ ...notes, ...changes });
-  }
+  const change = (changes: Partial<Notes>) => setNotes({ ...notes, ...changes });
 
   function annotate(file: FileDiff): Annotate {
     const [lines, numbers] = [linesOfFile(file), lineNumbersOf(file)];
@@ -61,6 +53,7 @@ export function useNotes(key: string) {
   return {
     reason: notes.reason,
     setReason: (reason: string) => change({ reason }),
+    clear: () => setNotes(undefined),
     annotate,
     count: comments.length,
     /** All of it, for the task. */

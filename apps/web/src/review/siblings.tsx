@@ -1,6 +1,6 @@
 // The children of one task that may be tries at one job: those that wait for review, and those that it holds.
 import { awaitsPerson, isHeld, openReviewOf, type TaskState, taskOf } from "@troupe/protocol";
-import { ACCEPT, DISCARD } from "@troupe/view";
+import { ACCEPT, DISCARD, plainLine } from "@troupe/view";
 import { useState } from "react";
 import { path } from "../api.ts";
 import { useApp } from "../context.ts";
@@ -28,7 +28,7 @@ export function CompareReviews(props: Props) {
     if (!review) return [];
     const facts = (
       <>
-        <p className="note">{child.title}</p>
+        <p className="note">{plainLine(child.title)}</p>
         <Check check={review.check} />
       </>
     );
@@ -65,7 +65,7 @@ export function CompareHeld(props: Props) {
       const { last } = child.checks;
       const facts = (
         <>
-          <p className="note">{child.title}</p>
+          <p className="note">{plainLine(child.title)}</p>
           {last && (
             <Status
               {...(last.exit === 0

@@ -10,7 +10,10 @@ import type { Scene } from "./scene.ts";
 /** What the selected task has changed by now: all of it, or one checkpoint's part. */
 export function Changes({ scene }: { scene: Scene }) {
   const { t } = useApp();
-  const { id, checkpoints, ending } = taskOf(scene.recording.head, scene.task.id);
+  const { head, rootId } = scene.recording;
+  const { id, checkpoints, ending } = taskOf(head, scene.task.id);
+  // Every restore is the root's checkpoint, whichever task it named.
+  const restores = taskOf(head, rootId).checkpoints.filter(({ kind }) => kind === "restore");
   const [at, setAt] = useState(0);
   const [restoring, setRestoring] = useState(false);
   const route = at > 0 ? path`tasks/${id}/diff?at=${at}` : path`tasks/${id}/diff`;
@@ -31,7 +34,7 @@ export function Changes({ scene }: { scene: Scene }) {
           </Button>
         )}
       </div>
-      <Patch key={`${checkpoints.length} ${ending?.status}`} route={route} />
+      <Patch key={`${checkpoints.length} ${restores.length} ${ending?.status}`} route={route} />
       {restoring && <RestoreDialog scene={scene} point={{ to: at }} onClose={() => setRestoring(false)} />}
     </div>
   );

@@ -20,7 +20,7 @@ function Export({ taskId }: { taskId: string }) {
   }
   return (
     <>
-      <Button look="quiet" className="wide" icon="download" label={t.task.export} popoverTarget="exports" />
+      <Button look="quiet" icon="download" label={t.task.export} popoverTarget="exports" />
       <div className="menu" id="exports" popover="auto">
         {(["html", "markdown"] as const).map((format) => (
           <Button key={format} look="quiet" popoverTarget="exports" onClick={() => attempt(() => download(format))}>

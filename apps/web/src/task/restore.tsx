@@ -19,16 +19,20 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
   const { task, tree, held } = scene;
   const { t, api } = useApp();
   const [conversation, setConversation] = useState(false);
-  const [done, setDone] = useState<Restored>();
+  const [done, setDone] = useState<Restored & { step: "restored" | "undone" }>();
   const [error, setError] = useState<unknown>();
   const restore = ({ taskId, ...options }: NonNullable<Restored["undo"]>) => {
     setError(undefined);
-    return api.send<Restored>(path`tasks/${taskId}/restore`, options).then(setDone, setError);
+    const step = done?.step === "restored" ? "undone" : "restored";
+    return api
+      .send<Restored>(path`tasks/${taskId}/restore`, options)
+      .then((restored) => setDone({ ...restored, step }), setError);
   };
   const undo = done?.undo;
+  const words = done && t.rewind[done.step];
   return (
-    <Dialog title={t.rewind.restoreTitle(task.id)} onClose={onClose}>
-      <p role="status">{done ? t.rewind.restored(done.files.length) : t.rewind.restoreHint}</p>
+    <Dialog title={words?.title ?? t.rewind.restoreTitle(task.id)} onClose={onClose}>
+      <p role="status">{done ? words?.files(done.files.length) : t.rewind.restoreHint}</p>
       {done && done.files.length > 0 && <pre>{done.files.map((file) => file.path).join("\n")}</pre>}
       {done && done.conflicts.length > 0 && <Banner>{t.rewind.conflicts(done.conflicts.join(", "))}</Banner>}
       {done?.left && <Banner>{t.rewind.left(done.left.join(", "))}</Banner>}
@@ -43,7 +47,7 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
       <footer>
         {undo && (
           <Button ref={clickGuard} onClick={() => restore(undo)}>
-            {t.rewind.undo}
+            {words?.reverse}
           </Button>
         )}
         <Button

@@ -1,4 +1,5 @@
 import { useContext, useState } from "react";
+import * as z from "zod";
 import { path } from "../api.ts";
 import { Allow, type ModelChosen, ModelPicker } from "../compose/choices.tsx";
 import { useApp } from "../context.ts";
@@ -7,6 +8,7 @@ import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
 import { Dialog } from "../parts/dialog.tsx";
 import { Banner, explain } from "../parts/states.tsx";
+import { useStored } from "../stored.ts";
 import { AllowContext } from "./allow.ts";
 import { RestoreDialog } from "./restore.tsx";
 import type { Scene } from "./scene.ts";
@@ -16,22 +18,26 @@ function ForkDialog({ scene, onClose }: { scene: Scene; onClose(): void }) {
   const { task, seq, held } = scene;
   const { t, api } = useApp();
   const [allow, setAllow] = useState(useContext(AllowContext).value);
-  const [message, setMessage] = useState("");
+  // A fork's message takes the place of those that the task had yet to read, such as its prompt at the start.
+  const unread = task.queued.map(({ text }) => text).join("\n\n");
+  const [message = unread, setMessage] = useStored(`fork ${task.id} ${unread}`, z.string());
+  const label = !unread ? t.rewind.message : task.opening ? t.rewind.replacesUnread : t.rewind.replacesPrompt;
+  const images = task.queued.flatMap(({ images = [] }) => images);
+  const said = message.trim() && message !== unread ? { message: message.trim(), images } : {};
   const [model, setModel] = useState<ModelChosen>({});
   const [error, setError] = useState<unknown>();
   const fork = () =>
-    api
-      .send<{ id: string }>(path`tasks/${task.id}/fork`, { seq, allow, ...model, message: message.trim() || undefined })
-      .then(({ id }) => navigate(`tasks/${id}`), setError);
+    api.send<{ id: string }>(path`tasks/${task.id}/fork`, { seq, allow, ...model, ...said }).then(({ id }) => {
+      setMessage(undefined);
+      navigate(`tasks/${id}`);
+    }, setError);
   return (
     <Dialog title={t.rewind.forkTitle(task.id)} onClose={onClose}>
       <p>{t.rewind.forkHint}</p>
-      <textarea
-        aria-label={t.rewind.message}
-        placeholder={t.rewind.message}
-        value={message}
-        onChange={({ target }) => setMessage(target.value)}
-      />
+      <label className="stacked">
+        {label}
+        <textarea value={message} placeholder={unread} onChange={({ target }) => setMessage(target.value)} />
+      </label>
       <div className="choices">
         <ModelPicker value={model} usual={task.model} onChange={setModel} />
         <Allow value={allow} onChange={setAllow} />

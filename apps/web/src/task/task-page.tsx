@@ -5,7 +5,7 @@ import { ActorChart } from "../chart/actor-chart.tsx";
 import { useApp } from "../context.ts";
 import { navigate, useNow, useVisible } from "../hooks.ts";
 import { RunMap } from "../map/run-map.tsx";
-import { Banner, explain, Failure, Loading } from "../parts/states.tsx";
+import { Banner, Empty, explain, Failure, Loading } from "../parts/states.tsx";
 import { Tabs } from "../parts/tabs.tsx";
 import { TopBar } from "../parts/top-bar.tsx";
 import { Timeline } from "../timeline/timeline.tsx";
@@ -39,12 +39,26 @@ export function TaskPage({ taskId, replay }: { taskId: string; replay?: Replay }
     return () => left.abort();
   }, [api, feed, replay, visible]);
 
-  if (feed.held !== undefined && feed.recording.head.tasks.size > 0) return <Inspector feed={feed} taskId={taskId} />;
+  const { head, rootId } = feed.recording;
+  const isLoaded = feed.held !== undefined && head.tasks.size > 0;
+  if (isLoaded && head.tasks.has(taskId)) return <Inspector feed={feed} taskId={taskId} />;
   return (
     <>
       <TopBar section="tasks" />
       {!feed.connected && !feed.failure && <Banner>{t.errors.reconnecting}</Banner>}
-      {feed.failure ? <Failure error={feed.failure} retry={() => setFeed(new Feed(rootIdOf(taskId)))} /> : <Loading />}
+      <main className="page">
+        {isLoaded ? (
+          <Empty title={t.errors.noSubtask(taskId)}>
+            <a className="button" href={`#/tasks/${rootId}`}>
+              {t.errors.openRoot(rootId)}
+            </a>
+          </Empty>
+        ) : feed.failure ? (
+          <Failure error={feed.failure} retry={() => setFeed(new Feed(rootId))} />
+        ) : (
+          <Loading />
+        )}
+      </main>
     </>
   );
 }

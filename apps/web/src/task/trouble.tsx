@@ -51,7 +51,7 @@ export function TroubleCard({ scene }: { scene: Scene }) {
   return (
     <div className="trouble" data-tone={toneOfTrouble(trouble)} role="status">
       <b>{whyOf(trouble, t)}</b>
-      {trouble.detail && !isSaid && <p className="verbatim">{trouble.detail}</p>}
+      {trouble.detail && !isSaid && <p className="verbatim">{t.translate(trouble.detail)}</p>}
       {advice[trouble.kind] && <p>{advice[trouble.kind]}</p>}
       {trouble.next !== "chat" && <NextStep {...{ scene, trouble }} taskId={task.id} />}
     </div>

@@ -1,5 +1,5 @@
 import { firstChars, type Summary, taskOf, type Usage } from "@troupe/protocol";
-import { type Doing, doingOf, duration, isCommand, subjectOf, verbOf } from "@troupe/view";
+import { type Doing, doingOf, duration, isCommand, plainLine, subjectOf, verbOf } from "@troupe/view";
 import { useApp, type Words } from "../context.ts";
 import { Icon, type IconName } from "../parts/icon.tsx";
 import { cachedOf, NONE, Status, tokensOf } from "../parts/status.tsx";
@@ -16,9 +16,9 @@ const columnCost = ({ costUsd }: Usage): string => (costUsd === null ? NONE : `$
 
 function detailOf({ reason, call, children, failure }: Doing, t: Words): string | undefined {
   if (children) return t.subtasks(children);
-  if (!call) return failure;
-  const isPlain = reason === "question" || isCommand(call);
-  return firstChars(`${isPlain ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim(), 200);
+  if (!call) return failure && t.translate(failure);
+  if (reason === "question") return plainLine(subjectOf(call));
+  return firstChars(`${isCommand(call) ? "" : verbOf(call.name)} ${subjectOf(call)}`.trim(), 200);
 }
 
 /** What a task was doing at the moment in view, or how it had ended. */
@@ -28,9 +28,9 @@ export function State({ scene, task }: { scene: Scene; task: Summary }) {
     const own = task.waiting.find(({ taskId }) => taskId === task.id);
     const wait = own ?? task.waiting[0];
     const detail =
-      task.error ??
-      (wait?.reason === "review" && !own ? t.doing.review : wait?.detail) ??
-      firstChars(task.result ?? "", 200).replace(/\*\*|`/g, "");
+      (task.error && t.translate(task.error)) ??
+      (wait?.reason === "review" && !own ? t.doing.review : undefined) ??
+      plainLine(wait?.reason === "approval" ? t.translate(wait.detail) : (wait?.detail ?? task.result ?? ""));
     return (
       <span className="doing" title={detail}>
         <Status

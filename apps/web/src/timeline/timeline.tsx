@@ -1,6 +1,6 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { parentIdOf, type Summary } from "@troupe/protocol";
-import { criticalPath, flatten } from "@troupe/view";
+import { criticalPath, flatten, plainLine } from "@troupe/view";
 import { type CSSProperties, type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { chartIn } from "../chart/charts.ts";
 import { useApp } from "../context.ts";
@@ -97,7 +97,9 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
             {expanded !== undefined && <Icon name="right" />}
           </span>
           {isTask && depth > 0 && <span className="ordinal">{task.id.slice(present.id.length + 1)}</span>}
-          <span className="subject">{isTask ? task.title : chartIn(preferences.language, machine)?.root.title}</span>
+          <span className="subject">
+            {isTask ? plainLine(task.title) : chartIn(preferences.language, machine)?.root.title}
+          </span>
           {isTask && <span className="mode">{(then.get(task.id) ?? task).mode}</span>}
         </span>
         {isTask && <TaskCells scene={scene} task={then.get(task.id)} />}

@@ -1,6 +1,7 @@
 import type { Ask, Call, Decision } from "@troupe/protocol";
 import { linesOfFile, proposalOf, spelledOut } from "@troupe/view";
 import { Fragment, memo, useState } from "react";
+import { keepAsDraft, useText } from "../compose/draft.ts";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
@@ -40,7 +41,7 @@ const Proposal = memo(({ call, ask }: { call: Call; ask: Extract<Ask, { reason: 
           <DiffLines lines={linesOfFile(file)} most={FILE_LINES} />
         </Fragment>
       ))}
-      <p className="why">{ask.why}</p>
+      <p className="why">{t.translate(ask.why)}</p>
     </>
   );
 });
@@ -48,14 +49,17 @@ const Proposal = memo(({ call, ask }: { call: Call; ask: Extract<Ask, { reason: 
 export function AskCard({ scene, taskId, call, ask, open }: Props) {
   const { t, readOnly, attempt } = useApp();
   const steering = useSteering(scene);
-  const [text, setText] = useState("");
+  const [text, setText] = useText(`ask ${taskId} ${call.id}`);
   const [delay, setDelay] = useState<{ ask: Ask; note: string }>();
   /** Why a decision that is stored has had no effect yet. */
   const note = delay?.ask === ask ? delay.note : undefined;
   const decide = (decision: Decision) =>
     attempt(async () => {
       const { notResumed } = await steering.decide(taskId, call.id, decision);
-      if (notResumed) setDelay({ ask, note: t.ask.recorded(notResumed) });
+      const said = decision.type === "answer" ? decision.text : decision.type === "deny" ? decision.reason : "";
+      if (said?.trim() !== text.trim()) keepAsDraft(scene.recording.rootId, text);
+      setText("");
+      if (notResumed) setDelay({ ask, note: t.ask.recorded(t.translate(notResumed)) });
     });
   const deny = () => decide({ type: "deny", reason: text.trim() || undefined });
   const answer = (said: string) => said.trim() && decide({ type: "answer", text: said });

@@ -1,5 +1,5 @@
 import { type Call, firstChars, type Outcome, type Todo } from "@troupe/protocol";
-import { type CallEntry, isCommand, isShownElsewhere, subjectOf, verbOf } from "@troupe/view";
+import { type CallEntry, isCommand, isShownElsewhere, plainLine, shownResult, subjectOf, verbOf } from "@troupe/view";
 import type { ReactNode } from "react";
 import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
@@ -39,14 +39,16 @@ export function CallLine(props: {
   children?: ReactNode;
 }) {
   const { call, icon, tone, label, children } = props;
-  const isProse = ["new_task", "agent", "draft"].includes(call.name);
+  const isProse = ["new_task", "agent", "draft", "ask_followup_question"].includes(call.name);
   return (
     <>
       <span data-tone={tone}>
         <Icon name={icon} />
       </span>
       <b>{verbOf(call.name)}</b>
-      <span className={isProse ? "subject" : "subject code"}>{firstChars(label ?? subjectOf(call), 300)}</span>
+      <span className={isProse ? "subject" : "subject code"}>
+        {(isProse ? plainLine : firstChars)(label ?? subjectOf(call), 300)}
+      </span>
       {children && <span className="remark">{children}</span>}
     </>
   );
@@ -60,9 +62,11 @@ const settled = (output: string): string =>
     .trimEnd();
 
 function Result({ entry: { call, outcome, output } }: { entry: CallEntry }) {
+  const { t } = useApp();
   if (outcome?.todos) return <Todos todos={outcome.todos} />;
   if (outcome?.diff) return <Diff diff={outcome.diff} most={DIFF_LINES} />;
-  const text = outcome?.text ?? output;
+  const text = outcome ? shownResult(call, outcome) : output;
+  if (outcome?.status === "denied" && !isCommand(call)) return <pre>{t.translate(text ?? "")}</pre>;
   if (isCommand(call)) return <pre className="tail">{`$ ${subjectOf(call)}\n${settled(text ?? "")}`.trimEnd()}</pre>;
   return (
     <>
@@ -90,8 +94,13 @@ export function CallView({ entry, running }: { entry: CallEntry; running: boolea
     );
   }
   const failed = outcome && outcome.status !== "ok";
-  const remark = outcome?.diff ? <DiffSize {...sizeOf(outcome.diff)} /> : failed && t.outcome[outcome.status];
-  const worthSeeing = Boolean(outcome?.diff || output || failed) || (outcome && isCommand(call));
+  // What is wrong with a call's form is written for the model, which tries again.
+  const isMalformed = outcome?.status === "invalid" || outcome?.misfit;
+  const problem = failed && (isMalformed ? t.chat.malformed : t.outcome[outcome.status]);
+  const remark = outcome?.diff ? <DiffSize {...sizeOf(outcome.diff)} /> : problem;
+  const isAnswer = outcome && call.name === "ask_followup_question";
+  const worthSeeing =
+    !isMalformed && Boolean(outcome?.diff || output || failed || isAnswer || (outcome && isCommand(call)));
   return (
     <Fold className="call" summary={<CallLine {...{ call, icon, tone }}>{remark}</CallLine>} open={worthSeeing}>
       <Result entry={entry} />

@@ -1,4 +1,5 @@
 import { openReviewOf } from "@troupe/protocol";
+import { type Entry, fatesOfMessages, isOnRecord, isRepeatedBy, stretchesOf, takenBackIn } from "@troupe/view";
 import { useState } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
@@ -11,7 +12,7 @@ import type { Scene } from "../task/scene.ts";
 import { TroubleCard } from "../task/trouble.tsx";
 import { AskCard } from "./ask.tsx";
 import { Todos } from "./call.tsx";
-import { DraftView, EntryView } from "./entry.tsx";
+import { DraftView, EntryView, MessageView } from "./entry.tsx";
 import { Reply } from "./reply.tsx";
 
 /** A long transcript shows its end, and more when asked. */
@@ -24,16 +25,35 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
   const { entries, drafts } = recording.transcriptAt(task.id, seq);
   const first = Math.max(entries.length - most, 0);
   const running = root.status === "running";
-  const shown = entries.slice(first).map((entry, offset) => {
-    const key = first + offset;
+  const fates = fatesOfMessages(task);
+  const isTakenBack = takenBackIn(task);
+  function viewOf(entry: Entry, key: number) {
+    if (entry.type === "message.queued") return <MessageView key={key} message={entry} fate={fates.get(entry.seq)} />;
     if (entry.type === "review.asked" && atHead && entry.reviewId === openReviewOf(task)?.reviewId) {
       return <ReviewCard key={key} scene={scene} taskId={task.id} review={entry} />;
     }
-    if (entry.type !== "call" || !entry.ask || entry.decision || entry.started || entry.outcome) {
-      return <EntryView key={key} entry={entry} running={running} />;
+    if (
+      entry.type !== "call" ||
+      !entry.ask ||
+      entry.decision ||
+      entry.started ||
+      entry.outcome ||
+      isTakenBack(entry.seq)
+    ) {
+      return !isRepeatedBy(entry, entries[key + 1]) && <EntryView key={key} entry={entry} running={running} />;
     }
     return <AskCard key={key} scene={scene} taskId={task.id} call={entry.call} ask={entry.ask} open={atHead} />;
+  }
+  const shown = stretchesOf(entries, first, isTakenBack).flatMap(({ from, entries, takenBack }) => {
+    const views = entries.map((entry, offset) => viewOf(entry, from + offset));
+    if (!takenBack) return views;
+    return (
+      <Fold key={from} className="aside taken-back" name={t.chat.takenBack} subject={t.chat.takenBackHint}>
+        <div className="entries">{views}</div>
+      </Fold>
+    );
   });
+  const news = atHead ? [...warnings].filter((warning) => !isOnRecord(warning, entries, fates)) : [];
   // Drafts go on from the entries' keys, so a block keeps its place when it is stored.
   const arriving = drafts.map((draft, offset) => {
     const key = entries.length + offset;
@@ -47,7 +67,9 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
         {arriving}
         {atHead && !readOnly && <CompareReviews scene={scene} parent={task} />}
         {atHead && !readOnly && <CompareHeld scene={scene} parent={task} />}
-        {atHead && [...warnings].map((warning) => <Banner key={warning}>{warning}</Banner>)}
+        {news.map((warning) => (
+          <Banner key={warning}>{t.translate(warning)}</Banner>
+        ))}
         <TroubleCard scene={scene} />
       </div>
     </div>

@@ -1,11 +1,22 @@
-import { firstChars, lastChars } from "@troupe/protocol";
-import { type Draft, duration, type Entry, fenced, readableResult, reasonIn, verdictOf } from "@troupe/view";
+import { type EventOf, firstChars, lastChars } from "@troupe/protocol";
+import {
+  type Draft,
+  duration,
+  type Entry,
+  fenced,
+  type MessageFate,
+  plainLine,
+  readableResult,
+  reasonIn,
+  verdictOf,
+} from "@troupe/view";
 import { parse } from "partial-json";
 import { memo } from "react";
 import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { Banner } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import { ReviewRecord } from "../review/card.tsx";
 import { CallLine, CallView } from "./call.tsx";
@@ -13,7 +24,7 @@ import { CallLine, CallView } from "./call.tsx";
 const ARRIVING_CHARS = 1200;
 
 const Aside = ({ name, text, open }: { name: string; text: string; open?: boolean }) => (
-  <Fold className="aside" name={name} subject={firstChars(text, 200)} open={open}>
+  <Fold className="aside" name={name} subject={plainLine(text)} open={open}>
     <Markdown text={text} />
   </Fold>
 );
@@ -23,16 +34,27 @@ const resultOf = (ending: { result?: string; output?: unknown }): string =>
     ? fenced(JSON.stringify(ending.output, null, 2), "json")
     : readableResult(ending);
 
+export function MessageView({ message, fate }: { message: EventOf<"message.queued">; fate?: MessageFate }) {
+  const { t } = useApp();
+  return (
+    <>
+      <div className="message" data-state={fate?.state}>
+        <p className="verbatim">{message.text}</p>
+        <Images images={message.images} />
+      </div>
+      {fate && fate.state !== "read" && <p className="note unread">{t.chat.unread[fate.state]}</p>}
+      {fate?.warnings?.map((warning) => (
+        <Banner key={warning}>{t.translate(warning)}</Banner>
+      ))}
+    </>
+  );
+}
+
 export const EntryView = memo(({ entry, running }: { entry: Entry; running: boolean }) => {
   const { t } = useApp();
   switch (entry.type) {
     case "message.queued":
-      return (
-        <div className="message">
-          <p className="verbatim">{entry.text}</p>
-          <Images images={entry.images} />
-        </div>
-      );
+      return <MessageView message={entry} />;
     case "text":
       return <Markdown text={entry.text} />;
     case "reasoning":
@@ -48,12 +70,12 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
         </a>
       );
     case "task.rewound":
-      return <p className="note">{t.chat.rewound(entry.to)}</p>;
+      return <p className="note">{t.chat.rewound}</p>;
     case "request.failed":
       return (
         <p className="note" data-tone="person">
           {entry.retryInMs === undefined ? t.chat.requestFailed : t.chat.retry(duration(entry.retryInMs))}{" "}
-          {entry.failure.message}
+          {t.translate(entry.failure.message)}
         </p>
       );
     case "history.condensed":
@@ -98,7 +120,7 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
       return (
         <div className="ending">
           <Status status={entry.status} />
-          <Markdown text={entry.error ?? resultOf(entry)} />
+          <Markdown text={entry.error === undefined ? resultOf(entry) : t.translate(entry.error)} />
         </div>
       );
   }

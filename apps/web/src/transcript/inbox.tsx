@@ -1,4 +1,5 @@
 import { callOf, openReviewOf, type Summary, taskOf } from "@troupe/protocol";
+import { plainLine } from "@troupe/view";
 import { Fragment } from "react";
 import { useApp } from "../context.ts";
 import { Empty } from "../parts/states.tsx";
@@ -31,7 +32,7 @@ export function Inbox({ scene, waiting }: { scene: Scene; waiting: Summary["wait
         const review = openReviewOf(task);
         return (
           <div key={`${taskId} ${callId}`}>
-            <p className="subject">{task.title}</p>
+            <p className="subject">{plainLine(task.title)}</p>
             {call && ask && <AskCard {...{ scene, taskId, call, ask }} open />}
             {review?.reviewId === callId && <ReviewCard {...{ scene, taskId, review }} />}
           </div>
