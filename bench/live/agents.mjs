@@ -31,7 +31,7 @@ export const AGENTS = {
   pi(prompt, { model, baseUrl, contextWindow }) {
     const live = { baseUrl, api: "openai-completions", apiKey: "none", models: [{ id: model, contextWindow }] };
     // By default pi keeps more room free than this window has, and would summarise after every reply.
-    const settings = { compaction: { enabled: false } };
+    const settings = { compaction: { enabled: false }, httpIdleTimeoutMs: "disabled" };
     return {
       command: [installPi(), "--provider", "live", "--model", model, "--mode", "json", "-p", prompt],
       env: { PI_OFFLINE: "1", PI_SKIP_VERSION_CHECK: "1", PI_TELEMETRY: "0" },

@@ -13,7 +13,7 @@ import { startOllama } from "./servers.mjs";
 import { TASKS } from "./tasks.mjs";
 
 const PORT = 8080;
-const TIME_LIMIT_MS = 15 * 60_000;
+const TIME_LIMIT_MS = 30 * 60_000;
 
 /**
  * A model's commands run unasked, so they get no network, see no other process and can write only to the task's own

@@ -59,6 +59,8 @@ export async function startOllama() {
     OLLAMA_NO_CLOUD: "1",
     OLLAMA_NUM_PARALLEL: "1",
     OLLAMA_KEEP_ALIVE: "1h",
+    // On a CPU it makes a long prompt several times slower.
+    OLLAMA_FLASH_ATTENTION: "0",
   };
   const definition = [
     `FROM ${weights()}`,
