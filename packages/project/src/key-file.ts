@@ -1,5 +1,3 @@
-import { existsSync } from "node:fs";
-import { chmod } from "node:fs/promises";
 import { parseEnv } from "node:util";
 import { readVitalText } from "./files.ts";
 import type { Env } from "./locations.ts";
@@ -43,8 +41,7 @@ export class KeyFile {
 
   async save(): Promise<void> {
     if (!this.changed) return;
-    if (existsSync(this.path)) await chmod(this.path, 0o600);
     const lines = [...this.#added].map(([name, key]) => `${name}='${key}'\n`);
-    await save(this.path, this.#text.replace(/[^\n]$/, "$&\n") + lines.join(""));
+    await save(this.path, this.#text.replace(/[^\n]$/, "$&\n") + lines.join(""), { secret: true });
   }
 }

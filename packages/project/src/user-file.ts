@@ -1,4 +1,4 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { chmod, mkdir, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { UsageError } from "@troupe/protocol";
@@ -72,9 +72,10 @@ export class UserFile {
   }
 }
 
-/** A new file is its owner's alone. One that exists keeps its mode. */
-export async function save(path: string, text: string): Promise<void> {
+/** A new file is its owner's alone. One that exists keeps its mode, unless it is getting a secret. */
+export async function save(path: string, text: string, { secret = false } = {}): Promise<void> {
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFile(path, "", { flag: "a", mode: 0o600 });
+  if (secret) await chmod(path, 0o600);
   await writeFileAtomic(path, text);
 }

@@ -75,6 +75,15 @@ it("carries over profiles, approvals, modes and servers, once", async () => {
   expect(await user.run()).toEqual({ added: [], files: [], skipped: report.skipped });
 });
 
+it("makes the user's list of servers private before it adds a token to it", async () => {
+  const user = setUp(EXPORT, {
+    "~/config/mcp_settings.json": { mcpServers: {} },
+    [`${STORAGE}/settings/mcp_settings.json`]: { mcpServers: { db: { command: "serve", env: { TOKEN: "SECRET" } } } },
+  });
+  await user.run();
+  expect(statSync(user.path("~/config/mcp_settings.json")).mode & 0o777).toBe(0o600);
+});
+
 it("puts keys in a private .env, beside the user's own, and nowhere else", async () => {
   const user = setUp(EXPORT, { "~/config/.env": "# mine\nROO_MY_WORK_API_KEY=other" });
   const report = await user.run();

@@ -60,7 +60,7 @@ export async function importRooSetup(
   if (!options.dryRun) {
     // Keys first, so that no profile ever names a key that is missing.
     await plan.keys.save();
-    for (const [path, text] of texts) await save(path, text);
+    for (const [path, text] of texts) await save(path, text, { secret: path === plan.servers.path });
   }
   const files = [...(plan.keys.changed ? [plan.keys.path] : []), ...texts.keys()];
   return { added: plan.added, skipped: [...new Set(plan.skipped)], files };
