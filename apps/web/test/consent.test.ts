@@ -5,7 +5,7 @@ import { expect, it, onTestFinished } from "vitest";
 import { describeInChromium, held, write } from "./scene.ts";
 
 const subtask = (message) => call("new_task", { mode: "code", message });
-const button = (page, name) => page.getByRole("button", { name, exact: true });
+const button = (page, name) => page.getByRole("button", { name, exact: true }).first();
 const allowed = (page) => page.locator(".allow [aria-pressed=true]").allTextContents();
 
 /** Clicks a button, and the same spot again once `next` is there. The page's clock stands still in between. */

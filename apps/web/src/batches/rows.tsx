@@ -11,6 +11,7 @@ import { DiffSize } from "../parts/diff.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Patch } from "../parts/patch.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Banner, Loaded } from "../parts/states.tsx";
 import { costOf, Status } from "../parts/status.tsx";
 import { Compare } from "../review/compare.tsx";
@@ -127,7 +128,7 @@ export function RowView({ batch, row, act, onChanged }: Props & { onChanged(): v
             {row.verified === false ? t.batch.failedCheck : t.batch.check} <code>{row.check}</code>
           </p>
         )}
-        {row.verifyOutput && <pre>{row.verifyOutput}</pre>}
+        {row.verifyOutput && <Pre>{row.verifyOutput}</Pre>}
         {row.conflicts.length > 0 && <Banner>{t.batch.conflicts(row.conflicts.join(", "))}</Banner>}
         {patch && <Patch key={row.taskId} route={patch} />}
         <div className="section-head">

@@ -5,6 +5,7 @@ import { useApp } from "../context.ts";
 import { Button } from "./button.tsx";
 import { clickGuard } from "./click-guard.ts";
 import { Dialog } from "./dialog.tsx";
+import { Pre } from "./scrolling.tsx";
 import { Banner, explain, Loading } from "./states.tsx";
 
 const MOST_NAMED = 8;
@@ -24,7 +25,7 @@ function Losses({ title, names }: { title: string; names: string[] }) {
   return (
     <>
       <Banner>{title}</Banner>
-      <pre>{[...names.slice(0, MOST_NAMED), ...more].join("\n")}</pre>
+      <Pre>{[...names.slice(0, MOST_NAMED), ...more].join("\n")}</Pre>
     </>
   );
 }

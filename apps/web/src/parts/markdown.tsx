@@ -1,5 +1,6 @@
 import { Lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { createElement, Fragment, memo, type ReactNode } from "react";
+import { Pre } from "./scrolling.tsx";
 
 /** The lexer is slower than linear on some input, and a page must not hang on what a model wrote. */
 const LONGEST_CHARS = 30_000;
@@ -48,7 +49,7 @@ function nodeOf(token: MarkedToken): ReactNode {
     case "heading":
       return <h3>{all(token.tokens)}</h3>;
     case "code":
-      return <pre>{token.text}</pre>;
+      return <Pre>{token.text}</Pre>;
     case "codespan":
       return <code>{token.text}</code>;
     case "list":

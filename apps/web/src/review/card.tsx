@@ -9,6 +9,7 @@ import { clickGuard } from "../parts/click-guard.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
 import { Patch } from "../parts/patch.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Banner } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import type { Scene } from "../task/scene.ts";
@@ -27,7 +28,7 @@ export function Check({ check }: Pick<ReviewRequest, "check">) {
   );
   return (
     <Fold className="call" summary={summary}>
-      <pre>{check.output}</pre>
+      <Pre>{check.output}</Pre>
     </Fold>
   );
 }
@@ -37,7 +38,7 @@ export const ReviewRecord = ({ review }: { review: ReviewRequest }) => (
   <>
     <Markdown text={review.result} />
     <Check check={review.check} />
-    <pre>{review.files.join("\n")}</pre>
+    <Pre>{review.files.join("\n")}</Pre>
   </>
 );
 

@@ -5,6 +5,7 @@ import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { Fold } from "../parts/fold.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Banner, Empty } from "../parts/states.tsx";
 import { costOf, Figure } from "../parts/status.tsx";
 import { Tabs } from "../parts/tabs.tsx";
@@ -19,7 +20,7 @@ function MessageText({ message }: { message: Message }) {
     const blocks = message.blocks.map((block) =>
       block.type === "call" ? `${block.name} ${json(block.args)}` : block.text,
     );
-    return <pre>{blocks.join("\n\n")}</pre>;
+    return <Pre>{blocks.join("\n\n")}</Pre>;
   }
   const results = message.results.map(({ callId, text }) => `[${callId}]\n${text}`);
   const images = [
@@ -28,7 +29,7 @@ function MessageText({ message }: { message: Message }) {
   ];
   return (
     <>
-      <pre>{[...results, textOf(message.parts)].join("\n\n").trim()}</pre>
+      <Pre>{[...results, textOf(message.parts)].join("\n\n").trim()}</Pre>
       <Images images={images} />
     </>
   );
@@ -54,11 +55,11 @@ function Messages({ sent: { request, kept, divergence } }: { sent: SentRequest }
       {mark("model")}
       {mark("tools")}
       <Fold className="call" name={t.request.tools} subject={tools.map(({ name }) => name).join(", ")}>
-        <pre>{json(tools)}</pre>
+        <Pre>{json(tools)}</Pre>
       </Fold>
       {mark("system")}
       <Fold className="call" name={t.request.system} subject={firstChars(system, 100)}>
-        <pre>{system}</pre>
+        <Pre>{system}</Pre>
       </Fold>
       {messages.map((message, index) => (
         <Fragment key={index}>

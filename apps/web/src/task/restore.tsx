@@ -5,6 +5,7 @@ import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
 import { Dialog } from "../parts/dialog.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Banner, explain } from "../parts/states.tsx";
 import type { Scene } from "./scene.ts";
 import { StopFirst } from "./stop-first.tsx";
@@ -33,7 +34,7 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
   return (
     <Dialog title={words?.title ?? t.rewind.restoreTitle(task.id)} onClose={onClose}>
       <p role="status">{done ? words?.files(done.files.length) : t.rewind.restoreHint}</p>
-      {done && done.files.length > 0 && <pre>{done.files.map((file) => file.path).join("\n")}</pre>}
+      {done && done.files.length > 0 && <Pre>{done.files.map((file) => file.path).join("\n")}</Pre>}
       {done && done.conflicts.length > 0 && <Banner>{t.rewind.conflicts(done.conflicts.join(", "))}</Banner>}
       {done?.left && <Banner>{t.rewind.left(done.left.join(", "))}</Banner>}
       {!done && task.id === tree.rootId && (

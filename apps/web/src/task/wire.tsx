@@ -5,6 +5,7 @@ import { useApp } from "../context.ts";
 import { useResource } from "../hooks.ts";
 import { Button } from "../parts/button.tsx";
 import { Fold } from "../parts/fold.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Loaded } from "../parts/states.tsx";
 
 /** An image's data is of no use to a reader, and would be most of the text. */
@@ -21,7 +22,7 @@ function Body({ body }: { body: string }) {
   });
   return (
     <>
-      <pre>{readable(Object.fromEntries(fields.filter((field) => !isLong(field))))}</pre>
+      <Pre>{readable(Object.fromEntries(fields.filter((field) => !isLong(field))))}</Pre>
       {parts.map(([name, value], index) => (
         <Fold
           key={name}
@@ -30,7 +31,7 @@ function Body({ body }: { body: string }) {
           subject={JSON.stringify(value).slice(0, 100)}
           open={index === parts.length - 1}
         >
-          <pre>{readable(value)}</pre>
+          <Pre>{readable(value)}</Pre>
         </Fold>
       ))}
     </>
@@ -49,7 +50,7 @@ export function Wire({ taskId, seq }: { taskId: string; seq: number }) {
             <b>{method}</b> {url}
           </code>
           <Fold className="call" name={t.request.headers} subject={Object.keys(headers).join(", ")}>
-            <pre>{Object.entries(headers).map(([name, value]) => `${name}: ${value}\n`)}</pre>
+            <Pre>{Object.entries(headers).map(([name, value]) => `${name}: ${value}\n`)}</Pre>
           </Fold>
           <Body body={body} />
           <p className="note">{t.request.rebuilt}</p>

@@ -7,6 +7,7 @@ import { Button } from "../parts/button.tsx";
 import { clickGuard } from "../parts/click-guard.ts";
 import { DiffLines } from "../parts/diff.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 import { Banner } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import type { Scene } from "../task/scene.ts";
@@ -32,7 +33,7 @@ const Proposal = memo(({ call, ask }: { call: Call; ask: Extract<Ask, { reason: 
       <p className="proposal">
         <b>{verb}</b> <code>{subject}</code>
       </p>
-      {details.length > 0 && <pre>{details.join("\n")}</pre>}
+      {details.length > 0 && <Pre>{details.join("\n")}</Pre>}
       {files.map((file) => (
         <Fragment key={file.path}>
           <p className="proposal file" data-tone={file.action === "delete" ? "failed" : undefined}>

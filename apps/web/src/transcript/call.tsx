@@ -6,6 +6,7 @@ import { useApp } from "../context.ts";
 import { Diff, DiffSize, sizeOf } from "../parts/diff.tsx";
 import { Fold } from "../parts/fold.tsx";
 import { Icon, type IconName } from "../parts/icon.tsx";
+import { Pre } from "../parts/scrolling.tsx";
 
 const DIFF_LINES = 14;
 
@@ -66,11 +67,11 @@ function Result({ entry: { call, outcome, output } }: { entry: CallEntry }) {
   if (outcome?.todos) return <Todos todos={outcome.todos} />;
   if (outcome?.diff) return <Diff diff={outcome.diff} most={DIFF_LINES} />;
   const text = outcome ? shownResult(call, outcome) : output;
-  if (outcome?.status === "denied" && !isCommand(call)) return <pre>{t.translate(text ?? "")}</pre>;
-  if (isCommand(call)) return <pre className="tail">{`$ ${subjectOf(call)}\n${settled(text ?? "")}`.trimEnd()}</pre>;
+  if (outcome?.status === "denied" && !isCommand(call)) return <Pre>{t.translate(text ?? "")}</Pre>;
+  if (isCommand(call)) return <Pre className="tail">{`$ ${subjectOf(call)}\n${settled(text ?? "")}`.trimEnd()}</Pre>;
   return (
     <>
-      <pre>{text ?? JSON.stringify(call.args, null, 2)}</pre>
+      <Pre>{text ?? JSON.stringify(call.args, null, 2)}</Pre>
       <Images images={outcome?.images} />
     </>
   );

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { Fold } from "../parts/fold.tsx";
+import { scrolling } from "../parts/scrolling.tsx";
 import { Banner } from "../parts/states.tsx";
 import { ReviewCard } from "../review/card.tsx";
 import { CompareHeld, CompareReviews } from "../review/siblings.tsx";
@@ -60,7 +61,7 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
     return <DraftView key={key} draft={draft} />;
   });
   return (
-    <div className="scroll-end">
+    <div ref={scrolling} className="scroll-end">
       <div className="entries" role="log" aria-live="off">
         {first > 0 && <Button onClick={() => setMost(most + 5 * PAGE)}>{t.chat.earlier(first)}</Button>}
         {shown}

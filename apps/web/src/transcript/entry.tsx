@@ -16,6 +16,7 @@ import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
 import { Fold } from "../parts/fold.tsx";
 import { Markdown } from "../parts/markdown.tsx";
+import { Pre, scrolling } from "../parts/scrolling.tsx";
 import { Banner } from "../parts/states.tsx";
 import { Status } from "../parts/status.tsx";
 import { ReviewRecord } from "../review/card.tsx";
@@ -38,7 +39,7 @@ export function MessageView({ message, fate }: { message: EventOf<"message.queue
   const { t } = useApp();
   return (
     <>
-      <div className="message" data-state={fate?.state}>
+      <div ref={scrolling} className="message" data-state={fate?.state}>
         <p className="verbatim">{message.text}</p>
         <Images images={message.images} />
       </div>
@@ -90,14 +91,14 @@ export const EntryView = memo(({ entry, running }: { entry: Entry; running: bool
       );
     case "review.decided":
       return (
-        <div className="message">
+        <div ref={scrolling} className="message">
           <b>{t.review[verdictOf(entry.decision)]}</b>
           <p className="verbatim">{reasonIn(entry.decision)}</p>
         </div>
       );
     case "workflow.started":
       return (
-        <div className="message">
+        <div ref={scrolling} className="message">
           <b>{t.workflow.again}</b>
         </div>
       );
@@ -147,7 +148,7 @@ export const DraftView = memo(({ draft }: { draft: Draft }) => {
       summary={<CallLine call={{ name: draft.name, args }} icon="running" tone="model" />}
       open={isLong}
     >
-      <pre className="tail">{lastChars(typeof growing === "string" ? growing : draft.text, ARRIVING_CHARS)}</pre>
+      <Pre className="tail">{lastChars(typeof growing === "string" ? growing : draft.text, ARRIVING_CHARS)}</Pre>
     </Fold>
   );
 });
