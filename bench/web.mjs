@@ -32,10 +32,10 @@ async function record() {
   assert.equal(code, 0);
 }
 
-/** In the page: the time since navigation at which the frame with the lit chart and the tree has been drawn. */
-const shown = () =>
+/** In the page: the time since navigation at which the frame with this element and the tree has been drawn. */
+const shown = (selector) =>
   new Promise((resolve) => {
-    const isThere = () => document.querySelector("[aria-current=step]") && document.querySelector("[role=treeitem]");
+    const isThere = () => document.querySelector(selector) && document.querySelector("[role=treeitem]");
     const look = () => (isThere() ? setTimeout(() => resolve(performance.now())) : requestAnimationFrame(look));
     requestAnimationFrame(look);
   });
@@ -68,7 +68,7 @@ try {
     await page?.close();
     page = await browser.newPage({ viewport: { width: 1440, height: 900 }, locale: "en" });
     await page.goto(`${ui.url}#/tasks/big.100`, { waitUntil: "commit" });
-    openings.push(await page.evaluate(shown));
+    openings.push(await page.evaluate(shown, ".tile"));
   }
   const events = Number(/of (\d+)/.exec(await page.locator(".clock").textContent())[1]);
   assert(events >= 50_000, `The run has only ${events} events.`);
@@ -77,12 +77,22 @@ try {
 
   const forward = Array.from({ length: STEPS }, (_, n) => (n + 0.5) / STEPS);
   const jumps = forward.map((_, n) => forward[(n * 77) % STEPS]);
-  for (const [name, fractions] of Object.entries({ forward, backward: forward.toReversed(), jumps })) {
+  async function scrub(name, fractions) {
     const { times, moments } = await page.evaluate(sweep, fractions);
     assert(moments > STEPS / 2, "The page did not follow the slider.");
     const p95 = times.toSorted((a, b) => a - b)[Math.floor(0.95 * STEPS)];
     console.log(`scrub ${name}: median ${median(times).toFixed(1)} ms a frame, 95th percentile ${p95.toFixed(1)} ms`);
   }
+  await scrub("the map forward", forward);
+  await scrub("the map backward", forward.toReversed());
+  await scrub("the map to and fro", jumps);
+
+  const clicked = await page.evaluate(() => {
+    document.querySelector(".node[data-selected=true] > header > .button").click();
+    return performance.now();
+  });
+  console.log(`zoom to a chart: ${((await page.evaluate(shown, ".state")) - clicked).toFixed(0)} ms`);
+  await scrub("a chart forward", forward);
 } finally {
   await Promise.all([browser.close(), ui.stop()]);
 }

@@ -1,4 +1,4 @@
-// Makes the README's pictures in docs/images/ from a scripted run: npm run screenshots. It needs chromium and pngquant.
+// Makes the web app's pictures in docs/images/ from a scripted run: npm run screenshots. It needs chromium and pngquant.
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -26,6 +26,20 @@ for (const [name, text] of Object.entries(files)) {
   writeFileSync(join(home, "gateway", name), text);
 }
 
+async function take(page, name) {
+  await page.mouse.move(0, 0);
+  await page.waitForTimeout(700);
+  const shots = {};
+  for (const colorScheme of ["light", "dark"]) {
+    await page.emulateMedia({ colorScheme });
+    shots[colorScheme] = await page.screenshot();
+  }
+  for (const [colorScheme, input] of Object.entries(shots)) {
+    const small = execFileSync("pngquant", ["--nofs", "--speed=1", "--strip", "-"], { input });
+    writeFileSync(join(root, `docs/images/${name}-${colorScheme}.png`), small);
+  }
+}
+
 const env = { PATH: process.env.PATH, HOME: home, TROUPE_HOME: home, ANTHROPIC_API_KEY: "not-a-real-key" };
 const options = { env, cwd: join(home, "gateway") };
 const ui = await startUi([], options);
@@ -37,14 +51,11 @@ try {
   await page.goto(ui.url);
   await page.getByRole("link", { name: PROMPT }).click();
   await page.getByRole("treeitem").filter({ hasText: "Needs approval" }).locator(".name").click({ timeout: 60_000 });
-  await page.mouse.move(0, 0);
-  await page.waitForTimeout(2200);
-  for (const colorScheme of ["light", "dark"]) {
-    await page.emulateMedia({ colorScheme });
-    const input = await page.screenshot();
-    const small = execFileSync("pngquant", ["--nofs", "--speed=1", "--strip", "-"], { input });
-    writeFileSync(join(root, `docs/images/web-${colorScheme}.png`), small);
-  }
+  await page.getByText("merged").nth(2).waitFor();
+  await take(page, "web");
+  await page.getByRole("button", { name: /^Open the chart of Document/ }).click();
+  await page.getByRole("button", { name: "another try may work" }).click();
+  await take(page, "chart");
 } finally {
   run.kill();
   await Promise.all([exited, browser.close(), ui.stop(), model.close()]);

@@ -23,7 +23,7 @@ export function StateDetails({ chart, path, stay, active, children }: StateProps
   return (
     <section data-active={active}>
       <small>{active ? t.chart.now : t.chart.state}</small>
-      <h3>{titleOf(state)}</h3>
+      <h3>{titleOf(state) || path}</h3>
       {state?.description && <p>{state.description}</p>}
       {stay ? (
         <dl className="figures">
