@@ -77,21 +77,34 @@ try {
 
   const forward = Array.from({ length: STEPS }, (_, n) => (n + 0.5) / STEPS);
   const jumps = forward.map((_, n) => forward[(n * 77) % STEPS]);
+  // The page's own CPU time, which other work on the machine hardly changes.
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
+  async function cpuMs() {
+    const { metrics } = await devtools.send("Performance.getMetrics");
+    return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
+  }
+  console.log(`open: ${(await cpuMs()).toFixed(0)} ms of CPU`);
+
   async function scrub(name, fractions) {
+    const before = await cpuMs();
     const { times, moments } = await page.evaluate(sweep, fractions);
     assert(moments > STEPS / 2, "The page did not follow the slider.");
     const p95 = times.toSorted((a, b) => a - b)[Math.floor(0.95 * STEPS)];
     console.log(`scrub ${name}: median ${median(times).toFixed(1)} ms a frame, 95th percentile ${p95.toFixed(1)} ms`);
+    console.log(`  ${(((await cpuMs()) - before) / STEPS).toFixed(1)} ms of CPU a frame`);
   }
   await scrub("the map forward", forward);
   await scrub("the map backward", forward.toReversed());
   await scrub("the map to and fro", jumps);
 
+  const before = await cpuMs();
   const clicked = await page.evaluate(() => {
     document.querySelector(".node[data-selected=true] > header > .button").click();
     return performance.now();
   });
   console.log(`zoom to a chart: ${((await page.evaluate(shown, ".state")) - clicked).toFixed(0)} ms`);
+  console.log(`  ${((await cpuMs()) - before).toFixed(0)} ms of CPU`);
   await scrub("a chart forward", forward);
 } finally {
   await Promise.all([browser.close(), ui.stop()]);
