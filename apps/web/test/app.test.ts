@@ -81,7 +81,7 @@ describeInChromium("the web app", (stage) => {
     await s.press("Done");
 
     await s.press("Fork");
-    await page.getByPlaceholder("A message for its next turn").fill("ANOTHER WAY");
+    await page.getByLabel("A message for its next turn").fill("ANOTHER WAY");
     await s.press("Start the fork");
     await s.sees("Forked.");
     expect(s.read("new.txt")).toBeUndefined();

@@ -11,7 +11,7 @@ const ask = (question) => use("ask_followup_question", { question, follow_up: [{
 
 describeInChromium("a new user's first steps", (stage) => {
   it("leads from a broken config and no provider to a task on a local model", async () => {
-    const s = await stage(() => finish("It works."));
+    const s = await stage(perTurn(finish("It works."), { error: { status: 400, message: "No more." } }));
     const { page } = s;
     const { ANTHROPIC_API_KEY, ...env } = s.env;
     const bare = await startServer({ runtime: s.runtime, env, defaults: { workspace: s.workspace }, assets });
@@ -41,6 +41,10 @@ describeInChromium("a new user's first steps", (stage) => {
     await page.reload();
     await s.sees("@/gone.txt was not attached");
     expect(await page.getByText("was not attached").count()).toBe(1);
+    await page.locator("textarea").fill("More");
+    await s.press("Send");
+    await page.locator(".ending", { hasText: "No more." }).waitFor();
+    expect(await page.getByRole("log").getByText("No more.").count()).toBe(1);
   });
 
   it("says when a setting cannot work or does not count, and edits prices and modes", async () => {

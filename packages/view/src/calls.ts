@@ -93,6 +93,9 @@ function hookOutcome(event: HookEvent, result: CommandResult): Outcome {
   };
 }
 
+/** Its subject is a model's Markdown, and no path or command. */
+export const isProse = ({ name }: Pick<Call, "name">): boolean =>
+  ["new_task", "agent", "draft", "ask_followup_question"].includes(name);
 export const isUserCommand = ({ name }: Pick<Call, "name">): boolean => name.startsWith("user.");
 export const isCommand = (call: Pick<Call, "name">): boolean => call.name === "execute_command" || isUserCommand(call);
 

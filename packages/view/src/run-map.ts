@@ -9,7 +9,8 @@ import {
   type TaskState,
   taskOf,
 } from "@troupe/protocol";
-import { isUserCommand, subjectOf, verbOf } from "./calls.ts";
+import { isProse, isUserCommand, subjectOf, verbOf } from "./calls.ts";
+import { takenBackIn } from "./conversation.ts";
 import { type Doing, doingOf } from "./doing.ts";
 import { flatten, plainLine } from "./markdown.ts";
 import { type Moment, runTroubleOf, type Trouble, troubleOf } from "./trouble.ts";
@@ -173,8 +174,9 @@ export function mapOf(moment: Moment): AgentNode {
 
   function latestCalls(task: TaskState): MapGroup[] {
     const entries = recording.transcriptAt(task.id, seq).entries.filter((entry) => entry.type === "call");
+    const isTakenBack = takenBackIn(task);
     const stages = entries
-      .filter((entry) => !isUserCommand(entry.call))
+      .filter((entry) => !isUserCommand(entry.call) && !isTakenBack(entry.seq))
       .slice(-LATEST_CALLS)
       .map(({ call: made, outcome }) => [call(task, made, outcome && ENDINGS[outcome.status])]);
     return stages.length > 0 ? [{ kind: "calls", stages }] : [];
@@ -199,5 +201,5 @@ export function titleOf(node: MapNode): string {
   if (step && step.label !== labelOf({ step: step.step })) return step.label;
   return node.type === "agent"
     ? plainLine(node.task.title)
-    : firstChars(`${verbOf(node.call.name)} ${subjectOf(node.call)}`, 200);
+    : `${verbOf(node.call.name)} ${(isProse(node.call) ? plainLine : firstChars)(subjectOf(node.call), 200)}`;
 }

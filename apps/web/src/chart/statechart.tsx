@@ -2,6 +2,7 @@ import type { Chart, ChartTransition } from "@troupe/machines/charts";
 import { type ReactNode, useMemo, useState } from "react";
 import { useApp } from "../context.ts";
 import { Button } from "../parts/button.tsx";
+import { scrolling } from "../parts/scrolling.tsx";
 import { Empty, Loading } from "../parts/states.tsx";
 import { Canvas } from "./canvas.tsx";
 import { StateDetails, TransitionDetails, timeOf } from "./details.tsx";
@@ -158,7 +159,8 @@ export function Statechart({ chart, steps, seq, now, tone, evidenceOf, onGoTo, c
           </Button>
         )}
       </div>
-      <section className="details" aria-label={t.chart.details}>
+      <section ref={scrolling} className="details" aria-label={t.chart.details}>
+        <h2 className="spoken">{t.chart.details}</h2>
         {selection && ("state" in selection ? stateDetails(selection.state) : transitionDetails(selection.transitions))}
         {!selection && leaves.map(stateDetails)}
         {!selection && last?.certain && transitionDetails(last.transitions.slice(0, 1), last)}

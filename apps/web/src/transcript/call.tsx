@@ -1,5 +1,14 @@
 import { type Call, firstChars, type Outcome, type Todo } from "@troupe/protocol";
-import { type CallEntry, isCommand, isShownElsewhere, plainLine, shownResult, subjectOf, verbOf } from "@troupe/view";
+import {
+  type CallEntry,
+  isCommand,
+  isProse,
+  isShownElsewhere,
+  plainLine,
+  shownResult,
+  subjectOf,
+  verbOf,
+} from "@troupe/view";
 import type { ReactNode } from "react";
 import { Images } from "../compose/images.tsx";
 import { useApp } from "../context.ts";
@@ -40,15 +49,14 @@ export function CallLine(props: {
   children?: ReactNode;
 }) {
   const { call, icon, tone, label, children } = props;
-  const isProse = ["new_task", "agent", "draft", "ask_followup_question"].includes(call.name);
   return (
     <>
       <span data-tone={tone}>
         <Icon name={icon} />
       </span>
       <b>{verbOf(call.name)}</b>
-      <span className={isProse ? "subject" : "subject code"}>
-        {(isProse ? plainLine : firstChars)(label ?? subjectOf(call), 300)}
+      <span className={isProse(call) ? "subject" : "subject code"}>
+        {(isProse(call) ? plainLine : firstChars)(label ?? subjectOf(call), 300)}
       </span>
       {children && <span className="remark">{children}</span>}
     </>

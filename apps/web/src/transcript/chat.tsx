@@ -41,7 +41,11 @@ function Entries({ scene, warnings }: { scene: Scene; warnings: ReadonlySet<stri
       entry.outcome ||
       isTakenBack(entry.seq)
     ) {
-      return !isRepeatedBy(entry, entries[key + 1]) && <EntryView key={key} entry={entry} running={running} />;
+      return (
+        !isRepeatedBy(entry, entries[key + 1]) && (
+          <EntryView key={key} entry={entry} running={running && !isTakenBack(entry.seq)} />
+        )
+      );
     }
     return <AskCard key={key} scene={scene} taskId={task.id} call={entry.call} ask={entry.ask} open={atHead} />;
   }
