@@ -71,13 +71,13 @@ function LatestCalls({ calls, onActor }: { calls: Call[]; onActor(actor: Actor):
   );
 }
 
-const toneOf = (activity: Interval["activity"] = "own") =>
-  activity === "own" || activity === "children" ? "model" : activity;
+/** Grey, as the lanes have it for a wait, would be fainter than the path that led there. */
+const toneOf = (activity?: Interval["activity"]) => (activity === "person" || activity === "tool" ? activity : "model");
 
 function programTone({ recording, task, seq, root }: Scene): string {
-  if (task.ending) return task.ending.status === "completed" ? "model" : "queue";
-  if (root.status === "running") return toneOf(doingOf(recording, task, seq).activity);
-  return root.status === "blocked" ? "person" : "queue";
+  if (task.ending) return toneOf();
+  if (root.status === "blocked") return "person";
+  return toneOf(root.status === "running" ? doingOf(recording, task, seq).activity : undefined);
 }
 
 /** A user's own machine, in the pass that is in view. */

@@ -72,11 +72,9 @@ export const en = {
     tokens: (n: string) => `${n} tokens`,
     gone: "These steps are gone, and their changes are still in the workspace:",
     reused: "reused",
-    ran: "run",
     cancelled: "Cancelled",
     exit: (code: number) => `exit ${code}`,
     again: "Started again",
-    none: "No step has started yet",
   },
   todosDone: (done: number, all: number) => `${done} of ${all} done`,
 };

@@ -72,11 +72,9 @@ export const zhCN: typeof en = {
     tokens: (n) => `${n} 个 token`,
     gone: "这些步骤已被删除，但它们的改动仍在工作区中：",
     reused: "复用",
-    ran: "运行",
     cancelled: "已取消",
     exit: (code) => `退出码 ${code}`,
     again: "已再次启动",
-    none: "尚未启动任何步骤",
   },
   todosDone: (done, all) => `已完成 ${done}/${all}`,
 };
