@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import type { Engine } from "@troupe/engine";
 import { newId, refuseMissingBranch, snapshotHead } from "@troupe/engine";
-import { messageOf, UsageError } from "@troupe/protocol";
+import { FORMAT_VERSION, messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
 import { continueRow, findOpenRow } from "./answered.ts";
 import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
@@ -36,6 +36,7 @@ import { finishApply } from "./run/deliver-rows.ts";
 import { followWorkspace } from "./run/moved.ts";
 import { keepOrigin, type Origin, originOf } from "./run/origin.ts";
 import { checkRowBranches, isShipping } from "./run/ship.ts";
+import { upgradeRows } from "./upgrade.ts";
 
 const NOT_ENDED = { stop: undefined, error: undefined, ranToEnd: undefined };
 
@@ -99,6 +100,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       // A runner that was killed has left its mark.
       if (await ledger.attachment(LISTENING)) await ledger.attach(LISTENING, undefined);
       if (origin) await followWorkspace(services, ledger, origin);
+      await upgradeRows(ledger, backend.journal);
       const earlier = await ledger.find();
       // The queue holds one run's rows, and those of a detached run would lose their places.
       if (choose && (await backend.isBusy(id))) throw runningError(id);
@@ -112,7 +114,15 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
         throw new UsageError(`Cannot use ${config.out} for the results: ${messageOf(error)}`);
       });
       const createdAt = earlier?.createdAt ?? clock.now();
-      await ledger.note({ createdAt, config, bases, starts, partial: more.specs && true, ...NOT_ENDED });
+      await ledger.note({
+        format: FORMAT_VERSION,
+        createdAt,
+        config,
+        bases,
+        starts,
+        partial: more.specs && true,
+        ...NOT_ENDED,
+      });
       if (asksToApply) await ledger.note({ branches: await branchesOf(Object.keys(bases)) });
       if (origin) await keepOrigin(ledger, origin);
       for (const list of ["ended", "cancelled", "woken"] as const) await backend.store.replace(id, list, []);

@@ -60,6 +60,8 @@ export type PendingApply = z.infer<typeof PendingApply>;
 
 /** All that is stored of a batch beside its rows. Each member is written by itself. */
 export const BatchRecord = z.object({
+  /** Absent if only the first release has run it. */
+  format: z.int().optional(),
   createdAt: z.number(),
   config: BatchConfig,
   /** By workspace: the snapshot that its rows start from. */

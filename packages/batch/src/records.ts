@@ -9,6 +9,7 @@ import type { StoredRow } from "./row.ts";
 import { withTotalUsage } from "./row.ts";
 import type { BatchSummary } from "./summary.ts";
 import { summariseBatch } from "./summary.ts";
+import { upgradeRows } from "./upgrade.ts";
 
 /**
  * A batch's coordinator holds the lease on a tree that never gets an event. The journal lists no such tree, and frees
@@ -44,8 +45,11 @@ export async function summaryOf(ledger: Ledger, live: boolean): Promise<BatchSum
 }
 
 /** Asked first whether it is live: a run that ends between the two questions must not look killed. */
-export const currentSummary = async (backend: BatchBackend, batchId: string): Promise<BatchSummary> =>
-  summaryOf(new Ledger(backend.store, batchId), await isLive(backend, batchId));
+export async function currentSummary(backend: BatchBackend, batchId: string): Promise<BatchSummary> {
+  const ledger = new Ledger(backend.store, batchId);
+  await upgradeRows(ledger, backend.journal);
+  return summaryOf(ledger, await isLive(backend, batchId));
+}
 
 /** A row of a batch that was killed is still stored as running. */
 export function rowAsShown(row: StoredRow, batch: BatchSummary): StoredRow {

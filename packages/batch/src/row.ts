@@ -133,7 +133,7 @@ export type RowCategory = z.infer<typeof RowCategory>;
 
 type Verdict = Pick<Row, "status" | "verified" | "waiting">;
 
-/** The first release stored no `waiting`, and counted a blocked row as failed. Its totals stay right this way. */
+/** A blocked row with no `waiting` is in the totals as failed, until `upgradeRows` has given it one. */
 export function categoryOf({ status, verified, waiting }: Verdict): RowCategory {
   if (waiting.length > 0 && (status === "running" || status === "blocked")) return "blocked";
   if (status === "running") return status;

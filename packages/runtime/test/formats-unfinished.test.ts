@@ -105,14 +105,14 @@ function batchTests(version, store) {
     const killed = store === "redis" ? "running" : "interrupted";
     expect(before.rows).toMatchObject([
       { id: "done", status: "completed", verified: true, attempts: 1 },
-      { id: "blocked", status: "blocked" },
+      { id: "blocked", status: "blocked", waiting: [{ reason: "approval" }] },
       { id: "mended", status: "completed", verified: true, attempts: 2 },
       { id: "failed", verified: false, attempts: 2, usage: { costUsd: 4 } },
       { id: "killed", status: killed },
       { id: "returned", status: killed },
       { id: "pending", status: "pending" },
     ]);
-    expect(before.usage.costUsd).toBe(12);
+    expect(before).toMatchObject({ counts: { succeeded: 2, blocked: 1, failed: 1 }, usage: { costUsd: 12 } });
     expect(new Set((await s.runtime.list()).map(({ partOf }) => partOf))).toEqual(new Set(["batch b"]));
 
     const run = await batches.retry("b", { yes: true, apply: true });
