@@ -1,6 +1,5 @@
-import { type Decision, messageOf, type Summary, UsageError } from "@troupe/protocol";
-import type { RowRef } from "@troupe/runtime";
-import { followBatch } from "./batch/follow.ts";
+import { type Decision, type Summary, UsageError } from "@troupe/protocol";
+import { continueRow } from "./batch/answer.ts";
 import type { Cli } from "./cli.ts";
 import { EXIT_CODES } from "./exit-codes.ts";
 import { post, runtimeFor } from "./tasks.ts";
@@ -41,17 +40,8 @@ export async function decide(
   if (!row) return post(cli, command, confirmationOf(wait, decision));
   await runtime.send(command);
   cli.stdout.line(confirmationOf(wait, decision));
-  await goOn(cli, row, redis);
-}
-
-/** If nobody runs the row's batch, this process does. The exit code stays that of the decision, but for a signal. */
-async function goOn(cli: Cli, row: RowRef, redis: string | undefined): Promise<void> {
-  const { batches } = await cli.runtime();
-  const run = await batches.continueRow(row).catch((error) => {
-    throw new Error(`The decision is stored, but the row could not go on. ${messageOf(error)}`, { cause: error });
-  });
-  if (!run) return cli.stderr.line(`The row goes on in the batch ${row.batchId}, which is running.`);
-  await followBatch(cli, async () => run, { outputFormat: "text", redis });
+  await continueRow(cli, row, { outputFormat: "text", redis });
+  // The exit code stays that of the decision, but for a signal.
   if (cli.exitCode === EXIT_CODES.failed) cli.exitCode = EXIT_CODES.completed;
 }
 

@@ -70,6 +70,16 @@ it("prints a line a row and a summary, and lets status, show and diff look at th
   expect(list.stdout).toMatch(/^port +✗ failed +1\/2/m);
 });
 
+it("goes on with a row in its batch when resume answers its question", async () => {
+  const question = use("ask_followup_question", { question: "Which?", follow_up: [{ text: "Red" }] });
+  const s = await stage(perTurn(question, use("write_to_file", { path: "c.ts", content: "ts\n" })), { "src/c.js": "" });
+  const [, taskId] = /troupe answer (\S+)/.exec((await s.troupe(...GLOB, "--apply")).stdout);
+  const stricter = await s.troupe("resume", taskId, "Red", "--deny-command", "rm");
+  expect([stricter.code, stricter.stderr]).toEqual([2, expect.stringContaining("leave out --deny-command")]);
+  const { code, json } = await s.troupe("resume", taskId, "Red", "--yes", ...JSON_OUTPUT);
+  expect([code, json.id, json.status, s.read("c.ts")]).toEqual([0, taskId, "completed", "ts\n"]);
+});
+
 it("says what blocked rows need, how to merge, and where a conflicting row's patch is", async () => {
   const s = await stage(porting, FILES);
   const blocked = (await s.troupe(...GLOB.slice(0, -1))).stdout;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { Decision } from "./calls.ts";
 import { Image } from "./conversation.ts";
 import { CommandRun } from "./delivery.ts";
+import type { Wait } from "./summary.ts";
 
 /** What a person can tell a task, from any process. */
 export const Command = z.discriminatedUnion("type", [
@@ -19,3 +20,22 @@ export const Command = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cancel"), taskId: z.string() }),
 ]);
 export type Command = z.infer<typeof Command>;
+
+type Message = Omit<Extract<Command, { type: "message" }>, "type">;
+
+/** An answer is only text, so whatever else its message holds goes in a message of its own. */
+export function attachmentsOf({ taskId, images, commands }: Omit<Message, "text">): Message | undefined {
+  if (!images?.length && !commands?.length) return undefined;
+  return { taskId, text: images?.length ? "See the images." : "See what I ran.", images, commands };
+}
+
+/** The commands by which a message answers its task's own question. None if the task has asked none. */
+export function commandsToAnswer(waiting: readonly Wait[], message: Message): Command[] {
+  const { taskId, text } = message;
+  const question = waiting.find((wait) => wait.taskId === taskId && wait.reason === "question");
+  if (!question) return [];
+  const answer: Command = { type: "decide", taskId, callId: question.callId, decision: { type: "answer", text } };
+  const attachments = attachmentsOf(message);
+  // The answer goes last, as it starts the next turn.
+  return attachments ? [{ type: "message", ...attachments }, answer] : [answer];
+}

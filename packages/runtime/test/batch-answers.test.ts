@@ -40,6 +40,16 @@ it("counts a row that needs a person apart, and goes on with it, and what needs 
   expect([s.read("next.txt"), s.starts("asks"), s.starts("bad")]).toEqual(["mine\n", 1, 1]);
 });
 
+it("takes a message for a row's question as its answer, so that the row goes on in its batch", async () => {
+  const s = await answerScene(perTurn(question, ownFile));
+  await s.batch(["asks"], { apply: true });
+  const [{ taskId }] = await s.rows();
+  const commands = [{ command: "ls paints", exit: 0, output: "crimson" }];
+  await s.runtime.openSession(taskId).say({ text: "Red", commands });
+  expect(await s.settled()).toMatchObject({ status: "completed", rows: [{ taskId, merge: "applied", waiting: [] }] });
+  expect(JSON.stringify(s.model.requests[1].messages.at(-1))).toMatch(/crimson.*Red|Red.*crimson/);
+});
+
 it("ends as blocked if that is all that is wrong, and as completed once the row is approved", async () => {
   const s = await answerScene(perTurn(ownFile));
   expect(await s.batch(["one"], { yes: false })).toMatchObject({ status: "blocked", state: "blocked" });

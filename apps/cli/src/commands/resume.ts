@@ -1,5 +1,6 @@
 import type { RunOptions } from "@troupe/runtime";
 import type { Command } from "commander";
+import { answerRow } from "../batch/answer.ts";
 import type { Cli } from "../cli.ts";
 import { type FormatFlags, redisOption } from "../options.ts";
 import { addBranchOptions } from "../run/branch-options.ts";
@@ -11,6 +12,15 @@ import { addResultOptions, type ResultFlags, readSchema } from "../run/result.ts
 import { chooseTask } from "../tasks.ts";
 
 type Flags = RunOptions & FormatFlags & MessageFlags & ResultFlags & { id?: string; last?: boolean; detach?: boolean };
+
+/** A row has its batch's options, and these ask for nothing that it would be unsafe to leave out. */
+const FLAGS_FOR_A_ROW = ["id", "yes", "outputFormat", "promptFile", "image", "stdin"];
+
+const otherFlagsOf = (command: Command): string[] =>
+  command.options.flatMap((option) => {
+    const key = option.attributeName();
+    return command.getOptionValueSource(key) === "cli" && !FLAGS_FOR_A_ROW.includes(key) ? (option.long ?? []) : [];
+  });
 
 export function define(command: Command, cli: Cli): void {
   command
@@ -31,6 +41,8 @@ export function define(command: Command, cli: Cli): void {
     const schema = await readSchema(outputSchema);
     const runtime = await cli.runtime();
     const taskId = await chooseTask(runtime, named, { last, workspace: options.workspace });
+    const answer = message === undefined ? undefined : { taskId, text: message, images };
+    if (answer && (await answerRow(cli, answer, { outputFormat }, otherFlagsOf(command)))) return;
     const more = { ...options, message, images, schema, verify };
     if (detach) return runDetached(cli, { type: "resume", taskId, options: more }, outputFormat);
     await reportRun(cli, (signal) => runtime.resume(taskId, { ...more, signal }), {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { loadProject } from "@troupe/project";
 import {
+  attachmentsOf,
   awaitsPerson,
   type EventDraft,
   foldTree,
@@ -207,7 +208,6 @@ function messageEvents(
   if (rejected) throw new UsageError(rejected);
   if (callId === undefined) return [{ type: "message.queued", taskId, text, images, commands }];
   const answer: EventDraft = { type: "call.decided", taskId, callId, decision: { type: "answer", text } };
-  if (task.workflow || !(images?.length || commands?.length)) return [answer];
-  const pointer = images?.length ? "See the images." : "See what I ran.";
-  return [answer, { type: "message.queued", taskId, text: pointer, images, commands }];
+  const attachments = task.workflow ? undefined : attachmentsOf({ taskId, images, commands });
+  return attachments ? [answer, { type: "message.queued", ...attachments }] : [answer];
 }

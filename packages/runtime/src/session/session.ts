@@ -1,6 +1,6 @@
 import type { Batches } from "@troupe/batch";
 import type { Run, Tasks } from "@troupe/engine";
-import { type Command, type KeyedLock, messageOf, type Summary } from "@troupe/protocol";
+import { type Command, commandsToAnswer, type KeyedLock, messageOf, type Summary } from "@troupe/protocol";
 import type { Session, SessionOptions } from "./api.ts";
 import type { Deltas } from "./deltas.ts";
 import { follow } from "./follow.ts";
@@ -86,6 +86,19 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
       .finally(() => pending--);
   }
 
+  /** A row whose question the message answers goes on in its batch, as after a decision. False for any other message. */
+  async function answerRow(message: Parameters<typeof commandsToAnswer>[1]): Promise<boolean> {
+    const row = await batches.findRow(id);
+    if (!row) return false;
+    const commands = commandsToAnswer((await tasks.show(message.taskId)).waiting, message);
+    if (commands.length === 0) return false;
+    for (const command of commands) await tasks.send(command);
+    await batches
+      .continueRow(row)
+      .catch((error) => services.warn(id, `The answer is stored, but the row could not go on. ${messageOf(error)}`));
+    return true;
+  }
+
   function interrupt(): void {
     stopping = run?.result ?? stopping;
     interruption.abort();
@@ -102,6 +115,7 @@ export function sessionFor(services: SessionServices, id: string, { isNew }: { i
     say: ({ text, images, commands, taskId = id }, given) =>
       inOrder(given, async (options) => {
         if (isNew) return adopt(await tasks.start({ ...options, id, prompt: text, images, commands }));
+        if (!run && (await answerRow({ taskId, text, images, commands }))) return;
         if (await resumeIfIdle(taskId, { ...options, message: text, images, commands })) return;
         await sendToRun({ type: "message", taskId, text, images, commands }, options);
       }),
