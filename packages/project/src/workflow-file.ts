@@ -24,7 +24,8 @@ const Meta = z.object({
 });
 
 /** Gives `undefined` for a module that is neither kind, such as a machine's helper. Errors start with `file:line: `. */
-export function parseWorkflow(file: string, text: string): WorkflowFile | undefined {
+export function parseWorkflow(file: string, saved: string): WorkflowFile | undefined {
+  const text = saved.replace(/^\ufeff/, "");
   const machine = { kind: "machine", name: basename(file, extname(file)) } as const;
   if (file.endsWith(".ts")) return /\bexport\s+default\b|\bas\s+default\b/.test(text) ? machine : undefined;
 
@@ -80,7 +81,8 @@ function evaluate(file: string, node: AnyNode): unknown {
   if (node.type === "TemplateLiteral" && node.expressions.length === 0) return node.quasis[0]?.value.cooked;
   if (node.type === "ArrayExpression") return node.elements.map((item) => item && evaluate(file, item));
   if (node.type === "BinaryExpression" && node.operator === "+") {
-    return `${evaluate(file, node.left)}${evaluate(file, node.right)}`;
+    const sides = [evaluate(file, node.left), evaluate(file, node.right)];
+    if (sides.every((side) => typeof side !== "object")) return sides.join("");
   }
   if (node.type === "Property" && !node.computed) return [nameOf(node.key), evaluate(file, node.value)];
   if (node.type === "ObjectExpression") {

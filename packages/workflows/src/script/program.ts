@@ -48,7 +48,9 @@ export async function scriptProgram(script: Script, find: FindScript, limits = L
   try {
     trial.evaluate(wrapped(script.body), script.file);
   } catch (error) {
-    throw new UsageError(located(script.file, messageOf(error), error instanceof SandboxError ? error.trace : ""));
+    // A script that is nested too deeply overflows the stack, and then no line is known.
+    const trace = error instanceof SandboxError ? error.trace : "";
+    throw new UsageError(located(`${script.file}:1`, messageOf(error), trace));
   }
   return async (host, args, signal) => {
     const sandbox = await Sandbox.open(limits);
