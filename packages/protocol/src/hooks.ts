@@ -98,8 +98,10 @@ export function answerOf(event: HookEvent, { exit, output, stderr = "" }: Comman
 }
 
 function parseOutput(output: string): z.infer<typeof Output> | undefined {
+  // This takes off a BOM too, which `JSON.parse` would refuse.
+  const json = output.trim();
   try {
-    return output.trimStart().startsWith("{") ? Output.parse(JSON.parse(output)) : undefined;
+    return json.startsWith("{") ? Output.parse(JSON.parse(json)) : undefined;
   } catch {
     return undefined;
   }
