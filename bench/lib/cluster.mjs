@@ -30,7 +30,7 @@ function launch(program, args, env) {
   });
   ready.catch(() => {});
   const signal = (name) => child.kill(name);
-  return { ready, exited, signal, kill: () => signal("SIGKILL") && exited };
+  return { ready, exited, stdout: child.stdout, signal, kill: () => signal("SIGKILL") && exited };
 }
 
 export async function startRedis({ appendfsync }) {
@@ -50,8 +50,7 @@ export async function startRedis({ appendfsync }) {
   return { url: `redis://127.0.0.1:${port}`, restart, stop: () => server.kill() };
 }
 
-export function troupe(args, nodeFlags = []) {
-  const home = folderWith();
+export function troupe(args, { nodeFlags = [], home = folderWith() } = {}) {
   const env = { PATH: process.env.PATH, HOME: home, TROUPE_HOME: join(home, "state"), OPENAI_API_KEY: "dummy" };
   return launch(process.execPath, [...nodeFlags, join(root, "bin/troupe.js"), ...args], env);
 }
@@ -62,7 +61,7 @@ const USAGE =
 /** Runs `troupe` to a good end, and gives what its own process used. */
 export async function measureTroupe(args) {
   const start = performance.now();
-  const { code, stdout, stderr } = await troupe(args, ["--import", USAGE]).exited;
+  const { code, stdout, stderr } = await troupe(args, { nodeFlags: ["--import", USAGE] }).exited;
   const seconds = (performance.now() - start) / 1000;
   assert.equal(code, 0, stdout + stderr);
   const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(/^usage (.*)/m.exec(stderr)[1]);
