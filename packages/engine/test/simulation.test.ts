@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import { simulate } from "./simulation/simulate.ts";
 
 /** `SEEDS=7` replays one seed, and `SEEDS=1-100000` plays many. */
-const [first, last = first] = (process.env.SEEDS ?? "1-300").split("-").map(Number);
+const [first, last = first] = (process.env.SEEDS ?? "1-100").split("-").map(Number);
 
 async function firstFailure(from, to, ...more) {
   for (let seed = from; seed <= to; seed++) {

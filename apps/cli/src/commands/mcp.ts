@@ -5,14 +5,19 @@ import type { Command } from "commander";
 import type { Cli } from "../cli.ts";
 import { formatOption, type ProjectFlags, printJson, trustOption, workspaceOption } from "../options.ts";
 import { interruptibly } from "../run/signals.ts";
-import { oneLine, plain, withHeader } from "../view/text.ts";
+import { exampleHelp, oneLine, plain, withHeader } from "../view/text.ts";
 import { announce } from "../web.ts";
 
 const SIGN_IN_MINUTES = 10;
 
 export function define(command: Command, cli: Cli): void {
   const subcommand = (usage: string, summary: string, isDefault = false) =>
-    command.command(usage, { isDefault }).description(summary).addOption(workspaceOption()).addOption(trustOption());
+    command
+      .command(usage, { isDefault })
+      .description(summary)
+      .addHelpText("after", exampleHelp([`troupe mcp ${usage.replace("<server>", "linear")}`]))
+      .addOption(workspaceOption())
+      .addOption(trustOption());
   subcommand("list", "Start each server, and show its tools and prompts", true)
     .addOption(formatOption())
     .action((flags: ProjectFlags) => list(cli, flags));

@@ -28,7 +28,7 @@ import { loadProgress } from "../turn/progress.ts";
 import { admit, dropRefused, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
 import { runProgram } from "../workflow/program.ts";
 import { runningStepsOf, startedStepsOf } from "../workflow/running-steps.ts";
-import * as step from "../workflow/step-effects.ts";
+import { stepEffects } from "../workflow/step-effects.ts";
 import { crash, type RunContext } from "./context.ts";
 
 const everyChart = {
@@ -63,7 +63,7 @@ export const effects: Effects<[RunContext, TaskState]> = {
     },
   },
   call,
-  step: { ...call, ...step },
+  step: { ...call, ...stepEffects },
   workflow: {
     ...{ ...everyChart, complete, end },
     drainSteps: async (_, task) => startedStepsOf(task)?.drain(),

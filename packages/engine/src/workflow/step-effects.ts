@@ -26,17 +26,12 @@ const runningOf = (task: TaskState, { call }: CallContext) => runningStepsOf(tas
 
 const DELEGATE = { step: "delegate", delegation: {} } as const;
 
-export function stops(run: RunContext, task: TaskState, context: CallContext): Observable<StopEvent> {
+function stops(run: RunContext, task: TaskState, context: CallContext): Observable<StopEvent> {
   const cancelled$ = fromEvent(runningOf(task, context).cancellation.signal, "abort");
   return merge(run.stops.of(task.id), cancelled$.pipe(map((): StopEvent => ({ type: "stop", kind: "cancel" }))));
 }
 
-export async function plan(
-  run: RunContext,
-  task: TaskState,
-  context: CallContext,
-  abandoned: AbortSignal,
-): Promise<Plan> {
+async function plan(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal): Promise<Plan> {
   const { step } = runningOf(task, context);
   if (step.kind === "sh") return calls.planCall(run, task, context, abandoned);
   const decided = decidedOutcome(run, task, context.call.id);
@@ -59,7 +54,7 @@ export async function plan(
 }
 
 /** A task has one checkout on a worker, so there its commands take turns. */
-export function slot(run: RunContext, task: TaskState, context: CallContext) {
+function slot(run: RunContext, task: TaskState, context: CallContext) {
   const slot$ = calls.commandSlot(run, task, context);
   if (!run.hostSetsUp) return slot$;
   return run.folders.mergeLock.hold(`${task.id} on a worker`).pipe(
@@ -72,15 +67,15 @@ export function slot(run: RunContext, task: TaskState, context: CallContext) {
 const inTurn = <Result>({ state, folders }: RunContext, task: TaskState, work: () => Promise<Result>) =>
   folders.mergeLock.run(work, folderOwner(state, task.id).id);
 
-export const declareIntent = (run: RunContext, task: TaskState, context: CallContext) =>
+const declareIntent = (run: RunContext, task: TaskState, context: CallContext) =>
   inTurn(run, task, () => calls.declareIntent(run, task, context));
 
-export async function run(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome> {
+async function run(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome> {
   const { signal } = runningOf(task, context).cancellation;
   return calls.runCall(run, task, context, signal);
 }
 
-export async function openChild(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome | undefined> {
+async function openChild(run: RunContext, task: TaskState, context: CallContext): Promise<Outcome | undefined> {
   const { state, step, isAlone, cancellation } = runningOf(task, context);
   const { id: callId } = state.call;
   try {
@@ -110,15 +105,17 @@ function acceptDraft(
   return void spawn(run, task, callId, { taskId, callId });
 }
 
-export async function childOutcome(run: RunContext, task: TaskState, { call }: CallContext) {
+async function childOutcome(run: RunContext, task: TaskState, { call }: CallContext) {
   const { ending } = taskOf(run.state, given(stepOf(task, call.id).childId));
   if (!ending) return undefined;
   return { status: ending.status === "completed" ? "ok" : "error", text: ending.error ?? ending.result ?? "" } as const;
 }
 
-export async function settle(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal) {
+async function settle(run: RunContext, task: TaskState, context: CallContext, abandoned: AbortSignal) {
   const { call, outcome } = context;
   if (stepOf(task, call.id).intent) return inTurn(run, task, () => calls.settleCall(run, task, context, abandoned));
   // It needs no commit: if it is lost, it follows again from what the journal has.
   run.log.record({ type: "call.settled", taskId: task.id, callId: call.id, outcome: given(outcome) });
 }
+
+export const stepEffects = { stops, plan, slot, declareIntent, run, openChild, childOutcome, settle };
