@@ -84,7 +84,6 @@ try {
     const { metrics } = await devtools.send("Performance.getMetrics");
     return 1000 * metrics.find(({ name }) => name === "ThreadTime").value;
   }
-  console.log(`open: ${(await cpuMs()).toFixed(0)} ms of CPU`);
 
   async function scrub(name, fractions) {
     const before = await cpuMs();
