@@ -1,5 +1,5 @@
 import { duration, type Interval } from "@troupe/view";
-import { memo, type PointerEvent } from "react";
+import { type CSSProperties, memo, type PointerEvent } from "react";
 import { chartIn } from "../chart/charts.ts";
 import { stateAt, titleOf } from "../chart/path.ts";
 import { useApp } from "../context.ts";
@@ -40,11 +40,13 @@ interface Props {
   intervals(): readonly Interval[];
   /** The working time at the lane's right edge. */
   extent: number;
+  /** Where the playhead is. */
+  time: number;
   known: number;
   onScrub(time: number, interval: Interval | undefined): void;
 }
 
-export function Lane({ intervals, extent, known, onScrub }: Props) {
+export function Lane({ intervals, extent, time, known, onScrub }: Props) {
   const { language } = useApp().preferences;
   function nameOf({ machine, state }: Interval["move"]): string {
     const chart = chartIn(language, machine);
@@ -52,14 +54,16 @@ export function Lane({ intervals, extent, known, onScrub }: Props) {
   }
   function point({ currentTarget: lane, clientX, pointerId }: PointerEvent<HTMLElement>) {
     const { left, width } = lane.getBoundingClientRect();
-    const time = Math.min(Math.max((clientX - left) / width, 0), 1) * extent;
-    const interval = intervals().findLast(({ from, to = extent }) => from <= time && time < to);
+    const pointed = Math.min(Math.max((clientX - left) / width, 0), 1) * extent;
+    const interval = intervals().findLast(({ from, to = extent }) => from <= pointed && pointed < to);
     lane.title = interval ? `${nameOf(interval.move)} · ${duration((interval.to ?? extent) - interval.from)}` : "";
-    if (lane.hasPointerCapture(pointerId)) onScrub(time, interval);
+    if (lane.hasPointerCapture(pointerId)) onScrub(pointed, interval);
   }
   return (
     <div
       className="lane"
+      // Set on the whole timeline, it would have every row styled again at each frame.
+      style={{ "--at": `${(100 * time) / extent}%` } as CSSProperties}
       onPointerMove={point}
       onPointerDown={(event) => {
         event.currentTarget.setPointerCapture(event.pointerId);

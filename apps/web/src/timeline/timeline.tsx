@@ -104,7 +104,7 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
         </span>
         {isTask && <TaskCells scene={scene} task={then.get(task.id)} />}
         <Lane
-          {...{ intervals, extent }}
+          {...{ intervals, extent, time }}
           known={recording.head.seq}
           onScrub={(to, interval) => {
             scrub(to);
@@ -115,7 +115,7 @@ export function Timeline({ scene, present, now, cursor, actor, onCursor, onActor
     );
   }
 
-  const style = { "--at": `${(100 * time) / extent}%`, "--rows": rows.length } as CSSProperties;
+  const style = { "--rows": rows.length } as CSSProperties;
   return (
     <section className="timeline" data-past={!scene.atHead} style={style} aria-label={t.timeline.title}>
       <Transport {...{ scene, time, extent, onCursor }} onScrub={scrub} />
