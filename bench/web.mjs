@@ -77,7 +77,7 @@ try {
 
   const forward = Array.from({ length: STEPS }, (_, n) => (n + 0.5) / STEPS);
   const jumps = forward.map((_, n) => forward[(n * 77) % STEPS]);
-  // The page's own CPU time, which other work on the machine hardly changes.
+  // The page's own CPU time, which depends far less on other work on the machine.
   const devtools = await page.context().newCDPSession(page);
   await devtools.send("Performance.enable", { timeDomain: "threadTicks" });
   async function cpuMs() {
