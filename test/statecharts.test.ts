@@ -48,5 +48,5 @@ it("has drawn the machines as they are (`npm run charts` redraws them)", async (
     "",
   ].join("\n");
   expect(page).not.toContain("[?]");
-  await expect(page).toMatchFileSnapshot("../docs/statecharts.md");
+  await expect(page).toMatchFileSnapshot("../docs/contributing/statecharts.md");
 });
