@@ -8,7 +8,7 @@ const INTRODUCTIONS = {
     "One actor a call. `suspended` leaves the call for the next run, and `proposed` leaves it to the task.",
   delivery:
     "One actor for each time that finished work is offered: by a root, a child, or all the rows that a batch applies.",
-  batch: "One actor a run of a [batch](batches.md). Each of its rows is a tree of the machines above.",
+  batch: "One actor a run of a [batch](../batches.md). Each of its rows is a tree of the machines above.",
   workflow: "One actor a workflow, in place of `task`. Each of its steps has a tool executor.",
 };
 

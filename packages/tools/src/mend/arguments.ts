@@ -33,9 +33,11 @@ export function mendArguments(args: Json, root: Json, { open, exactText }: MendO
     const alternatives = alternativesOf(schema, root);
     const fitting = (value: unknown) => alternatives.filter((one) => hasTypeOf(value, one));
     const readings = [given];
-    if (typeof given === "string") readings.push(...parsed(given));
-    // Paths and commands, which are among the synonyms, are never JSON.
-    else if (!exactText && !synonymsOf(path.at(-1) ?? "")) readings.push(...asText(given, alternatives));
+    if (fitting(given).length === 0) {
+      if (typeof given === "string") readings.push(...parsed(given));
+      // Paths and commands, which are among the synonyms, are never JSON.
+      else if (!exactText && !synonymsOf(path.at(-1) ?? "")) readings.push(...asText(given, alternatives));
+    }
     const value = readings.find((reading) => fitting(reading).length > 0) ?? given;
 
     const shapes = fitting(value);
