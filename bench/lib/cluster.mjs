@@ -50,9 +50,15 @@ export async function startRedis({ appendfsync }) {
   return { url: `redis://127.0.0.1:${port}`, restart, stop: () => server.kill() };
 }
 
+export const envIn = (home) => ({
+  PATH: process.env.PATH,
+  HOME: home,
+  TROUPE_HOME: join(home, "state"),
+  OPENAI_API_KEY: "dummy",
+});
+
 export function troupe(args, { nodeFlags = [], home = folderWith() } = {}) {
-  const env = { PATH: process.env.PATH, HOME: home, TROUPE_HOME: join(home, "state"), OPENAI_API_KEY: "dummy" };
-  return launch(process.execPath, [...nodeFlags, join(root, "bin/troupe.js"), ...args], env);
+  return launch(process.execPath, [...nodeFlags, join(root, "bin/troupe.js"), ...args], envIn(home));
 }
 
 const USAGE =

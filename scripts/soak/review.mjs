@@ -3,10 +3,12 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { modelArguments, troupe } from "../../bench/lib/cluster.mjs";
+import { envIn, modelArguments, troupe } from "../../bench/lib/cluster.mjs";
 import { folderWith, startModel } from "../../bench/lib/rig.mjs";
 import { finish } from "../../bench/lib/scripts.mjs";
 import { assertLanded, jobOf, work } from "./commands.mjs";
+
+const { createRuntime } = await import(new URL("../../dist/index.js", import.meta.url).href);
 
 const REASON = "Add a second line.";
 
@@ -15,9 +17,9 @@ export async function runReviewedTree({ redis, round }) {
   const jobs = ["accepted", "returned", "discarded"].map((name) => `${id}-${name}`);
   const [accepted, returned, discarded] = jobs;
   const decisions = {
-    [accepted]: [["approve"]],
-    [returned]: [["deny", "--reason", REASON], ["approve"]],
-    [discarded]: [["deny"]],
+    [accepted]: [{ type: "approve" }],
+    [returned]: [{ type: "deny", reason: REASON }, { type: "approve" }],
+    [discarded]: [{ type: "deny" }],
   };
   const [workspace, home] = [folderWith(), folderWith()];
   const confirmed = new Map();
@@ -31,6 +33,7 @@ export async function runReviewedTree({ redis, round }) {
     home,
   });
 
+  const person = await createRuntime({ env: envIn(home) });
   let summary;
   for await (const line of createInterface({ input: run.stdout })) {
     const event = JSON.parse(line);
@@ -40,12 +43,15 @@ export async function runReviewedTree({ redis, round }) {
     assert.deepEqual(event.files, [`${job}.txt`]);
     assert.ok(!existsSync(join(workspace, `${job}.txt`)), `the work of ${job} landed before it was accepted`);
     assert.ok(decisions[job].length > 0, `the work of ${job} was reviewed once too often`);
-    const [verb, ...reason] = decisions[job].shift();
-    const decided = await troupe([verb, event.taskId, ...reason], { home }).exited;
-    assert.equal(decided.code, 0, decided.stderr);
+    await person.send({
+      type: "decide",
+      taskId: event.taskId,
+      callId: event.reviewId,
+      decision: decisions[job].shift(),
+    });
   }
   const { code, stderr } = await run.exited;
-  await model.close();
+  await Promise.all([model.close(), person.close()]);
 
   assert.equal(code, 0, `${JSON.stringify(summary)}\n${stderr}`);
   assert.deepEqual(Object.values(decisions).flat(), [], "a review was left out");

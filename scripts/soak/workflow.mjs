@@ -1,4 +1,4 @@
-// A workflow whose calls run on the workers. Its own process is killed once too.
+// A workflow whose calls run on the workers. In every second round, its own process is killed once too.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { modelArguments, troupe } from "../../bench/lib/cluster.mjs";
@@ -26,9 +26,10 @@ export async function runWorkflow({ redis, round, random }) {
   const [one, two, kept, dropped] = ["one", "two", "kept", "dropped"].map((name) => `workflow${round}-${name}`);
   const [workspace, home] = [folderWith(), folderWith({ "soak.js": SCRIPT })];
   const confirmed = new Map();
+  const isKilled = round % 2 === 0;
   let requestsToKill = 1 + Math.floor(random() * 2 * AGENTS);
   const model = await startModel((request) => {
-    if (--requestsToKill === 0) first.kill();
+    if (isKilled && --requestsToKill === 0) first.kill();
     return work(request, confirmed);
   });
   const flags = ["--id", `workflow${round}`, "--redis", redis.url, "-w", workspace, "--yes", "--output-format", "json"];
@@ -40,9 +41,9 @@ export async function runWorkflow({ redis, round, random }) {
     troupe(["workflow", join(home, "soak.js"), ...args, ...flags, ...modelArguments(model)], { home });
 
   const first = start();
-  const killed = await first.exited;
-  assert.equal(killed.code, null, killed.stdout + killed.stderr);
-  const { code, stdout, stderr } = await start().exited;
+  const ended = await first.exited;
+  if (isKilled) assert.equal(ended.code, null, ended.stdout + ended.stderr);
+  const { code, stdout, stderr } = isKilled ? await start().exited : ended;
   await model.close();
 
   assert.equal(code, 0, stdout + stderr);
