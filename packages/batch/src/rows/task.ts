@@ -4,7 +4,7 @@ import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
 import { isPlanned } from "@troupe/engine";
 import { given } from "@troupe/machines";
 import type { Project } from "@troupe/project";
-import { firstChars, foldTree, type Summary, summarise, type TreeState } from "@troupe/protocol";
+import { firstChars, foldTree, type Summary, summarise, type TreeState, UsageError } from "@troupe/protocol";
 import { ownerOf } from "../backend.ts";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
@@ -72,12 +72,18 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   if (earlier && root?.ending && root.ending.status !== "completed" && isPlanned(root, { schema, check })) {
     return { summary: summarise(earlier, taskId, { held: false }), state: earlier, outage: false };
   }
-  const run = stored
-    ? await row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
-    : await row.engine.start(
+  const opening = stored
+    ? row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
+    : row.engine.start(
         { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, schema, signal },
         setup,
       );
+  const run = await opening.catch(async (error) => {
+    // A worker that has just woken from a pause can take the task first. That is no reason to pause the batch.
+    if (error instanceof UsageError && (await row.services.journal.find(taskId))?.held) return undefined;
+    throw error;
+  });
+  if (!run) return runTask(row);
   const { context } = run;
 
   // If one of these fails, so does the save before the next request.
