@@ -9,7 +9,7 @@ import { beforeAll, expect, it, onTestFinished } from "vitest";
 import * as z from "zod";
 import { startLlama } from "../../bench/live/servers.mjs";
 
-const BUDGET = { maxRequests: 4, maxTotalTokens: 20_000, maxRetries: 2 };
+const BUDGET = { maxRequests: 3, maxTotalTokens: 20_000, maxRetries: 2 };
 /** Of a hosted model. A request that is long enough to pass any window is refused, and so costs nothing. */
 const LARGEST_WINDOW = 2_100_000;
 
@@ -75,10 +75,10 @@ it("finds the model among those that its server lists", async () => {
 });
 
 it("streams a reply in pieces, and counts its tokens", async () => {
-  const chunks = await lastValueFrom(ask("Count from 1 to 12, with commas between the numbers.").pipe(toArray()));
+  const chunks = await lastValueFrom(ask("Count from 1 to 5, with commas. Say nothing else.").pipe(toArray()));
   const pieces = chunks.flatMap((chunk) => (chunk.type === "text" ? [chunk.text] : []));
   expect(pieces.length).toBeGreaterThan(1);
-  expect(pieces.join("")).toMatch(/9, ?10, ?11/);
+  expect(pieces.join("")).toMatch(/2, ?3, ?4/);
   expect(chunks).toContainEqual({ type: "finish", reason: "stop" });
   const { tokens } = chunks.findLast((chunk) => chunk.type === "usage") ?? {};
   expect(Math.min(tokens?.inputTokens ?? 0, tokens?.outputTokens ?? 0)).toBeGreaterThan(0);
@@ -112,7 +112,7 @@ it("cancels a reply while it streams, and resumes from before it", async () => {
   expect((await run.result).status).toBe("interrupted");
   expect(seen("reply.received")).toEqual([]);
 
-  await (await runtime.resume(run.id, { maxRequests: 2, streamTimeoutSeconds: 900 })).result;
+  await (await runtime.resume(run.id, { message: "No poem. Only say OK.", maxRequests: 2, streamTimeoutSeconds: 900 })).result;
   const types = (await runtime.history(run.id)).map(({ type }) => type);
   expect(types).toContain("reply.received");
   expect(types).not.toContain("request.failed");
