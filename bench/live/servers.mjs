@@ -49,7 +49,7 @@ export async function startLlama() {
   };
 }
 
-/** Unlike that of llama.cpp, conda-forge's build of Ollama uses AVX2, which makes it several times faster. */
+/** Unlike that of llama.cpp, conda-forge's build of Ollama uses AVX2. */
 export async function startOllama() {
   const ollama = join(fromCondaForge("ollama", "ollama=*=cpu*"), "ollama");
   const url = `http://127.0.0.1:${await freePort()}`;
@@ -59,7 +59,7 @@ export async function startOllama() {
     OLLAMA_NO_CLOUD: "1",
     OLLAMA_NUM_PARALLEL: "1",
     OLLAMA_KEEP_ALIVE: "1h",
-    // On a CPU it makes a long prompt several times slower.
+    // It is made for GPUs.
     OLLAMA_FLASH_ATTENTION: "0",
   };
   const definition = [
