@@ -6,6 +6,8 @@ import { messageOf, UsageError } from "@troupe/protocol";
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
+export const decodeText = (bytes: Uint8Array): string => legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+
 /** A file's text with LF line ends, or `undefined` if there is no such file. */
 export async function readText(path: string): Promise<string | undefined> {
   // Most of the files looked for are absent, and this finds that out without a trip to the thread pool.
@@ -14,7 +16,7 @@ export async function readText(path: string): Promise<string | undefined> {
   if (stats.isDirectory()) return undefined;
   if (!stats.isFile()) throw new Error("it is not a regular file");
   if (stats.size > MAX_FILE_BYTES) throw new Error("it is larger than 1 MB");
-  return legacyHookDecode(await readFile(path)).replace(/\r\n?/g, "\n");
+  return decodeText(await readFile(path));
 }
 
 /** For a file that it would be unsafe to run without, such as one that holds deny rules. */

@@ -2,7 +2,7 @@ export { agentSlug } from "./agents.ts";
 export { CLAUDE_TOOLS, claudeToolNamed, matchesCommand, parseToolRule } from "./claude-tools.ts";
 export { commandText } from "./command-text.ts";
 export { loadEnv, withoutSaved } from "./env.ts";
-export { readVitalText } from "./files.ts";
+export { decodeText, readVitalText } from "./files.ts";
 export { matchesName } from "./hooks.ts";
 export { type Env, locations } from "./locations.ts";
 export { knownPrompts, listPrompts, type McpPrompt, rememberPrompts } from "./mcp-prompts.ts";

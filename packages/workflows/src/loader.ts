@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { given } from "@troupe/machines";
-import { type Env, isWorkflowPath, loadProject, type Project, readVitalText } from "@troupe/project";
+import { decodeText, type Env, isWorkflowPath, loadProject, type Project, readVitalText } from "@troupe/project";
 import { parseWorkflow } from "@troupe/project/workflow-file";
 import { type LoadedWorkflow, UsageError, type WorkflowLoader } from "@troupe/protocol";
 import { pathMatcher, pathWithin } from "@troupe/workspace";
@@ -53,7 +53,7 @@ function scriptFinder(project: Project, caller: string | undefined): FindScript 
     if (inside === undefined ? !isBeside() : pathMatcher(project.ignore)(inside)) {
       throw new Error(`${given} is off limits: it is ignored, or outside the workspace and this script's folder.`);
     }
-    return { path, text: readFileSync(path, "utf8") };
+    return { path, text: decodeText(readFileSync(path)) };
   };
   return (which) => {
     const { path, text } = typeof which === "string" ? findWorkflow(project, which) : read(which.scriptPath);

@@ -11,6 +11,7 @@ import { announce } from "../web.ts";
 const SIGN_IN_MINUTES = 10;
 
 export function define(command: Command, cli: Cli): void {
+  command.helpCommand(false);
   const subcommand = (usage: string, summary: string, isDefault = false) =>
     command
       .command(usage, { isDefault })
