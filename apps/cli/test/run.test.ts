@@ -8,7 +8,10 @@ import { BIN, JSON_OUTPUT, offered, stage } from "./harness.ts";
 
 const shell = (command: string) => use("execute_command", { command });
 const write = (path: string) => use("write_to_file", { path, content: "new\n" });
-const PNG = Buffer.from("89504e470d0a1a0a0000000d4948445200000001000000010806000000", "hex");
+const PNG = Buffer.from(
+  "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==",
+  "base64",
+);
 
 test("text puts the result on stdout and plain progress on stderr, and leaves an open stdin alone", async () => {
   const script = inOrder(
