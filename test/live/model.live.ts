@@ -112,7 +112,8 @@ it("cancels a reply while it streams, and resumes from before it", async () => {
   expect((await run.result).status).toBe("interrupted");
   expect(seen("reply.received")).toEqual([]);
 
-  await (await runtime.resume(run.id, { message: "No poem. Only say OK.", maxRequests: 2, streamTimeoutSeconds: 900 })).result;
+  await (await runtime.resume(run.id, { message: "No poem. Only say OK.", maxRequests: 2, streamTimeoutSeconds: 900 }))
+    .result;
   const types = (await runtime.history(run.id)).map(({ type }) => type);
   expect(types).toContain("reply.received");
   expect(types).not.toContain("request.failed");

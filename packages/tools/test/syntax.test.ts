@@ -24,7 +24,13 @@ test.each([
   ["mends a problem", "m.js", BROKEN, "(1", "1"],
   ["is in a file with no grammar", "m.txt", "a", "a", "(("],
   ["adds a comment where JSON may have one", "tsconfig.json", "{}", "{", "{ // why\n"],
-  ["adds C whose macros the grammar did not understand", "m.h", "API void f(void) NOTHROW;\n", ";", ";\nAPI void g(void) NOTHROW;"],
+  [
+    "adds C whose macros the grammar did not understand",
+    "m.h",
+    "API void f(void) NOTHROW;\n",
+    ";",
+    ";\nAPI void g(void) NOTHROW;",
+  ],
   ["is in JSON that had comments", "x.json", "// why\n[1]", "1", "2"],
 ])("an edit that %s says nothing of syntax", async (_, path, content, old, text) => {
   expect((await edited(path, content, old, text)).text).toBe(`Changed ${path}.`);
