@@ -112,6 +112,11 @@ export interface StartOptions<Output = unknown>
   id?: string;
 }
 
+export interface WorkflowStart<Output = unknown> extends Omit<StartOptions<Output>, "prompt" | "images"> {
+  /** Any JSON value. */
+  args?: unknown;
+}
+
 export interface ResumeOptions<Output = unknown>
   extends RunOptions,
     ResultOptions<Output>,

@@ -10,6 +10,7 @@ export type {
   ShipResult,
   StartOptions,
   Tasks,
+  WorkflowStart,
 } from "./api.ts";
 export { isPlanned } from "./children/spawn.ts";
 export { switchNotice } from "./delivery/branch.ts";
@@ -46,4 +47,4 @@ export { newId } from "./run/open.ts";
 export { parsed, RunOptionsSchema, resolveConfig } from "./run/options.ts";
 export { redisUrlOf } from "./run/redis-url.ts";
 export { findSecrets, type Secrets } from "./run/secrets.ts";
-export { startWorkflow, type WorkflowStart } from "./workflow/start.ts";
+export { startWorkflow } from "./workflow/start.ts";

@@ -1,14 +1,9 @@
 import { loadProject } from "@troupe/project";
 import { type LoadedWorkflow, messageOf, RootId, UsageError, type WorkflowLoader } from "@troupe/protocol";
 import * as z from "zod";
-import type { Run, StartOptions } from "../api.ts";
+import type { Run, WorkflowStart } from "../api.ts";
 import type { Engine } from "../engine.ts";
 import { parsed } from "../run/options.ts";
-
-export interface WorkflowStart<Output = unknown> extends Omit<StartOptions<Output>, "prompt" | "images"> {
-  /** Any JSON value. */
-  args?: unknown;
-}
 
 /** Starts a workflow. With the id of one that has run before, it begins that one's next pass. */
 export async function startWorkflow(
