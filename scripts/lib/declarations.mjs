@@ -54,7 +54,8 @@ export function declarations({ root, entry, installed }) {
   visit(entry, [EVERYTHING]);
   return [...wanted.keys()].map((file) => ({
     name: `${outputOf(file)}.d.ts`,
-    contents: linesOf(file)
+    // An index from which nothing is wanted has to stay a module.
+    contents: [...linesOf(file), "export {};\n"]
       .map((line) => (COMMENT.test(line) ? line : relink(line, file)))
       .join("\n"),
   }));

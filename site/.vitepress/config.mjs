@@ -12,6 +12,7 @@ export default defineConfig({
   outDir: "dist",
   markdown: {
     anchor: { slugify: anchorOf },
+    languageAlias: { mjs: "js" },
     attrs: { disable: true },
     config({ renderer: { rules }, utils }) {
       // Vue would take a batch's {{column}} for an expression of its own.
