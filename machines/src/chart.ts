@@ -72,10 +72,18 @@ function labelOf(transition: AnyTransitionDefinition): string {
   return `${eventName(eventType)} ${condition}`.trim();
 }
 
+const labels = new WeakMap<AnyTransitionDefinition, string>();
+
+function knownLabelOf(transition: AnyTransitionDefinition): string {
+  const label = labels.get(transition) ?? labelOf(transition);
+  labels.set(transition, label);
+  return label;
+}
+
 /** The labels of the transitions that a machine has just taken. Parallel regions may each take one. */
 export function labelsTaken(inspected: InspectionEvent): string[] | undefined {
   if (inspected.type !== "@xstate.microstep") return undefined;
-  return inspected._transitions.filter(({ target }) => target).map(labelOf);
+  return inspected._transitions.filter(({ target }) => target).map(knownLabelOf);
 }
 
 const eventName = (type: string): string =>

@@ -48,7 +48,7 @@ export function pathMatcher(rules: string): (path: string) => boolean {
 
 /** Rewrites the paths under any of the `others` to the same paths under `root`. `/src/app` is not in `/src/app-old`. */
 export function withPathsIn(root: string, others: readonly string[], text: string): string {
-  if (others.length === 0) return text;
+  if (!others.some((path) => text.includes(path))) return text;
   const names = others.map((path) => path.replace(/[^\w/]/g, "\\$&")).join("|");
   // A path may also follow a compiler's flag, as in `-I/src/app`, or the scheme of a URL.
   const start = String.raw`(?:(?<![\w./-])|(?<=file://|(?:^|[\s"'=])-[A-Za-z]))`;
