@@ -54,15 +54,19 @@ export function declarations({ root, entry, installed }) {
   visit(entry, [EVERYTHING]);
   return [...wanted.keys()].map((file) => ({
     name: `${outputOf(file)}.d.ts`,
-    // An index from which nothing is wanted has to stay a module.
-    contents: [...linesOf(file), "export {};\n"]
-      .map((line) => (COMMENT.test(line) ? line : relink(line, file)))
-      .join("\n"),
+    contents: asModule(
+      linesOf(file)
+        .map((line) => (COMMENT.test(line) ? line : relink(line, file)))
+        .join("\n"),
+    ),
   }));
 }
 
 /** `types/runtime/api` for `packages/runtime/src/api.ts`. */
 const outputOf = (file) => file.replace(/^(?:packages\/)?(.+?)\/src\/(.+)\.tsx?$/, "types/$1/$2");
+
+/** An index from which nothing is wanted has to stay a module. */
+const asModule = (text) => (/^export /m.test(text) ? text : `${text}export {};\n`);
 
 const itemsOf = (list) => list.split(",").flatMap((item) => item.trim() || []);
 
