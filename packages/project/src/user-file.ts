@@ -5,7 +5,6 @@ import { UsageError } from "@troupe/protocol";
 import { writeFileAtomic } from "@troupe/workspace";
 import { parseDocument } from "./document.ts";
 import { childOf, type Edit, setIn } from "./edit.ts";
-import { editJson } from "./edit-json.ts";
 import { editYaml } from "./edit-yaml.ts";
 import { readVitalText } from "./files.ts";
 
@@ -55,6 +54,8 @@ export class UserFile {
   /** The new text, proved to say what it should; `undefined` if nothing has changed. */
   async render(): Promise<string | undefined> {
     if (this.#edits.length === 0) return undefined;
+    // It brings a JavaScript parser with it, which no run should have to load.
+    const { editJson } = await import("./edit-json.ts");
     for (const edited of this.path.endsWith(".json") ? [editJson, editYaml] : [editYaml]) {
       try {
         const text = edited(this.#text, structuredClone(this.#edits));
