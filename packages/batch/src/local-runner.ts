@@ -85,7 +85,7 @@ export async function startLocalRunner(engine: Engine, dispatch: Dispatch): Prom
     }
   }
 
-  const dropSpares = reuseCopies();
+  const dropSpares = reuseCopies(engine.services.home);
   const worked = workAll().finally(dropSpares);
   return {
     async done() {

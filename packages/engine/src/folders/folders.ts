@@ -93,7 +93,7 @@ export class Folders {
 
   /** From now until `idle`, a copy that is removed leaves its ignored folders to the next one. */
   reuseCopies(): void {
-    this.#dropSpares ??= reuseCopies();
+    this.#dropSpares ??= reuseCopies(this.home);
   }
 
   async idle(): Promise<void> {

@@ -43,7 +43,7 @@ export const rowJobs =
     const store = openRedisBatchStore(broker);
     const queue = new RowQueue(broker);
     const rowLock = new KeyedLock<string>();
-    const dropSpares = reuseCopies();
+    const dropSpares = reuseCopies(home);
 
     async function run({ batchId, rowId, signal, retried, deaths }: RowJob): Promise<boolean> {
       const ledger = new Ledger(store, batchId);

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { scratchDir, scratchRepo } from "@troupe/testkit";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { isDependencyOrCache, reuseCopies } from "../../src/index.ts";
 import { CLOCK_TICK_MS } from "../../src/snapshots/copy/scan.ts";
 import { MANY_FILES } from "../../src/snapshots/copy/tools.ts";
@@ -73,7 +73,8 @@ test.each([0, MANY_FILES])(
     names.push("deep/patched", "deep/er/upgraded", ...Array.from({ length: more }, (_, n) => `many/${n}`));
     put(s.workspace, Object.fromEntries(names.map((name) => [`node_modules/${name}`, "1"])));
     put(s.workspace, { "node_modules/.bin/tool": `${s.workspace}/x` });
-    const release = reuseCopies();
+    const release = reuseCopies(s.home);
+    onTestFinished(reuseCopies(scratchDir()));
     // Files that have only just been written are never taken for unchanged.
     await setTimeout(CLOCK_TICK_MS + 50);
     if (more) await s.store.removeCopy(await s.copy());

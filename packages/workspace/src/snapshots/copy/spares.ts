@@ -1,7 +1,8 @@
 // A copy that is removed leaves its ignored folders to the next one, which then copies only what differs.
 import { randomUUID } from "node:crypto";
-import { renameSync } from "node:fs";
+import { realpathSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { pathWithin } from "../../paths.ts";
 import { removeFolder } from "../../remove.ts";
 import type { Database } from "../database.ts";
 import { hasCode, lookAt, toRaw } from "../paths.ts";
@@ -19,17 +20,22 @@ interface Mirrored {
 
 // The rows of a batch each open a store of their own, so these belong to the process.
 const inUse = new Map<string, Mirrored[]>();
-const spares: Mirrored[] = [];
-let holders = 0;
+let spares: Mirrored[] = [];
+const holders = new Set<{ home: string }>();
 
-/** Copies reuse each other's ignored folders until every caller has called the function that this returns. */
-export function reuseCopies(): () => Promise<void> {
-  holders++;
+const isHeld = (path: string) => [...holders].some(({ home }) => pathWithin(home, path) !== undefined);
+
+/** The copies of the stores below `home` reuse each other's ignored folders, until every such caller has let go. */
+export function reuseCopies(home: string): () => Promise<void> {
+  const holder = { home: realpathSync(home) };
+  holders.add(holder);
   return async () => {
-    if (--holders > 0) return;
-    inUse.clear();
+    holders.delete(holder);
+    if (holders.size === 0) inUse.clear();
+    const unheld = spares.filter(({ path }) => !isHeld(path));
+    spares = spares.filter(({ path }) => isHeld(path));
     // What stays in the store's scratch folder goes with the next collection.
-    await Promise.allSettled(spares.splice(0).map(remove));
+    await Promise.allSettled(unheld.map(remove));
   };
 }
 
@@ -42,13 +48,13 @@ async function remove({ path, scanned }: Mirrored): Promise<void> {
 /** Notes that `path`, relative to the copy, is a mirror of `source`. */
 export function noteMirror(copy: string, mirrored: Mirrored): void {
   // The latest first, since it may lie inside an earlier one.
-  if (holders > 0) inUse.set(copy, [mirrored, ...(inUse.get(copy) ?? [])]);
+  if (holders.size > 0) inUse.set(copy, [mirrored, ...(inUse.get(copy) ?? [])]);
 }
 
 /** Takes the mirrors out of a copy that has been moved to `remains` to be removed. */
 export function keepSpares(db: Database, copy: string, remains: string): void {
   const look = lookAt(remains);
-  for (const mirrored of inUse.get(copy) ?? []) {
+  for (const mirrored of (isHeld(db.path) && inUse.get(copy)) || []) {
     const spare = join(db.path, "scratch", `spare-${randomUUID()}`);
     if (look(toRaw(mirrored.path))?.isDirectory() && tryMove(join(remains, mirrored.path), spare)) {
       spares.push({ ...mirrored, path: spare });
