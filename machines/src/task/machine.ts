@@ -137,8 +137,8 @@ export const taskMachine = taskSetup.createMachine({
         { guard: "mayRetry", target: "backingOff" },
         { guard: "mayFallBack", target: "requesting", actions: ["fallBack", "resetRetries"] },
         { guard: "mayDropRefused", target: "requesting", actions: [{ type: "dropRefused", params: self }, "noteDrop"] },
-        { guard: "isSummary", target: "condensing" },
         { guard: "isOutage", target: "paused", actions: { type: "reportOutage", params: self } },
+        { guard: "isSummary", target: "condensing" },
         {
           guard: {
             type: "mayCondense",

@@ -19,8 +19,6 @@ import { dueCalls } from "./schedule.ts";
 
 const MISTAKE_LIMIT = 3;
 const MAX_CONDENSES_A_TURN = 3;
-/** A summary has a fallback, so it is not worth waiting minutes for. */
-const MAX_SUMMARY_RETRIES = 2;
 
 export type OpenCall = Omit<CallInput, "taskId">;
 
@@ -207,8 +205,7 @@ const base = setup({
     noteFailure: assign(
       ({ context }, { failure, jitter, hasFallback }: Extract<ReplyEvent, { type: "reply.failed" }>) => {
         const { retries } = context.tried;
-        const maxRetries = Math.min(context.maxRetries, context.purpose === "summary" ? MAX_SUMMARY_RETRIES : Infinity);
-        const retryInMs = retryDelayMs(failure, { retries, maxRetries, jitter });
+        const retryInMs = retryDelayMs(failure, { retries, maxRetries: context.maxRetries, jitter });
         return { failure, hasFallback, retryInMs, tried: { ...context.tried, retries: retries + 1 } };
       },
     ),

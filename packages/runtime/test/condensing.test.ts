@@ -60,14 +60,29 @@ it("overflows only once on a server that names its window", async () => {
   expect(s.model.requests.filter(asksForSummary).length).toBeGreaterThan(1);
 });
 
-it("hides the oldest turns when a summary fails, and keeps the summary before it", async () => {
+it("hides the oldest turns when the provider refuses to sum them up, and keeps the summary before it", async () => {
   const summaries = [{ text: "SUM-1" }];
   const s = await scene(
-    longTask(() => summaries.shift() ?? refusal(500, "no")),
-    { files, ports: () => ({ clock: hastyClock }) },
+    longTask(() => summaries.shift() ?? refusal(400, "no")),
+    { files },
   );
   expect((await s.run({ contextWindow: 10_000 })).status).toBe("completed");
   expect(s.model.requests.at(-1).prompt).toMatch(/ROOT[\s\S]*SUM-1[\s\S]*hidden/);
+});
+
+it.each([500, 401])("pauses when a summary meets a %i, and hides nothing", async (status) => {
+  let summary = refusal(status, "no");
+  const s = await scene(
+    longTask(() => summary),
+    { files, ports: () => ({ clock: hastyClock }) },
+  );
+  expect((await s.run({ contextWindow: 16_000, maxRetries: 1 })).status).toBe("failed");
+  expect(s.sawEvent("history.condensed")).toBe(false);
+  const before = s.model.requests.length;
+  summary = { text: "SUM-1" };
+  expect((await s.resume()).status).toBe("completed");
+  expect(s.model.requests[before].raw).toContain("words of file 0");
+  expect(s.model.requests.at(-1).prompt).toContain("SUM-1");
 });
 
 it("keeps the summary and what the user added across a resume, and sends no old turn again", async () => {
