@@ -4,8 +4,10 @@ import { locationsOf } from "./conventions.ts";
 import { type Document, parseAs } from "./document.ts";
 import { readVitalText } from "./files.ts";
 
+const Rules = z.array(z.string()).optional();
+
 const Fields = z.looseObject({
-  permissions: z.looseObject({ deny: z.array(z.string()).optional() }).optional(),
+  permissions: z.looseObject({ deny: Rules, ask: Rules }).optional(),
   hooks: z.unknown().optional(),
   disableAllHooks: z.boolean().optional(),
   disabledMcpjsonServers: z.array(z.string()).optional(),
@@ -25,7 +27,9 @@ export async function readClaudeSettings(dirs: readonly ConfigFolder[]): Promise
     const { document, data } = parseAs(Fields, dir.report.label(path), await readVitalText(path));
     const unread = [
       ...Object.keys(data).filter((key) => !(key in Fields.shape) && key !== "$schema"),
-      ...Object.keys(data.permissions ?? {}).flatMap((key) => (key === "deny" ? [] : `permissions.${key}`)),
+      ...Object.keys(data.permissions ?? {}).flatMap((key) =>
+        key === "deny" || key === "ask" ? [] : `permissions.${key}`,
+      ),
     ];
     if (unread.length > 0) dir.report.skipped("other", path, "Troupe has settings of its own", unread.join(", "));
     files.push({ ...data, isClaudes: true, dir, path, document });

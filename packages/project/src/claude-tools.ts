@@ -43,6 +43,14 @@ export const CLAUDE_TOOLS: readonly ClaudeTool[] = [
 export const claudeToolNamed = (name: string): ClaudeTool | undefined =>
   CLAUDE_TOOLS.find(({ names }) => names.some((one) => one.toLowerCase() === name.toLowerCase()));
 
+/** What a rule for this tool is about: the tool's group, or else the tool alone. */
+export function familyOfTool(name: string): string {
+  if (name.startsWith("mcp__")) return "mcp";
+  if (name === "codebase_search") return "read";
+  const tool = claudeToolNamed(name);
+  return tool?.group ?? tool?.names[0] ?? name;
+}
+
 /** In a pattern for a command, `*` is any text, and a last ` *` or `:*` is any arguments, or none. */
 export function matchesCommand(pattern: string, command: string): boolean {
   const spaced = (text: string) => text.trim().replace(/\s+/g, " ");

@@ -1,7 +1,8 @@
-import { dirname, join } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
+import { rulesForSubfolder } from "@troupe/workspace";
 import { agentSlug } from "./agents.ts";
 import type { ClaudeSettings } from "./claude-settings.ts";
-import { claudeToolNamed, matchesCommand, parseToolRule } from "./claude-tools.ts";
+import { claudeToolNamed, familyOfTool, matchesCommand, parseToolRule } from "./claude-tools.ts";
 import type { McpServer } from "./mcp-servers.ts";
 import type { Settings } from "./settings-schema.ts";
 
@@ -75,6 +76,23 @@ function anchored(pattern: string, { dir, path }: ClaudeSettings, home: string):
   const isUsers = dir.source === "global";
   if (isUsers && pattern.startsWith("/")) return fromRoot(dirname(path), pattern);
   return { folder: isUsers ? dir.report.root : dir.folder, line: pattern.replace(/^\.\//, "/").replace(/^#/, "\\#") };
+}
+
+/** The rules for calls that always ask, with each path counted from the workspace or from the root of the disk. */
+export function askRulesOf(files: readonly ClaudeSettings[], home: string): string[] {
+  return files.flatMap((file) =>
+    (file.permissions?.ask ?? []).flatMap((rule) => {
+      const { report } = file.dir;
+      report.loaded("ask", file.path, rule);
+      const { name, pattern } = parseToolRule(rule);
+      if (!pattern || !["read", "edit"].includes(familyOfTool(name))) return rule;
+      const { folder, line } = anchored(pattern, file, home);
+      if (folder === "/") return `${name}(/${line})`;
+      const below = relative(folder, report.root).split(sep).filter(Boolean);
+      const lines = below.reduce((text, subfolder) => rulesForSubfolder(text, subfolder), line);
+      return lines ? `${name}(${lines})` : [];
+    }),
+  );
 }
 
 export function withDenials(settings: Settings, { commands, tools }: Denials): Settings {

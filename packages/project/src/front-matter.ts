@@ -1,6 +1,6 @@
 import { firstChars, messageOf } from "@troupe/protocol";
 import * as z from "zod";
-import { parseAs, parseDocument } from "./document.ts";
+import { type Document, parseAs, parseDocument } from "./document.ts";
 
 const FRONT_MATTER = /^(\s*)---[ \t]*(\n(?:.*\n)*?)---[ \t]*(?:\n|$)/;
 /** A key with a value on its line, and the indented lines that go on with it. */
@@ -21,12 +21,12 @@ export function parseMarkdown<Fields>(
   file: string,
   text: string,
   schema: z.ZodType<Fields>,
-): { fields: Fields; body: string } | { problem: string } {
+): { fields: Fields; body: string; document: Document } | { problem: string } {
   const [whole = "", before = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
   try {
     // Both pieces keep their line breaks, so that lines count as they do in the file.
-    const { data } = parseAs(schema, file, before + asYaml(yaml));
-    return { fields: data, body: text.slice(whole.length).trim() };
+    const { data, document } = parseAs(schema, file, before + asYaml(yaml));
+    return { fields: data, body: text.slice(whole.length).trim(), document };
   } catch (error) {
     return { problem: messageOf(error) };
   }

@@ -7,13 +7,27 @@ import type { ConfigFolder, ProjectFolder } from "./config-folder.ts";
 import { type Document, describeError, isRecord, type KeyPath } from "./document.ts";
 import { HookHandler, hookGroupOf } from "./hook-schema.ts";
 
-/** A settings file, Troupe's or Claude Code's, which may have a `hooks` key. */
+/** A file that may have a `hooks` key: settings, Troupe's or Claude Code's, or front matter. */
 interface HookFile {
   dir: ConfigFolder;
   path: string;
   document: Document;
   isClaudes?: true;
   disableAllHooks?: boolean;
+  scope?: Pick<Hook, "mode" | "skill">;
+}
+
+/** The front matter of subagents and skills. Of two with one name, only the one that is used has its hooks run. */
+export class FrontMatterHooks {
+  readonly #files = new Map<string, HookFile>();
+
+  add(file: Omit<HookFile, "isClaudes">): void {
+    this.#files.set(JSON.stringify(file.scope), { ...file, isClaudes: true });
+  }
+
+  get files(): HookFile[] {
+    return [...this.#files.values()];
+  }
 }
 
 const Groups = z.array(hookGroupOf(z.unknown()));
@@ -74,7 +88,7 @@ function hooksIn(file: HookFile): Hook[] {
     return groups.flatMap(({ matcher = "", hooks }, group) =>
       hooks.flatMap((entry, index) => {
         const hook = readHook(document, ["hooks", name, group, "hooks", index], entry, { event, matcher });
-        return typeof hook === "string" ? (reject(hook) ?? []) : hook;
+        return typeof hook === "string" ? (reject(hook) ?? []) : { ...hook, ...file.scope };
       }),
     );
   });

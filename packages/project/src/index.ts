@@ -1,5 +1,5 @@
 export { agentSlug } from "./agents.ts";
-export { CLAUDE_TOOLS, claudeToolNamed, matchesCommand, parseToolRule } from "./claude-tools.ts";
+export { CLAUDE_TOOLS, claudeToolNamed, familyOfTool, matchesCommand, parseToolRule } from "./claude-tools.ts";
 export { commandText } from "./command-text.ts";
 export { loadEnv, withoutSaved } from "./env.ts";
 export { decodeText, readVitalText } from "./files.ts";

@@ -10,6 +10,7 @@ export interface Source {
     | "import"
     | "ignore"
     | "deny"
+    | "ask"
     | "command"
     | "skill"
     | "mcp"

@@ -4,13 +4,18 @@ import { BUILT_IN_MODES } from "./built-in-modes.ts";
 import type { ConfigFolder } from "./config-folder.ts";
 import { locationsOf } from "./conventions.ts";
 import { describeError, isRecord } from "./document.ts";
+import type { FrontMatterHooks } from "./hooks.ts";
 import { ModeEntry, toMode } from "./mode-schema.ts";
 
 /** Project over global over built-in, as whole records. An override keeps the place of the mode that it replaces. */
-export async function loadModes(config: ConfigFolder, dirs: readonly ConfigFolder[]): Promise<Mode[]> {
+export async function loadModes(
+  config: ConfigFolder,
+  dirs: readonly ConfigFolder[],
+  hooks: FrontMatterHooks,
+): Promise<Mode[]> {
   const custom = await readModes(config, config.path("custom_modes.yaml"));
   for (const { dir, path } of locationsOf("modes", dirs)) custom.push(...(await readModes(dir, path)));
-  const all = [...BUILT_IN_MODES, ...custom, ...(await loadAgents(dirs, custom))];
+  const all = [...BUILT_IN_MODES, ...custom, ...(await loadAgents(dirs, custom, hooks))];
   return [...new Map(all.map((mode) => [mode.slug, mode])).values()];
 }
 

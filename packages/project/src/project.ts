@@ -6,8 +6,8 @@ import { readClaudeSettings } from "./claude-settings.ts";
 import { ConfigFolder, ProjectFolder } from "./config-folder.ts";
 import { locationsOf, reportUnread } from "./conventions.ts";
 import { findCustomTools } from "./custom-tools.ts";
-import { denialsOf, keptFromModel, withDenials, withoutDenied } from "./deny-rules.ts";
-import { loadHooks } from "./hooks.ts";
+import { askRulesOf, denialsOf, keptFromModel, withDenials, withoutDenied } from "./deny-rules.ts";
+import { FrontMatterHooks, loadHooks } from "./hooks.ts";
 import { type Claim, isOriginalClaim, LoadReport, type Source, type Trust } from "./load-report.ts";
 import { type Env, locations, userFolder } from "./locations.ts";
 import { listPrompts, type McpPrompt } from "./mcp-prompts.ts";
@@ -43,6 +43,8 @@ export interface Project {
   mcpPrompts: McpPrompt[];
   /** Hosts that `web_fetch` refuses; `*.name` is all that are under it. */
   deniedHosts: string[];
+  /** Calls that always ask, in Claude Code's form, such as `Bash(git push *)`. */
+  askRules: string[];
   /** The sandbox is a worker's own, so a caller's options add no host to it. */
   hostsAreFixed?: boolean;
   hooks: Hook[];
@@ -123,13 +125,14 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
   const userFile = await readSettings(config, config.folder);
   const ownFolder = project.path(".troupe");
   const projectFile = ownFolder === config.folder ? undefined : await readSettings(project, ownFolder);
-  const modes = (await loadModes(config, dirs)).filter(({ slug }) => !denials.modes.includes(slug));
+  const frontMatter = new FrontMatterHooks();
+  const modes = (await loadModes(config, dirs, frontMatter)).filter(({ slug }) => !denials.modes.includes(slug));
   const serverFiles = [await readServerFile({ dir: config, path: config.path("mcp_settings.json") }), userFile];
   for (const location of locationsOf("servers", [project])) serverFiles.push(await readServerFile(location));
   const settings = withDenials(mergeSettings(report, userFile?.settings ?? {}, projectFile), denials);
   const rules = await loadRules({ dirs, project, home: user.folder }, modes);
-  const hooks = await loadHooks([...claudeFiles, userFile, projectFile], project);
-  const skills = keptFromModel(await loadSkills(dirs), denials);
+  const skills = keptFromModel(await loadSkills(dirs, frontMatter), denials);
+  const hooks = await loadHooks([...claudeFiles, userFile, projectFile, ...frontMatter.files], project);
   const workflows = await loadWorkflows(config, dirs);
   reportUnread(project);
   const linked = [...project.linkTargets, ...claudeFiles.map(({ path }) => realOrSame(path))];
@@ -145,6 +148,7 @@ async function read(report: LoadReport, env: Env): Promise<Omit<Project, "warnin
     workflows,
     ...(await withPrompts(withoutDenied(loadServers([...serverFiles, projectFile], env), denials), env)),
     deniedHosts: denials.hosts,
+    askRules: askRulesOf(claudeFiles, user.folder),
     hooks,
     customToolFiles: await findCustomTools(dirs),
     ignore,

@@ -180,6 +180,12 @@ describe("deny rules", () => {
     expect(load({ ".claude/settings.json": '{\n"permissions": {"deny": 1}}' })).rejects.toThrow(/settings\.json:2: /));
 });
 
+it("counts the paths of ask rules from the workspace", async () => {
+  const ask = ["Edit(/pkg/docs/**)", "Edit(/other/**)", "Read(//etc/**)", "Bash(git push:*)"];
+  const { askRules } = await inSubfolder({ ".claude/settings.json": { permissions: { ask } } }).load();
+  expect(askRules).toEqual(["Edit(/docs/**)", "Read(//etc/**)", "Bash(git push:*)"]);
+});
+
 describe("hooks", () => {
   it("of the user run as they are, and the project's once it is trusted, scripts included", async () => {
     const project = scene({

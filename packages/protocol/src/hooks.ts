@@ -1,6 +1,6 @@
 // Claude Code's protocol for hooks: https://code.claude.com/docs/en/hooks
 import * as z from "zod";
-import type { CommandResult } from "./delivery.ts";
+import { type CommandResult, failureOf } from "./delivery.ts";
 import { firstChars } from "./text.ts";
 
 export const HookEvent = z.enum([
@@ -23,6 +23,10 @@ export const Hook = z.object({
   matcher: z.string(),
   /** A rule that a call has to match as well, such as `Bash(git *)`. */
   only: z.string().optional(),
+  /** From a subagent's front matter: it runs only for a task in this mode. */
+  mode: z.string().optional(),
+  /** From a skill's front matter: it runs only for a task that has loaded this skill. */
+  skill: z.string().optional(),
   command: z.string(),
   timeoutSeconds: z.number().optional(),
 });
@@ -49,6 +53,7 @@ export interface HookAnswer {
 
 const MAX_CHARS = 10_000;
 const BLOCKING_EXIT = 2;
+const DECISION = /"(decision|permissionDecision)"\s*:/;
 const CANNOT_OBJECT: readonly HookEvent[] = ["SessionStart", "SessionEnd", "SubagentStart", "Notification"];
 const PRINTS_CONTEXT: readonly HookEvent[] = ["SessionStart", "UserPromptSubmit"];
 
@@ -74,13 +79,20 @@ const Output = z.object({
   ),
 });
 
-/** A hook that failed or ran out of time asks for nothing. */
+/** A guard that could not judge a call leaves that to a person. Any other hook that failed asks for nothing. */
+const unjudged = (event: HookEvent, why: string): HookAnswer =>
+  event === "PreToolUse" ? { permission: "ask", permissionReason: cut(`It could not judge the call: it ${why}`) } : {};
+
 export function answerOf(event: HookEvent, { exit, output, stderr = "" }: CommandResult): HookAnswer {
   const objecting = (reason: string | undefined) =>
     CANNOT_OBJECT.includes(event) ? undefined : (reason ?? "It gave no reason.");
   if (exit === BLOCKING_EXIT) return { objection: objecting(cut(stderr)) };
-  if (exit !== 0) return {};
+  // This is how `grep -q WORD && exit 2` says that it has found nothing.
+  if (exit === 1 && !stderr.trim()) return {};
+  const failure = failureOf({ exit, output: stderr });
+  if (failure) return unjudged(event, failure);
   const json = parseOutput(output);
+  if (!json && event === "PreToolUse" && DECISION.test(output)) return unjudged(event, "printed no valid JSON.");
   if (!json) return { context: PRINTS_CONTEXT.includes(event) ? cut(output) : undefined };
 
   const { additionalContext: context, ...specific } = json.hookSpecificOutput ?? {};

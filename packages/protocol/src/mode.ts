@@ -16,5 +16,7 @@ export const Mode = z.object({
   groups: z.array(ToolGroup),
   /** Limits the `edit` group to workspace-relative paths that match. */
   editOnly: z.object({ fileRegex: z.string(), description: z.string().optional() }).optional(),
+  /** A subagent's limits within its groups, as rules such as `Bash(git diff)`. `only` limits the groups that it names. */
+  toolRules: z.object({ only: z.array(z.string()), except: z.array(z.string()) }).optional(),
 });
 export type Mode = z.infer<typeof Mode>;

@@ -48,8 +48,10 @@ it("reads a verdict from whatever a hook prints, and lets only one that succeede
   const exits = fc.oneof(exitCode, fc.constantFrom("timeout", "aborted"));
   const result = fc.record({ exit: exits, output: stdout, stderr: noise });
   const property = fc.property(fc.constantFrom(...HookEvent.options), result, (event, given) => {
-    const { permission, updatedInput, ...rest } = Verdict.parse(answerOf(event, given));
-    if (given.exit !== 0 || event !== "PreToolUse") expect([permission, updatedInput]).toEqual([undefined, undefined]);
+    const { permission, permissionReason: _, updatedInput, ...rest } = Verdict.parse(answerOf(event, given));
+    if (event !== "PreToolUse") expect([permission, updatedInput]).toEqual([undefined, undefined]);
+    else if (![0, 1, 2].includes(given.exit)) expect(permission).toBe("ask");
+    if (given.exit !== 0) expect([permission === "allow", updatedInput]).toEqual([false, undefined]);
     if (given.exit !== 0 && given.exit !== 2) expect(rest).toEqual({});
     if (given.exit === 2 && event === "PreToolUse") expect(rest.objection).toBeDefined();
   });

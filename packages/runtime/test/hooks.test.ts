@@ -4,7 +4,7 @@ import { byMark, finish, perTurn, scratchDir, until, use } from "@troupe/testkit
 import { foldTranscript } from "@troupe/view";
 import { describe, expect, it } from "vitest";
 import { batchScene } from "./batch-scene.ts";
-import { fanOut, read, scene, shell, together, write } from "./scene.ts";
+import { fanOut, read, scene, shell, subtask, together, write } from "./scene.ts";
 
 const on = (command, matcher = "", more = {}) => [{ matcher, hooks: [{ type: "command", command, ...more }] }];
 const answering = (answer) => `echo '${JSON.stringify(answer)}'`;
@@ -51,15 +51,34 @@ describe("PreToolUse", () => {
     ]);
   });
 
-  it("lets the call go on after a failure or a timeout, and runs only where its `if` holds", async () => {
-    const PreToolUse = [
-      ...on("exit 1"),
-      ...on("sleep 60", "", { timeout: 0.05 }),
-      ...on("exit 2", "", { if: "Bash(rm *)" }),
-    ];
-    const s = await hooked(perTurn(shell("touch c.txt"), shell("cd . && rm a.txt")), { PreToolUse });
+  it("lets the call go on after a silent exit 1, and runs only where its `if` holds", async () => {
+    const PreToolUse = [...on("grep -q publish && exit 2"), ...on("exit 2", "", { if: "Bash(rm *)" })];
+    const calls = ["touch c.txt", "cd . && rm a.txt", "sh -c 'rm a.txt'"].map(shell);
+    const s = await hooked(perTurn(...calls), { PreToolUse });
     await s.run();
     expect([s.has("c.txt"), s.has("a.txt")]).toEqual([true, true]);
+  });
+
+  it.each([
+    ["crashes", on("echo Traceback >&2; exit 1"), "Traceback"],
+    ["is missing", on("./guard.sh"), "code 127"],
+    ["times out", on("sleep 60", "", { timeout: 0.05 }), "timeout"],
+    ["prints a broken denial", on(`echo '{"decision": "block", "reason": "a "b""}'`), "no valid JSON"],
+  ])("has a person judge the call if it %s", async (_, PreToolUse, why) => {
+    const s = await hooked(perTurn(shell("touch c.txt")), { PreToolUse });
+    const [{ taskId, callId }] = (await s.run()).waiting;
+    expect([s.has("c.txt"), s.events.find(({ ask }) => ask).ask.why]).toEqual([false, expect.stringContaining(why)]);
+    await s.runtime.send({ type: "decide", taskId, callId, decision: { type: "approve" } });
+    expect([(await s.resume()).status, s.has("c.txt")]).toEqual(["completed", true]);
+  });
+
+  it("asks about the command that a workflow's agent is verified with", async () => {
+    const s = await hooked(perTurn(), { PreToolUse: on(deciding("ask"), "Bash") });
+    const run = await s.runtime.workflows.start({
+      ...{ workspace: s.workspace, provider: "anthropic", baseUrl: s.model.url, model: "scripted", yes: true },
+      run: ({ agent }) => agent("JOB", { verify: "touch c.txt" }),
+    });
+    expect([(await run.result).status, s.has("c.txt")]).toEqual(["blocked", false]);
   });
 
   it("allows a call, but not against a rule", async () => {
@@ -146,6 +165,22 @@ it("runs a formatter in each child's own copy, and its changes are the child's w
   ).toEqual(["t.1", "t.2"]);
   await s.runtime.restore("t");
   expect(s.has("one")).toBe(false);
+});
+
+it("runs the hooks in a subagent's or a skill's front matter, with trust, and only while that is in use", async () => {
+  const guard = (word) =>
+    `---\ndescription: D\nhooks:\n  PreToolUse:\n    - matcher: Read\n      hooks:\n        - command: echo ${word} >&2; exit 2\n---\nText`;
+  const files = { ".claude/agents/critic.md": guard("AGENT"), ".claude/skills/careful/SKILL.md": guard("SKILL") };
+  const ROOT = perTurn(
+    ...[read("a.txt"), { calls: [subtask("JOB", { mode: "critic" })] }],
+    ...[use("skill", { skill: "careful" }), read("b.txt")],
+  );
+  for (const trust of [false, true]) {
+    const s = await scene(byMark({ JOB: perTurn(read("a.txt")), ROOT }), { files });
+    await s.run({ trust });
+    const seen = [s.results(0), s.results(0, "JOB"), s.results(3)].map(([text]) => /AAA|BBB|AGENT|SKILL/.exec(text)[0]);
+    expect(seen).toEqual(trust ? ["AAA", "AGENT", "SKILL"] : ["AAA", "AAA", "BBB"]);
+  }
 });
 
 it("finds a guard's script in a copy, though git ignores it", async () => {

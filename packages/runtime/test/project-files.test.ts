@@ -27,6 +27,41 @@ it("runs a subagent as a mode, with its role, its tools and its model", async ()
   ]);
 });
 
+it("holds a subagent to the patterns among its tools", async () => {
+  const tools = "Read, Edit(docs/**), Bash(git status:*, echo), Task(ask)";
+  const agent = `---\ntools: ${tools}\ndisallowedTools: Bash(echo no), Skill\n---\nYou check.`;
+  const commands = ["touch c", "git status; touch c", "echo $(touch c)", "echo yes > c", "echo no"];
+  const refused = [
+    ...commands.map(shell),
+    write("c", "C"),
+    use("skill", { skill: "workflows" }),
+    { calls: [subtask("JOB")] },
+  ];
+  const allowed = [shell("git status -s 2>&1 && echo yes"), write("docs/c", "C"), read("a.txt")];
+  const s = await scene(perTurn(...refused, ...allowed), { files: { ".claude/agents/critic.md": agent } });
+  await s.run({ mode: "critic" });
+  const statuses = s.events.flatMap(({ outcome }) => outcome?.status ?? []);
+  expect(statuses).toEqual([...refused.map(() => "denied"), "ok", "ok", "ok", "ok"]);
+  expect(s.has("c")).toBe(false);
+});
+
+it("asks where Claude Code's settings say so, even under --yes", async () => {
+  const ask = ["Bash(git push:*)", "Edit(/docs/**)", "Read(./a.txt)", "Read(docs/**)", "Agent(ask)"];
+  const asking = [
+    ...["git push origin", "true && env A=1 git push", "sh -c 'git push'"].map(shell),
+    write("docs/c", "C"),
+    read("a.txt"),
+    use("search_files", { path: "docs", regex: "x" }),
+    { calls: [subtask("JOB", { mode: "ask" })] },
+  ];
+  const free = [shell("git status"), write("lib/docs/c", "C"), read("b.txt")];
+  const files = { ".claude/settings.json": JSON.stringify({ permissions: { ask } }), "docs/x": "x" };
+  const s = await scene(perTurn(...asking, ...free), { files });
+  await s.run({ onAsk: "decline" });
+  const statuses = s.events.flatMap(({ outcome }) => outcome?.status ?? []);
+  expect(statuses).toEqual([...asking.map(() => "declined"), "ok", "ok", "ok", "ok"]);
+});
+
 it("holds to the deny rules of Claude Code's settings", async () => {
   const secret = join(scratchDir({ key: "SECRET" }), "key");
   const site = await startModel(perTurn());

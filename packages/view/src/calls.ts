@@ -76,7 +76,8 @@ function hookOutcome(event: HookEvent, result: CommandResult): Outcome {
   );
   if (exit !== 0 && !objection) {
     const ending = exit === "timeout" ? "Timed out" : `Exit code ${exit}`;
-    return { status: "error", text: `${ending}, which blocks nothing.\n${stderr.trim() || output}`.trim() };
+    const effect = permission ? "so the call asks first" : "which blocks nothing";
+    return { status: "error", text: `${ending}, ${effect}.\n${stderr.trim() || output}`.trim() };
   }
   const lines = [
     objection,

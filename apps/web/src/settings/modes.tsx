@@ -8,7 +8,7 @@ import { Field } from "./field.tsx";
 
 const OPTIONAL = ["description", "whenToUse", "customInstructions"] as const;
 
-const fieldsOf = ({ source, groups = ["read"], editOnly, ...texts }: Partial<Mode>) => ({
+const fieldsOf = ({ source, groups = ["read"], editOnly, toolRules, ...texts }: Partial<Mode>) => ({
   ...texts,
   groups: groups.join(" "),
   fileRegex: editOnly?.fileRegex,

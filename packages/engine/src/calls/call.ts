@@ -13,7 +13,8 @@ import { filter, fromEvent, lastValueFrom, map, of, take, takeUntil, tap } from 
 import { judgeResult } from "../delivery/result.ts";
 import { snapshotBefore, snapshotIgnored, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
 import { outcomeWithHooks, planWithHooks } from "../hooks/around-calls.ts";
-import { crash, type RunContext } from "../run/context.ts";
+import { refusalByMode } from "../hooks/tool-rules.ts";
+import { crash, modeOf, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
 import { locateCall, outcomeOf } from "./host.ts";
 import { switchMode } from "./switch-mode.ts";
@@ -79,6 +80,12 @@ async function planByRules(run: RunContext, task: TaskState, call: Call): Promis
     (placed) => run.host.plan(placed),
     (error): Plan => ({ step: "refuse", outcome: failed(messageOf(error)) }),
   );
+  const mode = modeOf(run.project, task.mode);
+  // A workflow's mode is only the default of its agents.
+  if (mode.toolRules && !task.workflow && (plan.step === "run" || plan.step === "delegate")) {
+    const text = await refusalByMode(mode, call, run.folders.of(task.id), plan.step === "run" ? plan.writes : []);
+    if (text) return { step: "refuse", outcome: { status: "denied", text } };
+  }
   const loss = await findUnseenLoss(run, task, call, plan);
   return loss ? { step: "refuse", outcome: failed(loss) } : plan;
 }

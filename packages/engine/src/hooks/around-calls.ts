@@ -3,6 +3,7 @@ import { hookNotice } from "@troupe/context";
 import {
   type Call,
   callOf,
+  type Hook,
   type HookAnswer,
   type HookEvent,
   type Outcome,
@@ -12,16 +13,27 @@ import {
 } from "@troupe/protocol";
 import type { RunContext } from "../run/context.ts";
 import { hooksFor, objectionIn, runHooks } from "./run-hooks.ts";
-import { argumentsFrom, fitsRule, type ToolUse, usesOf } from "./tool-uses.ts";
+import { fitsRule, ruleFor } from "./tool-rules.ts";
+import { argumentsFrom, type ToolUse, usesOf } from "./tool-uses.ts";
+
+type WatchedUse = ToolUse & { hooks: Hook[] };
 
 /** The call's uses, each with the hooks that want to see it. None if no hook does. */
-function watchedUses(run: RunContext, task: TaskState, event: HookEvent, call: Call, writes?: readonly PlannedWrite[]) {
-  if (hooksFor(run, event).length === 0) return [];
+async function watchedUses(
+  run: RunContext,
+  task: TaskState,
+  event: HookEvent,
+  call: Call,
+  writes?: readonly PlannedWrite[],
+) {
+  if (hooksFor(run, task, event).length === 0) return [];
   const folder = run.folders.of(task.id);
-  const uses = usesOf(call, folder, writes).map((use) => ({
-    ...use,
-    hooks: hooksFor(run, event, use.names).filter(({ only }) => !only || fitsRule(only, use, folder)),
-  }));
+  const uses: WatchedUse[] = [];
+  for (const use of usesOf(call, folder, writes)) {
+    const hooks = hooksFor(run, task, event, use.names);
+    const fits = await Promise.all(hooks.map(({ only }) => !only || fitsRule(only, use, folder)));
+    uses.push({ ...use, hooks: hooks.filter((_, index) => fits[index]) });
+  }
   return uses.some(({ hooks }) => hooks.length > 0) ? uses : [];
 }
 
@@ -29,7 +41,7 @@ async function answersByUse(
   run: RunContext,
   task: TaskState,
   call: Call,
-  uses: ReturnType<typeof watchedUses>,
+  uses: readonly WatchedUse[],
   more?: (use: ToolUse) => object,
 ) {
   const answers: HookAnswer[][] = [];
@@ -48,16 +60,42 @@ const blocked = (reason: string): Plan => ({
 const refusalIn = (answers: readonly HookAnswer[]) =>
   objectionIn(answers) ?? answers.find(({ stopReason }) => stopReason)?.stopReason;
 
-/** For a command that a workflow's agent is to be verified with, which hooks can block but not change. */
-export async function screenCommand(run: RunContext, task: TaskState, call: Call): Promise<Plan | undefined> {
-  const answers = await answersByUse(run, task, call, watchedUses(run, task, "PreToolUse", call));
-  const refusal = refusalIn(answers.flat());
-  return refusal === undefined ? undefined : blocked(refusal);
+const writesOf = (plan: Plan) => (plan.step === "run" ? plan.writes : undefined);
+
+/** Why a person must see the call whatever is allowed, if a hook or an `ask` rule says so. */
+async function reasonToAsk(run: RunContext, task: TaskState, call: Call, plan: Plan, answers: readonly HookAnswer[]) {
+  const asking = answers.find(({ permission }) => permission === "ask");
+  if (asking) return `A hook asks first. ${asking.permissionReason ?? ""}`.trim();
+  const { askRules } = run.project;
+  if (askRules.length === 0) return undefined;
+  const folder = run.folders.of(task.id);
+  const rule = await ruleFor(askRules, usesOf(call, folder, writesOf(plan)), folder);
+  return rule && `The rule ${rule} asks first.`;
+}
+
+/** It offers no way to allow the call's like, since those would ask again. */
+function withApproval(plan: Plan, reason: string | undefined): Plan {
+  if (!reason || (plan.step !== "run" && plan.step !== "delegate")) return plan;
+  const { why, diff } = plan.approval ?? {};
+  return { ...plan, approval: { reason: "approval", why: why ? `${reason}\n${why}` : reason, ...(diff && { diff }) } };
+}
+
+/** For a command that a workflow's agent is to be verified with, which hooks can block or ask about, but not change. */
+export async function screenCommand(run: RunContext, task: TaskState, call: Call, plan: Plan): Promise<Plan> {
+  if (plan.step !== "run") return plan;
+  const answers = (await answersByUse(run, task, call, await watchedUses(run, task, "PreToolUse", call))).flat();
+  const refusal = refusalIn(answers);
+  if (refusal !== undefined) return blocked(refusal);
+  const reason = await reasonToAsk(run, task, call, plan, answers);
+  if (reason && !callOf(task, call.id)?.hooked) {
+    run.log.record({ type: "call.hooked", taskId: task.id, callId: call.id, permission: "ask" });
+  }
+  return withApproval(plan, reason);
 }
 
 /**
- * The plan of a call that the rules let through, once the `PreToolUse` hooks have had their say. What they allow or
- * change is planned again, so the rules always have the last word.
+ * The plan of a call that the rules let through, once the `PreToolUse` hooks and the `ask` rules have had their say.
+ * What hooks allow or change is planned again, so the rules always have the last word.
  */
 export async function planWithHooks(
   run: RunContext,
@@ -67,8 +105,8 @@ export async function planWithHooks(
   steps: { isRecorded(): Promise<boolean>; planAgain(): Promise<Plan> },
 ): Promise<Plan> {
   if (plan.step === "refuse" || plan.step === "complete") return plan;
-  const uses = watchedUses(run, task, "PreToolUse", call, plan.step === "run" ? plan.writes : undefined);
-  if (uses.length === 0) return plan;
+  const uses = await watchedUses(run, task, "PreToolUse", call, writesOf(plan));
+  if (uses.length === 0 && !(await reasonToAsk(run, task, call, plan, []))) return plan;
   if (!(await steps.isRecorded())) return blocked("Its reply was given up.");
   const byUse = await answersByUse(run, task, call, uses);
   const answers = byUse.flat();
@@ -85,20 +123,14 @@ export async function planWithHooks(
   const args = update ? argumentsFrom(call, update.input) : callOf(task, call.id)?.hooked?.args;
   if (update && !args)
     return blocked(`It changed the call's input, which for ${call.name} cannot be done. Use another editing tool.`);
-  const asking = answers.find(({ permission }) => permission === "ask");
+  const asking = await reasonToAsk(run, task, { ...call, args: args ?? call.args }, plan, answers);
   const isAllowed = byUse.every((ofUse) => ofUse.some(({ permission }) => permission === "allow"));
   const permission = asking ? "ask" : isAllowed ? "allow" : undefined;
   const earlier = callOf(task, call.id)?.hooked;
   const isNews = permission !== earlier?.permission || !isDeepStrictEqual(args, earlier?.args);
   if (isNews) run.log.record({ type: "call.hooked", taskId: task.id, callId: call.id, args, permission });
 
-  const final = isNews ? await steps.planAgain() : plan;
-  if (!asking || (final.step !== "run" && final.step !== "delegate")) return final;
-  const why = [`A hook asks first. ${asking.permissionReason ?? ""}`.trim(), final.approval?.why]
-    .filter(Boolean)
-    .join("\n");
-  const { diff } = final.approval ?? {};
-  return { ...final, approval: { reason: "approval", why, ...(diff && { diff }) } };
+  return withApproval(isNews ? await steps.planAgain() : plan, asking);
 }
 
 /** The outcome of a call that ran, with whatever the hooks that follow it object to. */
@@ -107,7 +139,7 @@ export async function outcomeWithHooks(run: RunContext, task: TaskState, callId:
   const { status, text } = outcome;
   if (!call || (status !== "ok" && status !== "error")) return outcome;
   const event = status === "ok" ? "PostToolUse" : "PostToolUseFailure";
-  const uses = watchedUses(run, task, event, call, intent?.writes);
+  const uses = await watchedUses(run, task, event, call, intent?.writes);
   const answers = await answersByUse(run, task, call, uses, ({ names, input }) => ({
     tool_response:
       names[0] === "Bash"

@@ -10,7 +10,7 @@ const MAX_REFUSED_STOPS = 8;
 
 /** For an event whose matcher is about one word, which is also the hook's input. Each time is a new occasion. */
 const announce = (run: RunContext, task: TaskState, event: HookEvent, field: string, name: string, more?: object) =>
-  runHooks(run, task, hooksFor(run, event, [name]), `${run.state.seq}`, { [field]: name, ...more });
+  runHooks(run, task, hooksFor(run, task, event, [name]), `${run.state.seq}`, { [field]: name, ...more });
 
 export async function startSession(run: RunContext): Promise<void> {
   const root = taskOf(run.state, run.state.rootId);
@@ -37,7 +37,7 @@ export async function mayCondense(
     await runHooks(
       run,
       task,
-      hooksFor(run, "PreCompact", [trigger]),
+      hooksFor(run, task, "PreCompact", [trigger]),
       trigger === "auto" ? trigger : `${run.state.seq}`,
       input,
     ),
@@ -55,10 +55,11 @@ export async function contextAfterCondensing(run: RunContext, task: TaskState): 
 export async function screenMessages(run: RunContext, task: TaskState): Promise<TaskState["queued"]> {
   const messages = [...task.queued];
   if (task.id !== run.state.rootId) {
-    if (!task.opening) await runHooks(run, task, hooksFor(run, "SubagentStart", [agentTypeOf(run, task)]), "", {});
+    if (!task.opening)
+      await runHooks(run, task, hooksFor(run, task, "SubagentStart", [agentTypeOf(run, task)]), "", {});
     return messages;
   }
-  const hooks = hooksFor(run, "UserPromptSubmit");
+  const hooks = hooksFor(run, task, "UserPromptSubmit");
   let reason: string | undefined;
   for (const message of hooks.length > 0 ? messages : []) {
     const answers = await runHooks(run, task, hooks, `${task.past.length} ${message.text}`, { prompt: message.text });
@@ -85,7 +86,9 @@ export function contextOfTurn(task: TaskState): string[] {
 }
 
 const stopHooksOf = (run: RunContext, task: TaskState) =>
-  task.id === run.state.rootId ? hooksFor(run, "Stop") : hooksFor(run, "SubagentStop", [agentTypeOf(run, task)]);
+  task.id === run.state.rootId
+    ? hooksFor(run, task, "Stop")
+    : hooksFor(run, task, "SubagentStop", [agentTypeOf(run, task)]);
 
 /** Work that is only being delivered again has had its stop. */
 export const owesStopHooks = (run: RunContext, task: TaskState): boolean =>

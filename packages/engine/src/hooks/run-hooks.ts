@@ -4,15 +4,29 @@ import { hashOf } from "@troupe/workspace";
 import { runJournalledCommand } from "../folders/journalled-command.ts";
 import { runUserCommand } from "../folders/user-commands.ts";
 import type { RunContext } from "../run/context.ts";
+import { loadedSkills } from "../turn/skills.ts";
 
 /** Nothing can interrupt a hook that runs as the run ends, so it gets little time unless it asks for more. */
 const SESSION_END_SECONDS = 10;
 
-/** The hooks for an event. With `names`, only those whose matcher takes one of them. */
-export const hooksFor = ({ project }: RunContext, event: HookEvent, names?: readonly string[]): Hook[] =>
-  project.hooks.filter(
-    (hook) => hook.event === event && (names?.some((name) => matchesName(hook.matcher, name)) ?? true),
-  );
+/** The task's hooks for an event. With `names`, only those whose matcher takes one of them. */
+export function hooksFor(
+  { project, state }: RunContext,
+  task: TaskState,
+  event: HookEvent,
+  names?: readonly string[],
+): Hook[] {
+  return project.hooks.filter(({ matcher, mode, skill, ...hook }) => {
+    // In a subagent's own file, `Stop` means its stop, wherever it runs.
+    const isOwnStop = mode !== undefined && hook.event === "Stop" && event === "SubagentStop";
+    return (
+      (hook.event === event || isOwnStop) &&
+      (names?.some((name) => matchesName(matcher, name)) ?? true) &&
+      (mode === undefined || mode === task.mode) &&
+      (skill === undefined || loadedSkills(task, state.seq).some(({ name }) => name === skill))
+    );
+  });
+}
 
 /**
  * Runs hooks one after the other, and gives their answers. `occasion` tells this from all else that they run for in the

@@ -1,9 +1,9 @@
 // A call in the terms of Claude Code's tools, which are those that hooks are written for.
-import { relative, resolve } from "node:path";
-import { CLAUDE_TOOLS, matchesCommand, parseToolRule } from "@troupe/project";
+import { resolve } from "node:path";
+import { CLAUDE_TOOLS } from "@troupe/project";
 import type { Call, Folder, PlannedWrite } from "@troupe/protocol";
 import { editsIn, plainMcpName } from "@troupe/tools";
-import { pathMatcher, withPathsIn } from "@troupe/workspace";
+import { withPathsIn } from "@troupe/workspace";
 
 export interface ToolUse {
   /** What a matcher may call it. The first is the hook's `tool_name`. */
@@ -64,19 +64,4 @@ export function argumentsFrom(call: Call, input: ToolUse["input"]): Call["args"]
   if (!tool) return input;
   const given = Object.entries(tool.parameters).filter(([theirs]) => theirs in input);
   return { ...call.args, ...Object.fromEntries(given.map(([theirs, ours]) => [ours, input[theirs]])) };
-}
-
-/** For a hook's `if`. In doubt the hook runs. */
-export function fitsRule(rule: string, { names, input }: ToolUse, { root }: Folder): boolean {
-  const { name, pattern } = parseToolRule(rule);
-  if (!names.includes(name) && !(name === "Edit" && names.includes("Write"))) return false;
-  const { command, file_path: path } = input;
-  if (pattern && typeof command === "string") {
-    const parts = command
-      .split(/[;&|()`\n]/)
-      .map((part) => part.replace(/^\s*((\w+=\S*|if|then|else|do|!|\{)\s+)*/, ""));
-    return [command, ...parts].some((part) => matchesCommand(pattern, part));
-  }
-  if (!pattern || typeof path !== "string" || /^(~|\/)\//.test(pattern)) return true;
-  return pathMatcher(pattern.replace(/^\.\//, "/"))(relative(root, path));
 }

@@ -42,10 +42,8 @@ async function plan(run: RunContext, task: TaskState, context: CallContext, aban
   const command = startsAgent(step) ? step.options.verify : undefined;
   if (command === undefined) return DELEGATE;
   const call = callFor(context.call.id, { kind: "sh", command });
-  const allowed = await run.host.plan(await locateCall(run, task, call));
+  const allowed = await screenCommand(run, task, call, await run.host.plan(await locateCall(run, task, call)));
   if (allowed.step !== "run") return allowed;
-  const blocked = await screenCommand(run, task, call);
-  if (blocked) return blocked;
   const { approval } = allowed;
   return {
     ...DELEGATE,

@@ -33,6 +33,7 @@ const PROJECT = {
   skills: [],
   commands: [],
   hooks: [],
+  askRules: [],
 };
 /** After this many requests or runs the faults stop, and then the tree has to finish. */
 const STORMY_REQUESTS = 30;

@@ -27,3 +27,9 @@ export function isListed(patterns: readonly string[], hostname: string, port: nu
     return name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name;
   });
 }
+
+/** Whether the address of a page is on a host that the pattern covers. `*` covers all. */
+export function isHostListed(pattern: string, address: string): boolean {
+  const url = URL.parse(address);
+  return !url || pattern === "*" || isListed([pattern], url.hostname, portOf(url));
+}

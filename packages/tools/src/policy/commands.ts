@@ -25,6 +25,9 @@ export async function judgeCommand(
   return judgeScript(text, { policy, territory, cwd, allAllowed });
 }
 
+/** They need the shell's parser, which most runs never load. */
+export const loadCommandPatterns = () => import("./shell/patterns.ts");
+
 /** A cheap look that spares most runs the loading of the parser. */
 function mayWriteProtected(command: string, { protect }: Policy): boolean {
   const targets = [...command.matchAll(/>[>|&]?\s*([^\s;&|<>()]+)/g)].map(([, target = ""]) => target);

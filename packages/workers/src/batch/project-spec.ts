@@ -22,6 +22,7 @@ export const ProjectSpec = z.object({
     ),
     hooks: z.array(Hook).default([]),
     deniedHosts: z.array(z.string()).default([]),
+    askRules: z.array(z.string()).default([]),
     ignore: z.string(),
     protect: z.string(),
     readOnly: z.string().optional(),
@@ -58,7 +59,9 @@ export async function projectIn(checkout: string, spec: ProjectSpec, env: Env): 
     allowHosts: own.settings.sandbox ? own.settings.allowHosts : theirs.allowHosts,
   };
   const deniedHosts = [...spec.project.deniedHosts, ...own.deniedHosts];
-  return { ...own, ...spec.project, settings, deniedHosts, hostsAreFixed: own.settings.sandbox, warnings: [] };
+  const askRules = [...spec.project.askRules, ...own.askRules];
+  const hostsAreFixed = own.settings.sandbox;
+  return { ...own, ...spec.project, settings, deniedHosts, askRules, hostsAreFixed, warnings: [] };
 }
 
 /** Rows run under the caller's settings, which do not know that these variables of the worker's hold keys. */
