@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { byMark, call, finish, inOrder, perTurn, until, use } from "@troupe/testkit";
@@ -219,6 +219,22 @@ it("takes commands, images, links, embedded files and the editor's MCP servers",
   expect(editor.of("available_commands_update")[0].availableCommands).toMatchObject([
     { name: "init" },
     { name: "ship", input: { hint: "version" } },
+  ]);
+});
+
+it("sends nothing that the editor embeds from an ignored file", async () => {
+  const { s, editor } = await opened(perTurn(), {}, { ".env": "KEY=1" });
+  writeFileSync(join(s.workspace, ".rooignore"), ".env\n*.png\n");
+  symlinkSync(".env", join(s.workspace, "link"));
+  const uriOf = (name: string) => pathToFileURL(join(s.workspace, name)).href;
+  await editor.prompt(
+    ...[".env", "link"].map((name) => ({ type: "resource", resource: { uri: `${uriOf(name)}#L1`, text: "HIDDEN" } })),
+    { type: "resource", resource: { uri: uriOf("a.txt"), text: "SHOWN" } },
+    { type: "image", mimeType: "image/png", data: PIXEL, uri: uriOf("a.png") },
+  );
+  expect(s.model.requests[0].raw.match(/HIDDEN|SHOWN|image\/png|left out here/g)).toEqual([
+    ...Array(3).fill("left out here"),
+    "SHOWN",
   ]);
 });
 

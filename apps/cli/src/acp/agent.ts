@@ -60,12 +60,13 @@ function agentFor(cli: Cli, options: RunOptions) {
     await conversations.get(id)?.stop();
     await prepare?.(conversation);
     conversations.set(id, conversation);
+    const { choices } = conversation;
     // An editor drops the updates of a conversation that it has not yet been told of.
     setImmediate(() => {
-      conversation.offerCommands();
-      conversation.offerModels().catch((error) => editor.warn(messageOf(error)));
+      choices.offerCommands();
+      choices.offerModels().catch((error) => editor.warn(messageOf(error)));
     });
-    return { modes: conversation.modes(), configOptions: conversation.configOptions() };
+    return { modes: choices.modes(), configOptions: choices.configOptions() };
   }
 
   async function list({ cwd }: acp.ListSessionsRequest): Promise<acp.ListSessionsResponse> {
@@ -122,11 +123,11 @@ function agentFor(cli: Cli, options: RunOptions) {
     )
     .onRequest(
       session.setMode,
-      explained(({ params }) => named(params).setMode(params.modeId)),
+      explained(({ params }) => named(params).choices.setMode(params.modeId)),
     )
     .onRequest(
       session.setConfigOption,
-      explained(({ params }) => ({ configOptions: named(params).configure(params.configId, params.value) })),
+      explained(({ params }) => ({ configOptions: named(params).choices.configure(params.configId, params.value) })),
     )
     .onRequest(
       session.prompt,

@@ -1,17 +1,7 @@
-import { isDeepStrictEqual } from "node:util";
-import {
-  type ContentBlock,
-  type PromptResponse,
-  RequestError,
-  type SessionConfigOption,
-  type SessionModeState,
-} from "@agentclientprotocol/sdk";
-import { skillsFor } from "@troupe/project";
+import { type ContentBlock, type PromptResponse, RequestError } from "@agentclientprotocol/sdk";
 import {
   applyEvent,
   depthOf,
-  IMPORTED_MODEL,
-  type ModelChoice,
   messageOf,
   type Summary,
   type TroupeEvent,
@@ -20,10 +10,10 @@ import {
 } from "@troupe/protocol";
 import type { Runtime, Session } from "@troupe/runtime";
 import { waitsOf } from "@troupe/view";
-import { withModel } from "../models.ts";
 import { Asking } from "./asking.ts";
+import { Choices } from "./choices.ts";
 import type { Editor } from "./editor.ts";
-import { ModelMenu } from "./model-menu.ts";
+import { withoutIgnored } from "./ignored.ts";
 import { Narrator } from "./narrator.ts";
 import { type Said, saidIn } from "./prompt.ts";
 import { answerTo, decisionOn, type OpenQuestion, questionsIn, questionText, waitsForAnswers } from "./questions.ts";
@@ -41,16 +31,12 @@ interface Turn {
 
 /** What the protocol calls a session: one root task, which begins with the first prompt and has the session's id. */
 export class Conversation {
+  readonly choices: Choices;
   readonly #runtime: Runtime;
   readonly #editor: Editor;
   readonly #setting: Setting;
   readonly #narrator: Narrator;
   readonly #asking: Asking;
-  readonly #menu: ModelMenu;
-  /** The pick that the present run was started with. */
-  #runsOn: ModelMenu["picked"];
-  /** As the editor shows it. The task takes it up with the next prompt. */
-  #mode: string;
   /** Its run outlives a turn that ends in a wait, so that background commands and other subtasks do too. */
   #session: Session;
   #following: AbortController | undefined;
@@ -61,36 +47,19 @@ export class Conversation {
     this.#editor = editor;
     this.#setting = setting;
     this.#narrator = new Narrator(editor, setting);
-    this.#menu = new ModelMenu(setting.models);
+    this.choices = new Choices(editor, setting, () => this.#root);
     this.#session = runtime.createSession(editor.sessionId);
     this.#asking = new Asking(editor, this.#narrator.tree, {
-      decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.#options),
+      decide: (taskId, callId, decision) => this.#session.decide({ taskId, callId, decision }, this.choices.options),
       cancel: () => this.cancel(),
       needsReason: () => this.#endTurnIfStuck(),
       diff: (taskId) => runtime.diff(taskId, { relative: true, withIgnored: true }),
       words: setting.words,
     });
-    this.#mode = this.#known(setting.options.mode ?? setting.project.settings.mode ?? "code");
   }
 
   get #root() {
     return this.#narrator.tree.tasks.get(this.#editor.sessionId);
-  }
-
-  get #options() {
-    return { ...withModel(this.#setting.options, this.#menu.picked?.flags), mode: this.#mode };
-  }
-
-  /** The model that holds unless the person picks one. With no key there is none, and a prompt says why. */
-  get #usualModel(): ModelChoice | undefined {
-    const { models, options } = this.#setting;
-    const model = this.#root?.usualModel ?? this.#root?.model;
-    try {
-      return models.chosen(model && model.provider !== IMPORTED_MODEL.provider ? model : options, this.#mode);
-    } catch (error) {
-      if (error instanceof UsageError) return undefined;
-      throw error;
-    }
   }
 
   /** A call that is declined passes through its wait too, and is nobody's to answer. */
@@ -117,73 +86,13 @@ export class Conversation {
     this.#session = this.#runtime.openSession(sessionId);
     if (replay) await this.#catchUp();
     else for (const event of await this.#runtime.history(sessionId)) applyEvent(tree, event);
-    this.#mode = this.#root?.mode ?? this.#mode;
+    this.choices.adoptMode();
     if (replay) this.#pose(questionsIn(tree));
-  }
-
-  modes(): SessionModeState {
-    const availableModes = this.#setting.project.modes.map(({ slug, name, description, whenToUse }) => ({
-      id: slug,
-      name,
-      description: description ?? whenToUse,
-    }));
-    return { currentModeId: this.#mode, availableModes };
-  }
-
-  setMode(slug: string): void {
-    this.#mode = this.#known(slug);
-    this.offerCommands();
-  }
-
-  /** An editor that shows these ignores `modes`, so the mode is among them. */
-  configOptions(): SessionConfigOption[] {
-    const { currentModeId: currentValue, availableModes } = this.modes();
-    const options = availableModes.map(({ id, ...mode }) => ({ value: id, ...mode }));
-    const usual = this.#usualModel;
-    return [
-      { type: "select", id: "mode", name: "Mode", category: "mode", currentValue, options },
-      ...(usual ? [this.#menu.option(usual)] : []),
-    ];
-  }
-
-  configure(id: string, value: unknown): SessionConfigOption[] {
-    const usual = this.#usualModel;
-    if (id === "mode") this.setMode(String(value));
-    else if (id === "model" && usual) this.#menu.pick(value, usual);
-    else throw new UsageError(`There is no option "${id}".`);
-    return this.configOptions();
-  }
-
-  /** Adds the models that the server has to the editor's list. */
-  async offerModels(): Promise<void> {
-    const usual = this.#usualModel;
-    if (!usual) return;
-    const before = this.configOptions();
-    await this.#menu.askServer(usual);
-    if (!isDeepStrictEqual(before, this.configOptions())) this.#offerOptions();
-  }
-
-  #offerOptions(): void {
-    this.#editor.update({ sessionUpdate: "config_option_update", configOptions: this.configOptions() });
-  }
-
-  offerCommands(): void {
-    const { project } = this.#setting;
-    const commands = new Map(
-      [...skillsFor(project, this.#mode), ...project.commands, ...project.mcpPrompts].map((one) => [one.name, one]),
-    );
-    const availableCommands = [...commands.values()].map((command) => ({
-      name: command.name,
-      description: command.description ?? "",
-      input: "argumentHint" in command && command.argumentHint ? { hint: command.argumentHint } : undefined,
-    }));
-    this.#editor.update({ sessionUpdate: "available_commands_update", availableCommands });
   }
 
   async prompt(blocks: readonly ContentBlock[], abandoned: AbortSignal): Promise<PromptResponse> {
     if (this.#turn) throw new UsageError("The last prompt is still being worked on. Cancel it first.");
-    const { project, options } = this.#setting;
-    const said = saidIn(blocks, [project.root, options.workspace ?? project.root]);
+    const { project, options, reloadProject } = this.#setting;
     const turn: Turn = { cancelled: false, heard: false };
     const ended = new Promise<Summary | undefined>((resolve) => {
       turn.end = resolve;
@@ -191,7 +100,8 @@ export class Conversation {
     this.#turn = turn;
     abandoned.addEventListener("abort", () => this.#turn === turn && this.cancel());
     try {
-      await this.#deliver(said);
+      const allowed = await withoutIgnored(blocks, reloadProject, (message) => this.#editor.warn(message));
+      await this.#deliver(saidIn(allowed, [project.root, options.workspace ?? project.root]));
       const summary = await ended;
       if (!turn.cancelled) return { ...this.#responseTo(summary, turn), ...this.#usage() };
       await this.stop();
@@ -233,12 +143,6 @@ export class Conversation {
     }
   }
 
-  #known(slug: string): string {
-    const slugs = this.#setting.project.modes.map((mode) => mode.slug);
-    if (!slugs.includes(slug)) throw new UsageError(`There is no mode "${slug}". The modes are ${slugs.join(", ")}.`);
-    return slug;
-  }
-
   /** Tells what other processes have done with the task. */
   async #catchUp(): Promise<void> {
     const { rootId, seq } = this.#narrator.tree;
@@ -253,18 +157,16 @@ export class Conversation {
     try {
       const [question] = [...this.#asking.missingReasons, ...questionsIn(this.#narrator.tree)];
       // Only a new run can switch the mode or the model, or give an answer its images.
-      const switches = this.#mode !== this.#root?.mode || this.#menu.picked !== this.#runsOn;
-      if (switches || (question && images.length > 0)) await session.stop();
-      this.#runsOn = this.#menu.picked;
+      if (this.choices.takeUp() || (question && images.length > 0)) await session.stop();
       if (question && images.length === 0) {
         const { taskId, callId } = question;
         const decision = decisionOn(question, text);
-        const { notResumed } = await session.decide({ taskId, callId, decision }, this.#options);
+        const { notResumed } = await session.decide({ taskId, callId, decision }, this.choices.options);
         if (notResumed) throw new UsageError(notResumed);
       } else
         await session.say(
           { taskId: question?.taskId, text: question ? answerTo(question, text) : text, images },
-          this.#options,
+          this.choices.options,
         );
     } finally {
       if (this.#root || session.run) this.#follow().catch((error) => this.#turn?.end?.(Promise.reject(error)));
@@ -294,12 +196,7 @@ export class Conversation {
     const mode = this.#root?.mode;
     this.#narrator.tell(event);
     const root = this.#root;
-    if (root && mode !== undefined && root.mode !== mode && root.mode !== this.#mode) {
-      this.#mode = root.mode;
-      this.#editor.update({ sessionUpdate: "current_mode_update", currentModeId: root.mode });
-      this.#offerOptions();
-      this.offerCommands();
-    }
+    if (root && mode !== undefined && root.mode !== mode) this.choices.followMode(root.mode);
     if (event.type === "run.ended") this.#asking.withdrawAll();
     const turn = this.#turn;
     if (turn && ["message.queued", "call.decided", "review.decided"].includes(event.type)) turn.heard = true;

@@ -10,6 +10,8 @@ import { Models } from "../models.ts";
 /** Where and how one conversation runs. */
 export interface Setting {
   project: Project;
+  /** As it is now, since its rules may have changed while the conversation was open. */
+  reloadProject(): Promise<Project>;
   options: SessionOptions;
   words: typeof tasks.en;
   models: Models;
@@ -34,9 +36,11 @@ export async function settingOf(
 ): Promise<Setting> {
   if (!isAbsolute(workspace)) throw new UsageError(`The folder must be an absolute path, not "${workspace}".`);
   const env = await loadEnv(processEnv);
-  const project = await loadProject({ workspace, env, trust: flags.trust });
+  const reloadProject = () => loadProject({ workspace, env, trust: flags.trust });
+  const project = await reloadProject();
   return {
     project,
+    reloadProject,
     words: tasks[languageIn(env)],
     options: { ...flags, workspace, interactive: flags.onAsk !== "decline", mcpServers: mcpServers.map(serverOf) },
     models: new Models(env, project),
