@@ -3,6 +3,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { call, scratchDir, until } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
+import { regionOf as bedrockRegionOf } from "../src/anthropic/bedrock.ts";
+import { regionOf as vertexRegionOf } from "../src/anthropic/vertex.ts";
 import { KEY, scene, serve } from "./harness.ts";
 
 const thoughtful = { reasoning: "Hmm", calls: [call("read_file", { path: "ä.txt" })] };
@@ -50,14 +52,23 @@ describe("Bedrock", () => {
 
   const profile = (AWS_PROFILE: string) => ({
     AWS_PROFILE,
-    AWS_CONFIG_FILE: fileWith(""),
+    AWS_CONFIG_FILE: fileWith("[default]\nregion = ca-central-1\n[profile work]\nregion = eu-north-1\n"),
     AWS_SHARED_CREDENTIALS_FILE: fileWith(`[work]\naws_access_key_id = WORKID\naws_secret_access_key = ${KEY}\n`),
   });
 
-  it("signs with a named profile", async () => {
+  it("signs with a named profile, for its region", async () => {
     const { ask, sent } = await scene("bedrock", [], { env: profile("work") });
     await ask();
-    expect(sent()?.headers.authorization).toContain("Credential=WORKID/");
+    expect(sent()?.headers.authorization).toMatch(/Credential=WORKID\/\d{8}\/eu-north-1\//);
+  });
+
+  it.each([
+    ["https://bedrock-runtime.eu-west-3.amazonaws.com", { AWS_REGION: "us-west-2" }, "eu-west-3"],
+    [undefined, { AWS_REGION: "us-west-2" }, "us-west-2"],
+    [undefined, { AWS_PROFILE: "" }, "ca-central-1"],
+    [undefined, { AWS_PROFILE: "play" }, "us-east-1"],
+  ])("takes its region from the URL %s, then from %j, then from the profile", async (baseUrl, more, region) => {
+    expect(await bedrockRegionOf({ baseUrl, env: { ...profile("work"), ...more } })).toBe(region);
   });
 
   it("names a profile that is missing", async () => {
@@ -81,6 +92,13 @@ describe("Bedrock", () => {
 
 describe("Vertex", () => {
   const project = { ANTHROPIC_VERTEX_PROJECT_ID: "dummy-project" };
+
+  it.each([
+    ["https://europe-west1-aiplatform.googleapis.com/v1", "europe-west1"],
+    ["https://aiplatform.eu.rep.googleapis.com/v1", "eu"],
+  ])("takes its region from %s", (baseUrl, region) => {
+    expect(vertexRegionOf({ baseUrl, env: { CLOUD_ML_REGION: "us-east5" } })).toBe(region);
+  });
 
   it("converses with an access token", async () => {
     const env = { ...project, GOOGLE_OAUTH_ACCESS_TOKEN: KEY, CLOUD_ML_REGION: "us-east5" };

@@ -23,13 +23,20 @@ async function authClientOf(key: Endpoint["key"]): Promise<AuthClient> {
   }
 }
 
+/** A request's path has to name the same region as its host. */
+export function regionOf({ baseUrl = "", env }: Pick<Endpoint, "baseUrl" | "env">): string {
+  const [, single, multiple] =
+    /\/\/(?:([\w-]+)-aiplatform|aiplatform\.(\w+)\.rep)\.googleapis\.com/.exec(baseUrl) ?? [];
+  return single ?? multiple ?? setting(env, "CLOUD_ML_REGION") ?? "global";
+}
+
 /** Credentials are always given, so the SDK never looks for a metadata server. */
 export async function connect(endpoint: Endpoint, model: Model): Promise<Connection> {
   const { baseUrl, key, env } = endpoint;
   const client = new AnthropicVertex({
     ...clientOptions(endpoint),
     baseURL: baseUrl ?? null,
-    region: setting(env, "CLOUD_ML_REGION") ?? "global",
+    region: regionOf(endpoint),
     projectId: setting(env, "ANTHROPIC_VERTEX_PROJECT_ID"),
     authClient: await authClientOf(key),
   });
