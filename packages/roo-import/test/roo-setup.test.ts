@@ -58,7 +58,7 @@ it("carries over profiles, approvals, modes and servers, once", async () => {
     modeProfiles: { ask: "local" },
     allow: ["edit"],
     allowCommands: ["npm test"],
-    denyCommands: ["rm", "sudo"],
+    denyCommands: ["Bash(rm*)", "Bash(sudo*)"],
   });
   expect(modes.filter(({ source }) => source === "global")).toMatchObject([
     { slug: "architect", customInstructions: "Draw it.", editOnly: { fileRegex: "\\.md$" } },
@@ -104,7 +104,7 @@ it.each([
   const { skipped } = await user.run();
   const { settings, modes } = await user.load();
   expect(settings).toEqual({
-    ...{ model: "mine", allow: [], allowCommands: ["npm test"], denyCommands: ["rm", "sudo"] },
+    ...{ model: "mine", allow: [], allowCommands: ["npm test"], denyCommands: ["rm", "Bash(rm*)", "Bash(sudo*)"] },
     profiles: { local: {}, "My work": expect.objectContaining({ model: "big" }) },
   });
   expect(modes.at(-1)?.roleDefinition).toBe("Mine");
@@ -150,6 +150,14 @@ it.each([
   [
     { apiProvider: "zai", reasoningEffort: "disable" },
     { provider: "zai", baseUrl: "https://api.z.ai/api/coding/paas/v4" },
+  ],
+  [
+    { apiProvider: "bedrock", awsRegion: "eu-west-3" },
+    { provider: "bedrock", baseUrl: "https://bedrock-runtime.eu-west-3.amazonaws.com" },
+  ],
+  [
+    { apiProvider: "vertex", vertexRegion: "europe-west1" },
+    { provider: "vertex", baseUrl: "https://europe-west1-aiplatform.googleapis.com/v1" },
   ],
   [{ apiProvider: "vertex", apiModelId: "gemini-pro" }, undefined],
   [{ apiProvider: "litellm", litellmBaseUrl: "http://me:secret@127.0.0.1:9" }, undefined],

@@ -57,10 +57,12 @@ function convert(roo: RooPreferences): Record<string, unknown> {
 
 /** These join the user's own, because the approvals that come with them would be unsafe alone. */
 function addDenials(plan: Plan, denied: readonly string[]): void {
-  for (const prefix of denied) {
+  for (const prefix of denied.filter((text) => text.trim())) {
+    // In Roo Code a prefix may end inside a word, so `rm -r` denies `rm -rf` too.
+    const rule = `Bash(${prefix}*)`;
     if (prefix === "*") plan.skipped.push("the denial of *: a command that no rule allows will ask");
-    else if (![plan.settings.get("denyCommands")].flat().includes(prefix)) {
-      plan.settings.append(["denyCommands"], prefix);
+    else if (![plan.settings.get("denyCommands")].flat().includes(rule)) {
+      plan.settings.append(["denyCommands"], rule);
       plan.added.push(`the denial of "${prefix}"`);
     }
   }

@@ -23,10 +23,18 @@ function zaiUrl(_: unknown, { zaiApiLine = "international_coding" }: Readonly<Re
   return `https://${host}/api/${line.endsWith("coding") ? "coding/" : ""}paas/v4`;
 }
 
+// A profile keeps its cloud's region in its URL. Without that, its code would be sent to another part of the world.
+const bedrockUrl = (region: string | undefined) => region && `https://bedrock-runtime.${region}.amazonaws.com`;
+
+function vertexUrl(region: string | undefined): string | undefined {
+  if (!region || region === "global") return undefined;
+  return `https://${region.includes("-") ? `${region}-aiplatform` : `aiplatform.${region}.rep`}.googleapis.com/v1`;
+}
+
 const MAPPINGS: Readonly<Record<string, Mapping>> = {
   anthropic: { provider: "anthropic", key: "apiKey", url: "anthropicBaseUrl" },
-  bedrock: { provider: "bedrock" },
-  vertex: { provider: "vertex" },
+  bedrock: { provider: "bedrock", url: "awsRegion", baseUrl: bedrockUrl },
+  vertex: { provider: "vertex", url: "vertexRegion", baseUrl: vertexUrl },
   "openai-native": {
     provider: "openai",
     key: "openAiNativeApiKey",
