@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { cleanEnv, freePort, scratchDir, until } from "@troupe/testkit";
+import { cleanEnv, findProgram, freePort, scratchDir, until } from "@troupe/testkit";
 import { chromium } from "playwright-core";
 import { onTestFinished } from "vitest";
 import { VSIX } from "../scripts/vsix.mjs";
@@ -26,11 +26,6 @@ const SETTINGS = {
   "terminal.integrated.defaultProfile.linux": "bash",
 };
 
-const onPath = (program) =>
-  process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, program))
-    .find(existsSync);
-
 function end(pid) {
   try {
     process.kill(pid, "SIGKILL");
@@ -44,7 +39,7 @@ export async function startCodeServer(variables) {
   const home = scratchDir({ "data/User/settings.json": JSON.stringify(SETTINGS) });
   const env = { ...cleanEnv(home), TROUPE_HOME: join(home, "troupe"), EXTENSIONS_GALLERY: "{}", ...variables };
   // The Node that came with it, as its native modules are built for that one.
-  env.PATH = [join(onPath("code-server"), ".."), env.PATH].join(delimiter);
+  env.PATH = [join(findProgram("code-server"), ".."), env.PATH].join(delimiter);
   const folders = ["--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
   execFileSync("code-server", [...folders, "--install-extension", VSIX], { env, stdio: "pipe" });
 
@@ -73,7 +68,7 @@ export async function startCodeServer(variables) {
 /** A browser that can reach nothing but this machine. */
 export async function openBrowser() {
   const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"];
-  const browser = await chromium.launch({ executablePath: onPath("chromium"), args });
+  const browser = await chromium.launch({ executablePath: findProgram("chromium"), args });
   onTestFinished(() => browser.close());
   const permissions = ["clipboard-read", "clipboard-write"];
   const context = await browser.newContext({ viewport: { width: 1200, height: 680 }, locale: "en", permissions });

@@ -1,21 +1,26 @@
 // Playwright drives only its own build of Firefox, so this goes through Puppeteer and WebDriver BiDi.
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createRuntime } from "@troupe/runtime";
 import { startServer } from "@troupe/server";
-import { byMark, call, cleanEnv, finish, perTurn, scratchDir, scratchRepo, startModel } from "@troupe/testkit";
+import {
+  byMark,
+  call,
+  cleanEnv,
+  describeWith,
+  findProgram,
+  finish,
+  perTurn,
+  scratchDir,
+  scratchRepo,
+  startModel,
+} from "@troupe/testkit";
 import { launch } from "puppeteer-core";
 import { expect, it, onTestFinished } from "vitest";
 import { assets, write } from "./scene.ts";
 
-const executablePath = spawnSync("sh", ["-c", "command -v firefox-esr"], { encoding: "utf8" }).stdout.trim();
-const skipped = !executablePath && !process.env.CI;
-if (skipped) console.warn("SKIPPED: the test in Firefox needs firefox-esr.");
-
-it.skipIf(skipped)(
-  "starts a task, approves its subtask's write, and shows its chart and changes in Firefox",
-  async () => {
+describeWith(["firefox-esr"], "Firefox", () => {
+  it("starts a task, approves its subtask's write, and shows its chart and changes", async () => {
     const model = await startModel(
       byMark({
         ROOT: perTurn({ calls: [call("new_task", { mode: "code", message: "ONE" })] }, finish("All is done.")),
@@ -30,7 +35,7 @@ it.skipIf(skipped)(
     onTestFinished(() => server.close().then(() => runtime.close()));
     const browser = await launch({
       browser: "firefox",
-      executablePath: executablePath || "firefox-esr",
+      executablePath: findProgram("firefox-esr") ?? "firefox-esr",
       env: cleanEnv(scratchDir()),
     });
     onTestFinished(() => browser.close());
@@ -55,5 +60,5 @@ it.skipIf(skipped)(
     await page.reload();
     await sees(".ending ", "All is done.");
     expect(faults).toEqual([]);
-  },
-);
+  });
+});

@@ -1,12 +1,11 @@
-import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { createRuntime } from "@troupe/runtime";
 import { startServer } from "@troupe/server";
-import { cleanEnv, scratchDir, scratchRepo, startModel, use } from "@troupe/testkit";
+import { cleanEnv, describeWith, findProgram, scratchDir, scratchRepo, startModel, use } from "@troupe/testkit";
 import { type Browser, chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 
 /** The built app, so `npm run bundle` comes first. */
 export const assets = fileURLToPath(new URL("../../../dist/web", import.meta.url));
@@ -22,15 +21,12 @@ export function held(reply) {
   return { release, step: () => released.then(() => reply) };
 }
 
-/** `describe` for tests in the Chromium on the PATH. Without it they are skipped, loudly; in CI they fail. */
+/** `describe` for tests in the Chromium on the PATH. */
 export function describeInChromium(name: string, tests: (stage: ReturnType<typeof stageIn>) => void): void {
-  const executablePath = spawnSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).stdout.trim();
-  const skipped = !executablePath && !process.env.CI;
-  if (skipped) console.warn(`SKIPPED: the tests of "${name}" need chromium.`);
-  describe.skipIf(skipped)(name, () => {
+  describeWith(["chromium"], name, () => {
     let browser: Browser;
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath: executablePath || "chromium" });
+      browser = await chromium.launch({ executablePath: findProgram("chromium") ?? "chromium" });
     });
     afterAll(() => browser?.close());
     tests(stageIn(() => browser));

@@ -4,7 +4,7 @@ import { startModel as listen, type Script, type ScriptedModel } from "./model/i
 export { type McpScript, startMcpServer } from "./mcp-server.ts";
 export * from "./model/index.ts";
 export { startOrigin } from "./origin.ts";
-export { describeWith } from "./programs.ts";
+export { describeWith, findProgram } from "./programs.ts";
 export { describeWithRedis, freePort, type RedisServer, startRedis } from "./redis.ts";
 export { cleanEnv, git, scratchDir, scratchRepo } from "./scratch.ts";
 export { seeded } from "./seeded.ts";
