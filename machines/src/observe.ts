@@ -1,9 +1,10 @@
 import type { Clock, Tag } from "@troupe/protocol";
-import { Observable } from "rxjs";
+import { NEVER, Observable } from "rxjs";
 import {
   type AnyStateMachine,
   createActor,
   type EmittedFrom,
+  type EventFromLogic,
   type InputFrom,
   type InspectionEvent,
   isMachineSnapshot,
@@ -34,12 +35,13 @@ export interface Supervisor {
 
 /**
  * A machine as a stream: subscribing starts an actor, what it emits are the values, and unsubscribing stops it.
- * This is the only joint between machines, so none of them knows who is listening.
+ * This is the only joint between machines, so none of them knows who is listening. It hears `events$` in every state.
  */
 export const observe = <Machine extends AnyStateMachine>(
   machine: Machine,
   input: InputFrom<Machine>,
   { clock, moved, setBusy }: Supervisor = {},
+  events$: Observable<EventFromLogic<Machine>> = NEVER,
 ): Observable<EmittedFrom<Machine>> =>
   new Observable((subscriber) => {
     const actor = createActor<AnyStateMachine>(machine, {
@@ -54,8 +56,11 @@ export const observe = <Machine extends AnyStateMachine>(
       error: (error) => subscriber.error(error),
       complete: () => subscriber.complete(),
     });
+    // What comes at once waits in the actor's mailbox, ahead of all that its first effects send.
+    const hearing = events$.subscribe({ next: actor.send, error: (error) => subscriber.error(error) });
     actor.start();
     return () => {
+      hearing.unsubscribe();
       actor.stop();
       setBusy?.(actor, false);
     };
@@ -77,15 +82,14 @@ function inspector(moved: (transition: Transition) => void): (inspected: Inspect
     const state = pathOf(value);
     if (state === last) return;
     last = state;
-    const via = labelsTaken(inspected);
     moved({
       taskId: context.taskId,
       machine: machine.id,
-      ...(context.call && { callId: context.call.id }),
+      callId: context.call?.id,
       event: inspected.event.type,
-      ...(via && { via }),
+      via: labelsTaken(inspected),
       state,
-      tags: [...tags, ...(status === "done" ? ["done"] : [])] as Tag[],
+      tags: (status === "done" ? [...tags, "done"] : [...tags]) as Tag[],
     });
   };
 }

@@ -1,10 +1,10 @@
 import { type CallKind, parentIdOf } from "@troupe/protocol";
 import { catchError, ignoreElements, map, type Observable, of } from "rxjs";
-import { type AnyStateMachine, assign, fromEventObservable, type InputFrom } from "xstate";
+import { type AnyStateMachine, assign, type EventFromLogic, fromEventObservable, type InputFrom } from "xstate";
 import { deliveryEffects, deliveryMachine } from "./delivery/machine.ts";
-import { type Implementations, provideEffects, type TaskRef } from "./effects.ts";
+import { type Implementations, provideEffects, type StopEvent, type TaskRef } from "./effects.ts";
 import { observe, type Supervisor } from "./observe.ts";
-import { type ParserEvent, type Purpose, streamParserMachine } from "./stream-parser/machine.ts";
+import { type ParserEvent, type ParserInput, type Purpose, streamParserMachine } from "./stream-parser/machine.ts";
 import { type ReplySource, readBlocks } from "./stream-parser/read-blocks.ts";
 import { taskMachine } from "./task/machine.ts";
 import { type ReplyEvent, type TaskInput, type TaskProgress, taskEffects } from "./task/setup.ts";
@@ -22,6 +22,8 @@ export interface Effects<Scope extends unknown[]> {
   isWorkflow(...scope: Scope): boolean;
   runProgram(...args: [...Scope, runStep: RunStep]): Observable<ProgramEvent>;
   supervisor(...scope: Scope): Supervisor;
+  /** Every actor of a task hears these. */
+  stops(...scope: Scope): Observable<StopEvent>;
   loadProgress(...scope: Scope): TaskProgress;
   request(...args: [...Scope, purpose: Purpose]): ReplySource;
   hasFallback(...args: [...Scope, purpose: Purpose]): boolean;
@@ -39,8 +41,12 @@ export type RunStep = (input: CallInput) => Observable<never>;
 
 /** Gives the machines their effects and joins them. Done once, however many tasks then run. */
 export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: (ref: TaskRef) => Scope): RunTask {
-  const run = <Machine extends AnyStateMachine>(machine: Machine, input: InputFrom<Machine> & TaskRef) =>
-    observe(machine, input, effects.supervisor(...scopeOf(input)));
+  function run<Machine extends AnyStateMachine>(machine: Machine, input: InputFrom<Machine> & TaskRef) {
+    const scope = scopeOf(input);
+    const stops$ = effects.stops(...scope) as Observable<EventFromLogic<Machine>>;
+    return observe(machine, input, effects.supervisor(...scope), stops$);
+  }
+
   const runTask: RunTask = (input) => {
     const [scope, { taskId }] = [scopeOf(input), input];
     if (!effects.isWorkflow(...scope)) return run(task, input).pipe(ignoreElements());
@@ -56,11 +62,13 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
     return { ...event, jitter: effects.random(...scope), hasFallback: effects.hasFallback(...scope, purpose) };
   }
 
-  const streamParser = streamParserMachine.provide({
-    actors: {
-      blocks: fromEventObservable(({ input }) => readBlocks(effects.request(...scopeOf(input), input.purpose))),
-    },
-  });
+  function parseReply({ taskId, purpose }: ParserInput): Observable<ReplyEvent> {
+    const scope = scopeOf({ taskId });
+    const blocks$ = readBlocks(effects.request(...scope, purpose));
+    return observe(streamParserMachine, { taskId, purpose }, effects.supervisor(...scope), blocks$).pipe(
+      map((event) => forTask(event, scope, purpose)),
+    );
+  }
 
   const executorWith = (implementations: Effects<Scope>["call"]) =>
     toolExecutorMachine.provide(provideEffects(callEffects, implementations, scopeOf)).provide({
@@ -72,9 +80,7 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
 
   const task = taskMachine.provide(provideEffects(taskEffects, effects.task, scopeOf)).provide({
     actors: {
-      streamParser: fromEventObservable(({ input: { taskId, purpose } }) =>
-        run(streamParser, { taskId, purpose }).pipe(map((event) => forTask(event, scopeOf({ taskId }), purpose))),
-      ),
+      streamParser: fromEventObservable(({ input }) => parseReply(input)),
       toolExecutor: fromEventObservable(({ input }) =>
         run(toolExecutor, input).pipe(
           catchError((error) => {

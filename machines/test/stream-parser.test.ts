@@ -2,7 +2,7 @@ import { seeded } from "@troupe/testkit";
 import fc from "fast-check";
 import { concat, from, NEVER, Subject, throwError } from "rxjs";
 import { expect, it } from "vitest";
-import { fromEventObservable, SimulatedClock } from "xstate";
+import { SimulatedClock } from "xstate";
 import { observe } from "../src/observe.ts";
 import { streamParserMachine } from "../src/stream-parser/machine.ts";
 import { readBlocks } from "../src/stream-parser/read-blocks.ts";
@@ -14,9 +14,10 @@ const [A, B, _] = ['{"path":"a"}', '{"path":"b"}', undefined];
 /** What the parser emits for these chunks, so far. */
 function parse(chunks, { clock = new SimulatedClock(), earlierIds = new Set(), purpose = "turn" } = {}) {
   const source = { chunks$: from(chunks), earlierIds, mend: (call) => call, clock, stallMs: 1000, show() {} };
-  const machine = streamParserMachine.provide({ actors: { blocks: fromEventObservable(() => readBlocks(source)) } });
   const events = [];
-  observe(machine, { taskId: "t", purpose }).subscribe((event) => events.push(event));
+  observe(streamParserMachine, { taskId: "t", purpose }, {}, readBlocks(source)).subscribe((event) =>
+    events.push(event),
+  );
   return events;
 }
 

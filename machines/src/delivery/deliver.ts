@@ -1,5 +1,5 @@
-import { lastValueFrom, NEVER, of } from "rxjs";
-import { type Implementations, provideEffects, SLOT_GRANTED } from "../effects.ts";
+import { lastValueFrom, NEVER, type Observable, of } from "rxjs";
+import { type Implementations, provideEffects, SLOT_GRANTED, type StopEvent } from "../effects.ts";
 import { observe, type Supervisor } from "../observe.ts";
 import { type DeliveryEnded, deliveryEffects, deliveryMachine } from "./machine.ts";
 
@@ -13,7 +13,7 @@ const nothing = async () => undefined;
  */
 export async function deliver(
   steps: Pick<Effects, "merge" | "apply"> & Partial<Effects>,
-  { taskId = "", ...supervisor }: Supervisor & { taskId?: string } = {},
+  { taskId = "", stops$, ...supervisor }: Supervisor & { taskId?: string; stops$?: Observable<StopEvent> } = {},
 ): Promise<DeliveryEnded> {
   const errors: unknown[] = [];
   const effects: Effects = {
@@ -21,7 +21,6 @@ export async function deliver(
     askForReview: nothing,
     verdict: () => NEVER,
     ship: nothing,
-    stops: () => NEVER,
     slot: () => of(SLOT_GRANTED),
     snapshot: async () => ({ next: "merge" }),
     sendBack: async () => false,
@@ -29,7 +28,7 @@ export async function deliver(
     ...steps,
   };
   const machine = deliveryMachine.provide(provideEffects(deliveryEffects, effects, (): [] => []));
-  const ended = await lastValueFrom(observe(machine, { taskId }, supervisor));
+  const ended = await lastValueFrom(observe(machine, { taskId }, supervisor, stops$));
   if (errors.length > 0) throw errors[0];
   return ended;
 }

@@ -59,7 +59,6 @@ type Blocked = string[] | undefined;
 
 export const deliveryEffects = {
   actors: {
-    stops: observed<StopEvent, TaskRef>(),
     snapshot: promised<Work, DeliveryContext>(),
     /** Like `verify`, it gives what is wrong, if anything is. */
     check: promised<string | undefined, DeliveryContext>(),
@@ -142,7 +141,6 @@ export const deliveryMachine = setup({
 }).createMachine({
   id: "delivery",
   context: ({ input }) => ({ ...input, work: {}, overtaken: [], stopping: false }),
-  invoke: { id: "stops", src: "stops", input: self },
   on: {
     // Steps that touch the journal or the disk run to their end; only states that wait give way to a stop.
     stop: { actions: assign({ stopping: true }) },

@@ -1,6 +1,6 @@
 import type { Call, Failure, Tokens } from "@troupe/protocol";
 import { emit, setup } from "xstate";
-import { observed, type TaskRef } from "../effects.ts";
+import type { TaskRef } from "../effects.ts";
 import type { BlockEvent, Reply } from "./read-blocks.ts";
 
 export type ParserEvent =
@@ -21,10 +21,12 @@ const transient = (message: string, tokens: Tokens): ParserEvent => ({
   tokens,
 });
 
-/** One actor a request. It hands on each call as it ends, and then the whole reply or the reason why there is none. */
+/**
+ * One actor a request, which hears the events of `readBlocks`. It hands on each call as it ends, and then the whole
+ * reply or the reason why there is none.
+ */
 export const streamParserMachine = setup({
   types: { context: {} as ParserInput, input: {} as ParserInput, events: {} as BlockEvent, emitted: {} as ParserEvent },
-  actors: { blocks: observed<BlockEvent, ParserInput>() },
   guards: {
     // An empty turn is the model's mistake, and gets a reminder. A summary has no next turn in which to give one.
     isEmptySummary: ({ context, event }) =>
@@ -40,7 +42,6 @@ export const streamParserMachine = setup({
   states: {
     open: {
       tags: "model",
-      invoke: { id: "blocks", src: "blocks", input: ({ context }) => context },
       initial: "waiting",
       states: { waiting: {}, reasoning: {}, text: {}, toolCall: {} },
       on: {

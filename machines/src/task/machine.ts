@@ -19,7 +19,6 @@ export const taskMachine = taskSetup.createMachine({
     purpose: "turn",
     tried: NOTHING_TRIED,
   }),
-  invoke: { id: "stops", src: "stops", input: self },
   on: {
     stop: { actions: assign({ stop: ({ event }) => event.kind }) },
     "call.busy": {

@@ -99,7 +99,6 @@ function activityOf({ running }: TaskContext): Activity {
 
 export const taskEffects = {
   actors: {
-    stops: observed<StopEvent, TaskRef>(),
     messages: observed<{ type: "message.queued" }, TaskRef>(),
     /** Closes the user's turn. `crowded` says that the context window is nearly full. */
     prepare: promised<{ crowded: boolean }, TaskRef>(),

@@ -46,7 +46,6 @@ export const askOf = ({ plan }: CallContext): Ask | undefined =>
 
 export const callEffects = {
   actors: {
-    stops: observed<StopEvent, CallContext>(),
     /** What became of a call that an earlier run began. Gives nothing if it is safe to run it afresh. */
     recover: promised<Outcome | undefined, CallContext>(),
     plan: promised<Plan, CallContext>(),
@@ -77,6 +76,7 @@ export const toolExecutorMachine = setup({
   actors: { ...callEffects.actors, child: observed<never, CallContext>() },
   actions: {
     ...callEffects.actions,
+    approve: assign({ approved: true }),
     keep: assign((_, { outcome }: { outcome: Outcome | undefined }) => ({ outcome })),
     report: emit(({ context }, { activity }: { activity: Activity }) => ({
       type: "call.busy" as const,
@@ -89,7 +89,6 @@ export const toolExecutorMachine = setup({
     wasDelegated: ({ context }) => context.progress === "delegated",
     toldToStop: ({ context }) => context.stopping,
     isRead: ({ context }) => context.kind === "read",
-    readToldToStop: ({ context }) => context.kind === "read" && context.stopping,
     gaveOutcome: (_, { outcome }: { outcome: Outcome | undefined }) => outcome !== undefined,
     isRefused: ({ context }) => context.plan?.step === "refuse",
     needsPerson: ({ context }) => askOf(context) !== undefined,
@@ -99,7 +98,6 @@ export const toolExecutorMachine = setup({
 }).createMachine({
   id: "tool-executor",
   context: ({ input }) => ({ ...input, approved: false, stopping: false }),
-  invoke: { id: "stops", src: "stops", input: self },
   on: {
     // Steps that touch the journal or the disk run to their end; only states that wait give way to a stop.
     stop: { actions: assign({ stopping: true }) },
@@ -143,6 +141,7 @@ export const toolExecutorMachine = setup({
         { guard: "needsPerson", target: "asking" },
         { guard: "isSubtask", target: "delegating" },
         { guard: "isCompletion", target: "proposed" },
+        { guard: "isRead", target: "reading" },
         { target: "executing" },
       ],
     },
@@ -158,10 +157,16 @@ export const toolExecutorMachine = setup({
       on: {
         approved: [
           { guard: "isSubtask", target: "delegating" },
-          { target: "executing", actions: assign({ approved: true }) },
+          { guard: "isRead", target: "reading", actions: "approve" },
+          { target: "executing", actions: "approve" },
         ],
         answered: { target: "recording", actions: { type: "keep", params: ({ event }) => event } },
       },
+    },
+    reading: {
+      tags: "tool",
+      always: { guard: "toldToStop", target: "suspended" },
+      invoke: { id: "run", src: "run", input: self, onDone: recordOutcome },
     },
     executing: {
       // The slot is held for as long as this state lasts.
@@ -171,7 +176,7 @@ export const toolExecutorMachine = setup({
         queued: {
           tags: "slot",
           always: { guard: "toldToStop", target: "#tool-executor.suspended" },
-          on: { "slot.granted": [{ guard: "isRead", target: "running" }, { target: "declaringIntent" }] },
+          on: { "slot.granted": "declaringIntent" },
         },
         declaringIntent: {
           invoke: {
@@ -184,13 +189,7 @@ export const toolExecutorMachine = setup({
         running: {
           tags: "tool",
           // A change is interrupted by its host, which gives an outcome once the processes are gone.
-          always: { guard: "readToldToStop", target: "#tool-executor.suspended" },
-          invoke: {
-            id: "run",
-            src: "run",
-            input: self,
-            onDone: recordOutcome,
-          },
+          invoke: { id: "run", src: "run", input: self, onDone: recordOutcome },
         },
       },
     },

@@ -26,7 +26,6 @@ export type ProgramEvent =
 
 export const workflowEffects = {
   actors: {
-    stops: observed<StopEvent, TaskRef>(),
     /** Waits for the steps under way, which hear of a stop by themselves. */
     drainSteps: promised<void, TaskRef>(),
     /** Cancels every step that has no result, those of earlier passes too. */
@@ -66,7 +65,6 @@ export const workflowMachine = setup({
 }).createMachine({
   id: "workflow",
   context: ({ input }) => input,
-  invoke: { id: "stops", src: "stops", input: self },
   on: {
     stop: { actions: assign({ stop: ({ event }) => event.kind }) },
     "xstate.error.actor.*": { target: ".stopping", actions: { type: "crash", params: ({ event }) => event } },

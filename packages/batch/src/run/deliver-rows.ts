@@ -96,7 +96,6 @@ export async function deliverRows(
   let last: Awaited<ReturnType<typeof mergeWholeRows>> | undefined;
   const delivery = deliver(
     {
-      stops: () => fromEvent(signal, "abort").pipe(map(() => ({ type: "stop", kind: "halt" }))),
       snapshot: async () => ({ next: "merge", problem: await findSwitch() }),
       async merge({ overtaken }) {
         const target = {
@@ -142,7 +141,7 @@ export async function deliverRows(
         return finishApply(context, { workspace, from, to, rowIds, landings, undo, landed: false });
       },
     },
-    { moved },
+    { moved, stops$: fromEvent(signal, "abort").pipe(map(() => ({ type: "stop", kind: "halt" }))) },
   );
   const { status, problem } = await delivery.finally(() => store.removeCopy(root));
   const { conflicts = new Map<string, string[]>(), to } = last ?? {};

@@ -16,7 +16,7 @@ export class Activity implements Supervisor {
     this.#log = log;
   }
 
-  readonly moved = (transition: Transition): void => this.#log.record({ type: "actor.moved", ...transition });
+  readonly moved = (transition: Transition): void => this.#log.recordMove(transition);
 
   /** Any object can stand for work under way, not only an actor. */
   readonly setBusy = (actor: object, busy: boolean): void => {

@@ -32,7 +32,6 @@ import { stepEffects } from "../workflow/step-effects.ts";
 import { crash, type RunContext } from "./context.ts";
 
 const everyChart = {
-  stops: ({ stops }: RunContext, task: TaskState) => stops.of(task.id),
   crash: (run: RunContext, _: TaskState, { error }: { error: unknown }) => crash(run, error),
 };
 
@@ -91,6 +90,7 @@ export const effects: Effects<[RunContext, TaskState]> = {
   request,
   hasFallback,
   supervisor: ({ activity }) => activity,
+  stops: ({ stops }, task) => stops.of(task.id),
   kindOf: ({ host }, _, tool) => host.kindOf(tool),
   random: ({ random }) => random(),
   childInput: ({ config }, task, { call }) => ({

@@ -1,3 +1,4 @@
+import type { Transition } from "@troupe/machines";
 import {
   applyEvent,
   type Clock,
@@ -14,7 +15,7 @@ import { Subject } from "rxjs";
 const FLUSH_MS = 25;
 
 /** A reply must go back to its provider unchanged, and a check must run as the user wrote it. */
-const UNMASKED: ReadonlySet<EventDraft["type"]> = new Set(["reply.received", "delivery.planned", "actor.moved"]);
+const UNMASKED: ReadonlySet<EventDraft["type"]> = new Set(["reply.received", "delivery.planned"]);
 
 /** One tree's journal, as its owner sees it: an event counts in `state` at once, and is written with the next commit. */
 export class TreeLog {
@@ -42,7 +43,16 @@ export class TreeLog {
 
   record(draft: EventDraft): void {
     const safe = UNMASKED.has(draft.type) ? draft : this.#masked(draft);
-    const event = { seq: this.state.seq + 1, at: this.#clock.now(), ...safe };
+    this.#add({ seq: this.state.seq + 1, at: this.#clock.now(), ...safe });
+  }
+
+  /** Most events are moves. They hold no secret, and naming their fields costs far less than a spread. */
+  recordMove({ taskId, machine, callId, event, via, state, tags }: Transition): void {
+    const [seq, at] = [this.state.seq + 1, this.#clock.now()];
+    this.#add({ seq, at, type: "actor.moved", taskId, machine, callId, event, via, state, tags });
+  }
+
+  #add(event: JournalEvent): void {
     applyEvent(this.state, event);
     this.#unwritten.push(event);
     this.#timer ??= this.#clock.setTimeout(() => void this.commit(), FLUSH_MS);

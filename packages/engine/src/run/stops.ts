@@ -1,6 +1,6 @@
 import type { StopEvent, StopKind } from "@troupe/machines";
 import { type EndStatus, parentIdOf, type TreeState, taskOf } from "@troupe/protocol";
-import { distinctUntilChanged, filter, map, type Observable, Subject, startWith } from "rxjs";
+import { Observable } from "rxjs";
 
 export interface Halt {
   status: Exclude<EndStatus, "completed">;
@@ -15,7 +15,7 @@ export class Stops {
   pause: Halt | undefined;
   #halt: Halt | undefined;
   readonly #state: TreeState;
-  readonly #changed$ = new Subject<void>();
+  readonly #watchers = new Set<() => void>();
 
   constructor(state: TreeState) {
     this.#state = state;
@@ -33,7 +33,7 @@ export class Stops {
 
   /** To be called when a task's cancellation has been recorded. */
   recheck(): void {
-    this.#changed$.next();
+    for (const watcher of [...this.#watchers]) if (this.#watchers.has(watcher)) watcher();
   }
 
   kindFor(taskId: string): StopKind | undefined {
@@ -42,22 +42,30 @@ export class Stops {
   }
 
   of(taskId: string): Observable<StopEvent> {
-    return this.#changed$.pipe(
-      startWith(undefined),
-      map(() => this.kindFor(taskId)),
-      filter((kind) => kind !== undefined),
-      distinctUntilChanged(),
-      map((kind) => ({ type: "stop", kind })),
-    );
+    return new Observable((subscriber) => this.#watch(taskId, (kind) => subscriber.next({ type: "stop", kind })));
   }
 
   /** Does work with a signal that fires when the task has to stop, or when `also` does. */
   async during<Result>(taskId: string, work: (signal: AbortSignal) => Promise<Result>, also?: AbortSignal) {
     const controller = new AbortController();
     const abort = () => controller.abort();
-    const subscription = this.of(taskId).subscribe(abort);
+    const unwatch = this.#watch(taskId, abort);
     also?.addEventListener("abort", abort);
-    return work(controller.signal).finally(() => subscription.unsubscribe());
+    return work(controller.signal).finally(unwatch);
+  }
+
+  /** Tells of each new kind of stop, and at once of one that is in force. Gives the function that ends this. */
+  #watch(taskId: string, tell: (kind: StopKind) => void): () => void {
+    let told: StopKind | undefined;
+    const watcher = () => {
+      const kind = this.kindFor(taskId);
+      if (kind === undefined || kind === told) return;
+      told = kind;
+      tell(kind);
+    };
+    this.#watchers.add(watcher);
+    watcher();
+    return () => this.#watchers.delete(watcher);
   }
 
   #isCancelled(taskId: string | undefined): boolean {
