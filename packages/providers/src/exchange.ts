@@ -3,9 +3,9 @@ import { finished } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import type { Chunk, Failure, ModelRequest } from "@troupe/protocol";
 import { createParser } from "eventsource-parser";
-import { map, Observable, type Subscriber } from "rxjs";
+import { Observable, type Subscriber } from "rxjs";
 import { type Connection, DONE } from "./connection.ts";
-import { failed, failureIn, failureOf, judged } from "./failure.ts";
+import { failed, failureIn, failureOf } from "./failure.ts";
 import { bodyOf } from "./http.ts";
 
 /** How long a response may stay open after its final event. Letting it end frees the connection for reuse. */
@@ -15,7 +15,7 @@ const ALIVE: Chunk = { type: "alive" };
 
 /** One request and its reply. */
 export function exchange(connection: Promise<Connection>, request: ModelRequest): Observable<Chunk> {
-  const chunks$ = new Observable<Chunk>((subscriber) => {
+  return new Observable<Chunk>((subscriber) => {
     const controller = new AbortController();
     let linger: NodeJS.Timeout | undefined;
     let settled = false;
@@ -39,7 +39,6 @@ export function exchange(connection: Promise<Connection>, request: ModelRequest)
       if (!settled && !linger) controller.abort();
     };
   });
-  return chunks$.pipe(map((chunk) => (chunk.type === "failure" ? failed(judged(chunk.failure, request)) : chunk)));
 }
 
 async function relay(body: Readable, connection: Connection, subscriber: Subscriber<Chunk>, onFinish: () => void) {

@@ -5,6 +5,7 @@ import {
   type Image,
   type Message,
   type Part,
+  type ToolSpec,
   textOf,
   type UserMessage,
 } from "@troupe/protocol";
@@ -24,17 +25,27 @@ export function toJson(value: unknown): string {
 export const encoded = (value: unknown): Buffer => Buffer.from(toJson(value));
 
 const COMMA = Buffer.from(",");
-const END = Buffer.from("]}");
 
-/** A request's JSON, with a list whose items are encoded already. */
-export function bodyWith(fields: object, listName: string, items: Buffer[]): Buffer {
-  const pieces: Buffer[] = [Buffer.from(`${toJson(fields).slice(0, -1)},"${listName}":[`)];
-  for (const item of items) {
-    if (pieces.length > 1) pieces.push(COMMA);
-    pieces.push(item);
+/** A request's JSON, with lists whose items are encoded already. One that is empty is left out. */
+export function bodyWith(fields: object, lists: Record<string, Buffer[]>): Buffer {
+  const pieces: Buffer[] = [];
+  let text = toJson(fields).slice(0, -1);
+  for (const [name, items] of Object.entries(lists).filter(([, items]) => items.length > 0)) {
+    for (const [index, item] of items.entries())
+      pieces.push(index > 0 ? COMMA : Buffer.from(`${text},"${name}":[`), item);
+    text = "]";
   }
-  pieces.push(END);
-  return Buffer.concat(pieces);
+  return Buffer.concat([...pieces, Buffer.from(`${text}}`)]);
+}
+
+/** Encodes tools, each only once, since they are most of a short request. */
+export function createToolList(convert: (tool: ToolSpec) => object) {
+  const known = new WeakMap<ToolSpec, Buffer>();
+  return (tools: readonly ToolSpec[]): Buffer[] =>
+    tools.map((tool) => {
+      if (!known.has(tool)) known.set(tool, encoded(convert(tool)));
+      return known.get(tool) as Buffer;
+    });
 }
 
 export const dataUrlOf = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;

@@ -12,7 +12,7 @@ import {
   UsageError,
   type WireRequest,
 } from "@troupe/protocol";
-import { catchError, defer, map, of, tap } from "rxjs";
+import { catchError, defer, map, of } from "rxjs";
 import { type Catalogue, createCatalogue } from "./catalogue.ts";
 import { connect } from "./connect.ts";
 import type { Connection } from "./connection.ts";
@@ -26,7 +26,7 @@ import {
   withoutKeys,
 } from "./endpoint.ts";
 import { exchange } from "./exchange.ts";
-import { failed, failureOf } from "./failure.ts";
+import { failed, failureOf, judged } from "./failure.ts";
 import type { CustomHeaders } from "./headers.ts";
 import { entryOf, PRESETS } from "./presets.ts";
 import { Windows } from "./windows.ts";
@@ -170,15 +170,16 @@ export function createProviders({ env, models, headers = {}, home, custom = {} }
       const choice = request.model;
       const overflow = windows.overflowOf(request);
       if (overflow) return of(failed(overflow));
-      return defer(
-        () => entryOf(custom, choice.provider)?.stream(request) ?? exchange(connectionTo(choice), request),
-      ).pipe(
-        catchError((error) => of(failed(failureOf(error)))),
-        tap((chunk) => chunk.type === "failure" && windows.note(choice, chunk.failure.contextWindow)),
-        map(
-          (chunk): Chunk =>
-            chunk.type === "failure" ? failed(namingKey(printable(chunk.failure, choice), choice)) : chunk,
+      const own = entryOf(custom, choice.provider);
+      const reported = (failure: Failure): Chunk => {
+        windows.note(choice, failure.contextWindow);
+        return failed(namingKey(printable(failure, choice), choice));
+      };
+      return defer(() => own?.stream(request) ?? exchange(connectionTo(choice), request)).pipe(
+        map((chunk) =>
+          chunk.type === "failure" ? reported(own ? chunk.failure : judged(chunk.failure, request)) : chunk,
         ),
+        catchError((error) => of(reported(failureOf(error)))),
       );
     },
     adjustmentsOf: (choice) => adjustments.get(JSON.stringify(choice)),

@@ -24,12 +24,18 @@ export function mendCall(tool: Tool, call: Call): Call {
   return { ...call, name: tool.name, args, written: call.written ?? { name: call.name, args: call.args } };
 }
 
+/** A call is located, planned and run, and each of those needs its arguments. */
+const parsed = new WeakMap<Call["args"], { tool: Tool; data: unknown }>();
+
 export function parseArguments(tool: Tool, call: Call): unknown {
   if (call.defect) throw new ToolError(DEFECTS[call.defect], "invalid");
+  const known = parsed.get(call.args);
+  if (known?.tool === tool) return known.data;
   const { args, unknown } = mendFor(tool, call.args);
   const { data, error } = tool.parameters.safeParse(args, { error: nameMissing });
   const issues = (error?.issues ?? []).map(({ path, message }) => `${path.join(".")}: ${message}`);
   refuseIfAny(tool.name, unknown, issues);
+  parsed.set(call.args, { tool, data });
   return data;
 }
 

@@ -19,11 +19,15 @@ export interface ToolboxOptions {
 /** OpenAI's models from GPT-5 on are trained on `apply_patch`. */
 const PREFERS_PATCHES = /(^|\/)(gpt-[5-9]|codex)/;
 
-const specOf = ({ name, description, jsonSchema, parameters }: Tool): ToolSpec => ({
-  name,
-  description,
-  parameters: jsonSchema ?? jsonSchemaOf(parameters),
-});
+/** All trees share the specs of a tool that they share, and so its bytes on the wire are made once. */
+const specs = new WeakMap<Tool, ToolSpec>();
+
+function specOf(tool: Tool): ToolSpec {
+  const { name, description, jsonSchema, parameters } = tool;
+  const spec = specs.get(tool) ?? { name, description, parameters: jsonSchema ?? jsonSchemaOf(parameters) };
+  specs.set(tool, spec);
+  return spec;
+}
 
 function indexOf({ tools: given = [], mcp, disabledTools = [] }: ToolboxOptions) {
   const distinct = new Map([...BUILT_IN_TOOLS, ...(mcp?.tools ?? []), ...given].map((tool) => [tool.name, tool]));

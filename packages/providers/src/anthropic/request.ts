@@ -1,7 +1,7 @@
 import type { Anthropic } from "@anthropic-ai/sdk";
 import type { Block, CallResult, Message, ModelRequest, Part } from "@troupe/protocol";
 import type { ServedModel } from "../adjust.ts";
-import { bodyWith, createHistory, encoded, legalId, toJson, withoutTrailing } from "../history.ts";
+import { bodyWith, createHistory, createToolList, encoded, legalId, toJson, withoutTrailing } from "../history.ts";
 
 const CACHE_MARK = { cache_control: { type: "ephemeral" } } as const;
 const THINKING_BUDGETS = { minimal: 1024, low: 4096, medium: 10_000, high: 20_000, xhigh: 32_000, max: 48_000 };
@@ -78,6 +78,12 @@ export function createEncoder(model: ServedModel): (request: ModelRequest) => Bu
   const history = createHistory(model, jsonOf);
   // Without this a large call arrives all at once, after a silence that looks like a stall.
   const eager_input_streaming = (model.model.includes("claude") && !model.refuses?.eagerInput) || undefined;
+  const toolList = createToolList(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: parameters,
+    eager_input_streaming,
+  }));
 
   return ({ system, tools, messages }) => {
     // One mark writes this request to the cache. The other is where the last request wrote, however far back.
@@ -88,21 +94,14 @@ export function createEncoder(model: ServedModel): (request: ModelRequest) => Bu
         return json.length > 0 && isMarked ? marked(json) : json;
       })
       .filter((json) => json.length > 0);
-    const specs = tools.map(({ name, description, parameters }) => ({
-      name,
-      description,
-      input_schema: parameters,
-      eager_input_streaming,
-    }));
     const fields = {
       model: model.model,
       max_tokens: model.maxTokens,
       temperature: model.temperature,
       stream: true,
       ...thinkingOf(model),
-      ...(specs.length > 0 && { tools: specs }),
       ...(system.trim() && { system: [{ type: "text", text: system, ...CACHE_MARK }] }),
     };
-    return bodyWith(fields, "messages", items);
+    return bodyWith(fields, { tools: toolList(tools), messages: items });
   };
 }

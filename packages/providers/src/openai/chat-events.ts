@@ -37,7 +37,10 @@ const Delta = z.object({
   tool_calls: z.array(CallPiece).nullish(),
 });
 const Choice = z.object({ delta: Delta.nullish(), finish_reason: text, usage: Usage.nullish() });
-const Event = z.object({ choices: z.array(Choice).nullish(), usage: Usage.nullish(), error: z.unknown().optional() });
+/** Compiled, since it checks every delta. */
+const Event = z.compile(
+  z.object({ choices: z.array(Choice).nullish(), usage: Usage.nullish(), error: z.unknown().optional() }),
+);
 
 /**
  * What OpenRouter, and gateways that copy its fields, charged. With the user's own key behind it, that is only a fee,
@@ -112,7 +115,8 @@ export function createDecoder(quirks: ChatQuirks): Decoder {
     chunks.push(chunk);
   }
 
-  function readDelta({ content, reasoning, reasoning_content, ...delta }: z.infer<typeof Delta>) {
+  function readDelta(delta: z.infer<typeof Delta>) {
+    const { content, reasoning, reasoning_content } = delta;
     const fragments = delta.reasoning_details ?? [];
     if (reasoning_content) think("reasoning_content", reasoning_content);
     else think("reasoning", reasoning || fragments.map((detail) => detail.text ?? detail.summary).join(""));

@@ -2,7 +2,7 @@ import type { ModelRequest } from "@troupe/protocol";
 import type { ServedModel } from "../adjust.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { bodyWith, createHistory, encoded } from "../history.ts";
+import { bodyWith, createHistory, createToolList, encoded } from "../history.ts";
 import { type ChatQuirks, quirksOf } from "../presets.ts";
 import { createDecoder } from "./chat-events.ts";
 import { messagesOf } from "./chat-messages.ts";
@@ -11,9 +11,8 @@ import { Client } from "./client.ts";
 /** Stands between a result and the user's next message, for servers that allow nothing else there. */
 const BRIDGE = encoded({ role: "assistant", content: "Noted." });
 
-function fieldsOf(model: ServedModel, quirks: ChatQuirks, { tools, cacheKey }: ModelRequest): object {
+function fieldsOf(model: ServedModel, quirks: ChatQuirks, { cacheKey }: ModelRequest): object {
   const effort = model.reasoningEffort;
-  const specs = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   return {
     model: model.model,
     stream: true,
@@ -24,9 +23,13 @@ function fieldsOf(model: ServedModel, quirks: ChatQuirks, { tools, cacheKey }: M
     ...(/claude/i.test(model.model) && !model.refuses?.cacheMarks && quirks.claudeExtras),
     ...(quirks.cacheKeyField && { [quirks.cacheKeyField]: cacheKey }),
     ...(effort && (quirks.effortFields?.(effort) ?? { reasoning_effort: effort })),
-    ...(specs.length > 0 && { tools: specs.map((spec) => ({ type: "function", function: spec })) }),
   };
 }
+
+const toolList = createToolList(({ name, description, parameters }) => ({
+  type: "function",
+  function: { name, description, parameters },
+}));
 
 export function connect(endpoint: Endpoint, model: ServedModel): Connection {
   const client = new Client(endpoint);
@@ -48,7 +51,10 @@ export function connect(endpoint: Endpoint, model: ServedModel): Connection {
 
   return {
     send(request, signal) {
-      const body = bodyWith(fieldsOf(model, quirks, request), "messages", itemsOf(request));
+      const body = bodyWith(fieldsOf(model, quirks, request), {
+        tools: toolList(request.tools),
+        messages: itemsOf(request),
+      });
       const headers = quirks.cacheKeyHeader ? { [quirks.cacheKeyHeader]: request.cacheKey } : {};
       return client.post("/chat/completions", streamOptions(body, signal, headers)).asResponse();
     },

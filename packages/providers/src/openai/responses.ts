@@ -1,9 +1,22 @@
 import type { Block, CallResult, Message, ModelRequest, Part } from "@troupe/protocol";
-import type { ResponseCreateParamsStreaming, ResponseInputItem } from "openai/resources/responses/responses";
+import type {
+  FunctionTool,
+  ResponseCreateParamsStreaming,
+  ResponseInputItem,
+} from "openai/resources/responses/responses";
 import type { ServedModel } from "../adjust.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { bodyWith, createHistory, dataUrlOf, encoded, legalId, toJson, withoutTrailing } from "../history.ts";
+import {
+  bodyWith,
+  createHistory,
+  createToolList,
+  dataUrlOf,
+  encoded,
+  legalId,
+  toJson,
+  withoutTrailing,
+} from "../history.ts";
 import { Client } from "./client.ts";
 import { createDecoder } from "./responses-events.ts";
 
@@ -69,7 +82,7 @@ function itemsOf(message: Message): object[] {
   return blocks.map((block) => itemOf(block, withIds));
 }
 
-function fieldsOf(model: ServedModel, { system, tools, cacheKey }: ModelRequest): ResponseCreateParamsStreaming {
+function fieldsOf(model: ServedModel, { system, cacheKey }: ModelRequest): ResponseCreateParamsStreaming {
   const { reasoningEffort: effort, refuses } = model;
   const reasons = !MODELS_WITHOUT_REASONING.test(model.model) && !refuses?.encryptedReasoning;
   // Without a summary, a model that thinks for minutes shows nothing.
@@ -83,24 +96,30 @@ function fieldsOf(model: ServedModel, { system, tools, cacheKey }: ModelRequest)
     prompt_cache_key: legalId(cacheKey, /^.{1,64}$/),
     ...(reasons && { include: ["reasoning.encrypted_content"] }),
     ...((effort || summary) && { reasoning: { effort, summary } }),
-    // Strict mode would make every optional parameter required.
-    tools: tools.map(({ name, description, parameters }) => ({
-      type: "function",
-      name,
-      description,
-      parameters,
-      strict: false,
-    })),
     instructions: system,
   };
 }
+
+// Strict mode would make every optional parameter required.
+const toolList = createToolList(
+  ({ name, description, parameters }): FunctionTool => ({
+    type: "function",
+    name,
+    description,
+    parameters,
+    strict: false,
+  }),
+);
 
 export function connect(endpoint: Endpoint, model: ServedModel): Connection {
   const client = new Client(endpoint);
   const history = createHistory(model, (message) => itemsOf(message).map(encoded));
   return {
     send(request, signal) {
-      const body = bodyWith(fieldsOf(model, request), "input", history(request.messages).flat());
+      const body = bodyWith(fieldsOf(model, request), {
+        tools: toolList(request.tools),
+        input: history(request.messages).flat(),
+      });
       return client.post("/responses", streamOptions(body, signal)).asResponse();
     },
     createDecoder,

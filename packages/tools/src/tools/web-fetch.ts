@@ -5,17 +5,19 @@ import type { FetchOptions } from "../web/fetch-page.ts";
 
 const isWebUrl = (text: string): boolean => /^https?:\/\//i.test(text) && URL.canParse(text);
 
+const Parameters = z.object({
+  url: z
+    .string()
+    .refine(isWebUrl, { error: "must be a URL that starts with http:// or https://", abort: true })
+    .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user name or password"),
+});
+
 export function webFetch(given: Pick<FetchOptions, "env"> & Partial<FetchOptions>) {
   const options: FetchOptions = { resolve: (name) => lookup(name, { all: true }), limitSeconds: 30, ...given };
   return tool({
     name: "web_fetch",
     description: "Fetch a web page, and get its main text as Markdown. It runs no JavaScript and signs in nowhere.",
-    parameters: z.object({
-      url: z
-        .string()
-        .refine(isWebUrl, { error: "must be a URL that starts with http:// or https://", abort: true })
-        .refine((url) => !new URL(url).username && !new URL(url).password, "must hold no user name or password"),
-    }),
+    parameters: Parameters,
     kind: "read",
     group: "web",
     usesFolder: false,
