@@ -148,7 +148,11 @@ class SqliteJournal implements Journal {
   }
 }
 
-function recordOf(tree: TreeRow, held: boolean): TreeRecord {
-  const summary = summaryOf(tree);
-  return { rootId: tree.rootId, held, ...(summary && { summary }) };
-}
+const recordOf = (tree: TreeRow, held: boolean): TreeRecord => ({
+  rootId: tree.rootId,
+  held,
+  // That of a large tree takes long to parse, and most callers only ask who holds the tree.
+  get summary() {
+    return summaryOf(tree);
+  },
+});

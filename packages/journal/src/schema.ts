@@ -12,7 +12,7 @@ const TABLES = `
     -- Makes even an empty append a write, since SQLite flushes to disk only on those.
     appends INTEGER NOT NULL DEFAULT 0
   );
-  -- A row is one append, as an array: most events are small, and a row costs more than its bytes.
+  -- A row is one append: most events are small, and a row costs more than its bytes.
   CREATE TABLE events (
     tree INTEGER NOT NULL REFERENCES trees ON DELETE CASCADE,
     last_seq INTEGER NOT NULL,

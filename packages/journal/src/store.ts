@@ -1,5 +1,6 @@
-import { type Command, type JournalEvent, messageOf, StoredEvent, Summary } from "@troupe/protocol";
+import { type Command, type JournalEvent, messageOf, Summary } from "@troupe/protocol";
 import * as z from "zod";
+import { decodeCommit, encodeCommit, FIRST_LINE } from "./commit-text.ts";
 import { openJournalFile } from "./schema.ts";
 import { codeOf, type Database } from "./sqlite.ts";
 
@@ -11,12 +12,6 @@ export interface TreeRow {
   lastSeq: number;
   summary: string | null;
 }
-
-const Appended = z.array(StoredEvent);
-
-/** Most events are moves, which a fold passes over. The last of a commit stays, for its number and its time. */
-const mattersToFold = (event: { type?: unknown }, index: number, commit: unknown[]): boolean =>
-  event.type !== "actor.moved" || index === commit.length - 1;
 
 const TREES = `
   SELECT id, root_id AS rootId, owner, last_seq AS lastSeq, json AS summary
@@ -54,11 +49,12 @@ export class Store {
   }
 
   events({ id, rootId }: TreeRow, after: number, { forFold = false } = {}): JournalEvent[] {
-    const sql = "SELECT last_seq AS lastSeq, json FROM events WHERE tree = ? AND last_seq > ? ORDER BY last_seq";
+    const sql = `
+      SELECT last_seq AS lastSeq, ${forFold ? FIRST_LINE : "json"} AS json
+      FROM events WHERE tree = ? AND last_seq > ? ORDER BY last_seq`;
     return this.db.all<{ lastSeq: number; json: string }>(sql, id, after).flatMap(({ lastSeq, json }) => {
       try {
-        const stored = JSON.parse(json);
-        return Appended.parse(forFold ? stored.filter(mattersToFold) : stored).filter(({ seq }) => seq > after);
+        return decodeCommit(json).filter(({ seq }) => seq > after);
       } catch (cause) {
         const fault = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
         throw new Error(`Task ${rootId} in ${this.#path} is damaged at or before event ${lastSeq}: ${fault}`, {
@@ -89,7 +85,7 @@ export class Store {
     if (first === undefined) return this.db.run(mark, 0, id, owner) > 0;
     if (events.some(({ seq }, index) => seq !== first + index)) return false;
     if (this.db.run(`${mark} AND last_seq = ?`, events.length, id, owner, first - 1) === 0) return false;
-    this.db.run("INSERT INTO events VALUES (?, ?, ?)", id, first + events.length - 1, JSON.stringify(events));
+    this.db.run("INSERT INTO events VALUES (?, ?, ?)", id, first + events.length - 1, encodeCommit(events));
     return true;
   }
 

@@ -45,6 +45,7 @@ export function createReplay(
   let notes = 0;
   let spent = 0;
   let isScheduled = false;
+  let isWaiting = false;
 
   /** Masked first, since the stored text that a resume runs holds masks in place of secrets. */
   function keyOf(step: Step): string {
@@ -80,7 +81,8 @@ export function createReplay(
   function schedule(): void {
     if (isScheduled || over.aborted) return;
     isScheduled = true;
-    emit({ type: "program.working" });
+    if (isWaiting) emit({ type: "program.working" });
+    isWaiting = false;
     setImmediate(() => {
       isScheduled = false;
       try {
@@ -113,7 +115,8 @@ export function createReplay(
       }),
     );
     // A program with no step under way is busy with something of its own.
-    if (steps.size > 0) emit({ type: "program.waiting" });
+    isWaiting = steps.size > 0;
+    if (isWaiting) emit({ type: "program.waiting" });
   }
 
   function journalStart({ key, step, label, phase }: Request): StepState {

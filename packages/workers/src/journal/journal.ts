@@ -7,8 +7,8 @@ import {
   type JournalEvent,
   type Lease,
   messageOf,
+  parseStoredEvent,
   RootId,
-  StoredEvent,
   Summary,
   type TreeRecord,
   UsageError,
@@ -62,7 +62,7 @@ class RedisJournal implements Journal {
     if (tree.format > FORMAT_VERSION) throw new UsageError(REFUSALS.newer(rootId));
     return lines.map((json, index) => {
       try {
-        return StoredEvent.parse(JSON.parse(json));
+        return parseStoredEvent(JSON.parse(json));
       } catch (cause) {
         const fault = cause instanceof z.ZodError ? z.prettifyError(cause) : messageOf(cause);
         throw new Error(`Event ${seq + index + 1} of task ${rootId} in Redis is damaged: ${fault}`, { cause });

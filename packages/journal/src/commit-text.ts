@@ -1,0 +1,18 @@
+// The text of one commit: two lines of JSON. Most events are moves, which a fold passes over, so they have the second
+// line to themselves. Format 1 had all events on one line.
+import { type JournalEvent, parseStoredEvent } from "@troupe/protocol";
+
+export function encodeCommit(events: readonly JournalEvent[]): string {
+  // A fold needs the last event whatever it is, for its number and its time.
+  const isPassedOver = (event: JournalEvent) => event.type === "actor.moved" && event !== events.at(-1);
+  return `${JSON.stringify(events.filter((event) => !isPassedOver(event)))}\n${JSON.stringify(events.filter(isPassedOver))}`;
+}
+
+/** SQL for as much of a commit's text as a fold needs. */
+export const FIRST_LINE = "substr(json, 1, instr(json || char(10), char(10)) - 1)";
+
+export const decodeCommit = (text: string): JournalEvent[] =>
+  text
+    .split("\n")
+    .flatMap((line) => JSON.parse(line).map(parseStoredEvent))
+    .sort((a, b) => a.seq - b.seq);
