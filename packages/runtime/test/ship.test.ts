@@ -141,3 +141,32 @@ it("finds what would keep work from its branch before it asks a model", async ()
   await refuses({ branch: "fix" }, /no identity/);
   expect([s.model.requests, await s.runtime.list()]).toEqual([[], []]);
 });
+
+it("publishes no commit of the user's that origin lacks", async () => {
+  const s = await shipScene(perTurn(write("a.txt", "task\n")));
+  s.git("commit", "--quiet", "--allow-empty", "-m", "Not for others");
+  await expect(s.start({ branch: "fix", push: true })).rejects.toThrow(/origin lacks.*Not for others/);
+  await s.run({ branch: "fix" });
+  // What counts is where the branch started, and not where the user is now.
+  s.git("switch", "--quiet", "--detach", "HEAD~");
+  await expect(s.resume({ push: true })).rejects.toThrow(/origin lacks/);
+  expect(git(s.origin.path, "log", "--all", "--format=%s")).not.toContain("Not for others");
+
+  // By its path, so that this clone has no record of it.
+  s.git("push", "--quiet", s.origin.path, "main");
+  expect((await s.resume({ push: true })).shipped).toMatchObject({ pushed: true });
+});
+
+it("pushes no secret that a command wrote, unless origin has it already", async () => {
+  const origin = startOrigin();
+  const env = { ...origin.env, DEPLOY_TOKEN: "made-up-0123456789", DB_PASSWORD: "only-for-the-tests" };
+  const script = byMark({
+    ROOT: perTurn(shell("printenv DEPLOY_TOKEN > debug.txt")),
+    OTHER: perTurn(shell("cp compose.yaml ci.yaml")),
+  });
+  const s = await scene(script, { files: { "compose.yaml": "password: only-for-the-tests\n" }, env });
+  origin.addTo(s.workspace);
+  expect((await s.run({ branch: "leak", push: true })).error).toMatch(/value of DEPLOY_TOKEN, in debug.txt/);
+  await s.run({ id: "u", prompt: "OTHER", branch: "fine", push: true });
+  expect(git(origin.path, "branch", "--format=%(refname:short)")).toBe("fine\nmain\n");
+});

@@ -39,6 +39,10 @@ export class Masker {
     return [...this.#used].filter((mask) => text.includes(mask));
   }
 
+  secretsIn(bytes: Buffer): Secret[] {
+    return this.#secrets.filter(({ value }) => bytes.includes(value));
+  }
+
   /** Takes note of masks that were applied elsewhere, such as on a worker. */
   learn(masks: Iterable<string>): void {
     for (const mask of masks) this.#used.add(mask);

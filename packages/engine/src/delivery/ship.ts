@@ -84,12 +84,18 @@ export const ignoredNotice = (paths: readonly string[]): string =>
 
 /** The delivery's step for a root that was started with a branch. A failure halts the run, and `resume` tries again. */
 export async function shipWork(run: RunContext, task: TaskState, { result = "" }: DeliveryContext): Promise<void> {
-  const { home, env, project, stops, feed } = run;
+  const { home, env, masker, project, stops, feed } = run;
   const plan = given(task.shipping);
   const interruption = new AbortController();
   const watching = stops.of(task.id).subscribe(() => interruption.abort());
   try {
-    const repository = await openUserRepository({ home, workspace: project.root, env, signal: interruption.signal });
+    const repository = await openUserRepository({
+      home,
+      workspace: project.root,
+      env,
+      masker,
+      signal: interruption.signal,
+    });
     const { base, head } = given(task.isolation);
     const changes = unmergedOf(task) ?? (task.shipped?.commit ? { before: base, after: head } : undefined);
     const { ignored } = await ship(run, task, repository, {

@@ -7,8 +7,10 @@ import { findSecrets } from "./secrets.ts";
 type Options = Partial<ShipTarget> & { signal?: AbortSignal };
 
 /** Git and `gh` get what commands get, so no hook sees a provider's key. */
-export const openRepositoryOf = ({ home, env }: SharedServices, workspace: string, signal?: AbortSignal) =>
-  openUserRepository({ home, workspace, env: findSecrets(env, {}, []).commandEnv, signal });
+export function openRepositoryOf({ home, env }: SharedServices, workspace: string, signal?: AbortSignal) {
+  const { commandEnv, masker } = findSecrets(env, {}, []);
+  return openUserRepository({ home, workspace, env: commandEnv, masker, signal });
+}
 
 export function refuseMissingBranch({ branch, push, pr }: Options): void {
   if (branch === undefined && (push || pr)) throw new UsageError(`--${pr ? "pr" : "push"} needs --branch NAME.`);
@@ -41,7 +43,7 @@ export async function replanBranch(services: SharedServices, root: TaskState, op
   }
   const { branch = plan.branch, push = plan.push, pr = plan.pr, signal } = options;
   if (branch === plan.branch && push === plan.push && pr === plan.pr) return [];
-  await checkBranches(await openRepositoryOf(services, workspace, signal), [branch], { push, pr });
+  await checkBranches(await openRepositoryOf(services, workspace, signal), [branch], { push, pr, start: plan.start });
   const again: EventDraft[] =
     ending?.status === "completed" ? [{ type: "task.reopened", taskId, result: ending.result }] : [];
   return [{ type: "ship.planned", taskId, branch, push, pr, start: plan.start }, ...again];

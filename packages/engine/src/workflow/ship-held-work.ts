@@ -5,9 +5,9 @@ import type { RunContext } from "../run/context.ts";
 
 /** Puts the work of a workflow's agent on a branch, and leaves the workspace as it is. */
 export function shipHeldWork(run: RunContext, child: TaskState, branch: string): Promise<void> {
-  const { home, env, project, stops, feed, folders } = run;
+  const { home, env, masker, project, stops, feed, folders } = run;
   const work = async (signal: AbortSignal) => {
-    const repository = await openUserRepository({ home, workspace: project.root, env, signal });
+    const repository = await openUserRepository({ home, workspace: project.root, env, masker, signal });
     await checkBranches(repository, [branch], {});
     const shipment = {
       branch,

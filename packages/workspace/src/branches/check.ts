@@ -1,8 +1,9 @@
-import { messageOf, type ShipTarget, UsageError } from "@troupe/protocol";
+import { type BranchStart, messageOf, type ShipTarget, UsageError } from "@troupe/protocol";
 import { line } from "../snapshots/git.ts";
 import { foldersAbove } from "../snapshots/paths.ts";
 import { readHead } from "./head.ts";
-import { findRecord } from "./records.ts";
+import { refuseUnpushed } from "./leaks.ts";
+import { findRecord, type ShipRecord } from "./records.ts";
 import { findPullRequest, listRemoteBranches, refuseOthersOnRemote } from "./remote.ts";
 import { resolveName, type UserRepository } from "./repository.ts";
 
@@ -51,12 +52,12 @@ const orRefuse = <Result>(what: string, pending: Promise<Result>): Promise<Resul
 export async function checkBranches(
   repository: UserRepository,
   branches: readonly string[],
-  { push, pr }: Omit<ShipTarget, "branch">,
+  { push, pr, start }: Omit<ShipTarget, "branch"> & { start?: BranchStart },
 ): Promise<void> {
   const { git, top } = repository;
   const malformed = branches.find((name) => !isBranchName(name));
   if (malformed !== undefined) throw new UsageError(`${JSON.stringify(malformed)} is not a valid name for a branch.`);
-  await readHead(repository);
+  const head = await readHead(repository);
   for (const role of ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]) {
     if (line(await git(["var", role], { allow: [128] }))) continue;
     throw new UsageError('Git has no identity to commit with. Set "git config user.name" and "git config user.email".');
@@ -65,7 +66,10 @@ export async function checkBranches(
   const wanted = new Set(branches);
   const local = line(await git(["for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads"])).split("\n");
   refuseNesting(wanted, local);
-  for (const branch of local) if (wanted.has(branch)) await findOwnBranch(repository, branch);
+  const records = new Map<string, ShipRecord | undefined>();
+  for (const branch of local) {
+    if (wanted.has(branch)) records.set(branch, (await findOwnBranch(repository, branch))?.record);
+  }
   if (!push && !pr) return;
 
   if (
@@ -77,10 +81,13 @@ export async function checkBranches(
   }
   const remote = await orRefuse("Cannot reach origin.", listRemoteBranches(repository));
   refuseNesting(wanted, remote.keys());
+  const starts = new Set<string>();
   for (const branch of wanted) {
-    const tip = remote.get(branch);
-    if (tip) await refuseOthersOnRemote(repository, branch, tip, (await findOwnBranch(repository, branch))?.record);
+    const [tip, record] = [remote.get(branch), records.get(branch)];
+    if (tip) await refuseOthersOnRemote(repository, branch, tip, record);
+    else starts.add((record?.start ?? start ?? head).commit);
   }
+  for (const commit of starts) await refuseUnpushed(repository, commit);
   if (pr && branches[0])
     await orRefuse("A pull request needs GitHub's gh, signed in.", findPullRequest(repository, branches[0]));
 }

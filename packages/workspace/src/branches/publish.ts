@@ -1,5 +1,6 @@
 import type { ShipTarget } from "@troupe/protocol";
 import { findOwnBranch } from "./check.ts";
+import { refuseSecrets, refuseUnpushed } from "./leaks.ts";
 import { writeRecord } from "./records.ts";
 import {
   findPullRequest,
@@ -25,7 +26,11 @@ export async function publishBranch(repository: UserRepository, { branch, push, 
   const remote = await listRemoteBranches(repository, startBranch ? [branch, startBranch] : [branch]);
   const remoteTip = remote.get(branch);
   if (remoteTip) await refuseOthersOnRemote(repository, branch, remoteTip, record);
-  if (remoteTip !== tip) await pushBranch(repository, branch);
+  else await refuseUnpushed(repository, record.start.commit);
+  if (remoteTip !== tip) {
+    await refuseSecrets(repository, record.start.commit, tip);
+    await pushBranch(repository, branch);
+  }
   if (!pr || record.url) return record.url ?? null;
 
   const base = startBranch && remote.has(startBranch) ? startBranch : undefined;

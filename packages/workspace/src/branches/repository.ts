@@ -1,6 +1,7 @@
 import { execFile } from "node:child_process";
 import { realpath } from "node:fs/promises";
 import { UsageError } from "@troupe/protocol";
+import type { Masker } from "../masker.ts";
 import type { Environment } from "../shell/start.ts";
 import { Database } from "../snapshots/database.ts";
 import { GitError, line } from "../snapshots/git.ts";
@@ -28,6 +29,8 @@ export interface UserRepository {
   /** What all its worktrees share: objects, refs and settings. */
   commonDir: string;
   objectFormat: string;
+  /** Knows the secrets that must not be pushed. */
+  masker: Masker;
   /** Runs no hook. */
   git(args: string[], options?: ProgramOptions): Promise<Buffer>;
   /** For what leaves this machine, which can take long and so can be stopped. No shell reads the arguments. */
@@ -38,6 +41,7 @@ export interface RepositoryOptions {
   home: string;
   workspace: string;
   env: Environment;
+  masker: Masker;
   signal?: AbortSignal;
 }
 
@@ -67,7 +71,8 @@ function run(program: string, args: string[], options: ProgramOptions & { signal
   });
 }
 
-export async function openUserRepository({ home, signal, ...options }: RepositoryOptions): Promise<UserRepository> {
+export async function openUserRepository(options: RepositoryOptions): Promise<UserRepository> {
+  const { home, masker, signal } = options;
   const db = await Database.open(home, options.workspace, options.env);
   const workspace = await realpath(options.workspace);
   const found = await findRepository(db, workspace);
@@ -81,7 +86,7 @@ export async function openUserRepository({ home, signal, ...options }: Repositor
   const facts = ["--path-format=absolute", "--git-dir", "--git-common-dir", "--show-object-format"];
   const [gitDir = "", commonDir = "", objectFormat = ""] = line(await git(["rev-parse", ...facts])).split("\n");
   return {
-    ...{ db, workspace, top, gitDir, commonDir, objectFormat, git },
+    ...{ db, workspace, top, gitDir, commonDir, objectFormat, masker, git },
     prefix: found.prefix && `${toRaw(found.prefix)}/`,
     runRemote: (program, args, input) => run(program, args, { cwd: top, env, input, signal }).then(line),
   };
