@@ -135,7 +135,7 @@ export interface Batches {
   findRow(taskId: string): Promise<RowRef | undefined>;
   /**
    * Has a row go on after a decision was sent to its task. A run that is under way takes it up. Otherwise this gives a
-   * new run, of that row and those that wait for it, which applies and ships as the last one did.
+   * new run, of that row and those that wait for it, which applies and ships just those, as the last one would have.
    */
   continueRow(row: RowRef): Promise<BatchRun | undefined>;
   /** Newest first. */

@@ -9,7 +9,14 @@ import { continueRow, findOpenRow } from "./answered.ts";
 import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchBackend } from "./backend.ts";
 import { ownerOf } from "./backend.ts";
-import { chooseToApply, chooseToCancel, chooseToContinue, chooseToRetry, chooseToUndo } from "./choose.ts";
+import {
+  chooseToApply,
+  chooseToCancel,
+  chooseToContinue,
+  chooseToRetry,
+  chooseToUndo,
+  doneApartFrom,
+} from "./choose.ts";
 import { Ledger } from "./ledger.ts";
 import { LISTENING } from "./local-runner.ts";
 import {
@@ -106,8 +113,10 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       if (choose && (await backend.isBusy(id))) throw runningError(id);
       if (earlier?.landing && more.loadWorkspaceProject) await finishApply({ ledger, services }, earlier.landing);
       const chosen = await choose?.(ledger);
+      const doneBefore = more.startsOnly && (await doneApartFrom(ledger, more.startsOnly));
       if (isShipping({ ...more, config })) {
-        await checkRowBranches(services, more.specs ?? (await ledger.outlines()).values(), config);
+        const rows = more.specs ?? [...(await ledger.outlines()).values()].filter(({ id }) => !doneBefore?.has(id));
+        await checkRowBranches(services, rows, config, earlier?.starts);
       }
       const { bases, starts } = await basesFor(id, more, config, earlier);
       await mkdir(config.out, { recursive: true, mode: 0o700 }).catch((error) => {
@@ -127,7 +136,7 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       if (origin) await keepOrigin(ledger, origin);
       for (const list of ["ended", "cancelled", "woken"] as const) await backend.store.replace(id, list, []);
       const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
-      return coordinate({ ...more, chosen, services, backend, ledger, lock, record, summary });
+      return coordinate({ ...more, chosen, doneBefore, services, backend, ledger, lock, record, summary });
     } catch (error) {
       await lock.release().catch(() => {});
       throw error;
@@ -285,8 +294,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       return patchOf(backend, row);
     },
 
-    report: async (id, out) => report(backend, await currentSummary(backend, id), resolve(out)),
-    reportPage: async (id) => reportPage(backend, await currentSummary(backend, id)),
+    report: async (id, out) => report(services, backend, await currentSummary(backend, id), resolve(out)),
+    reportPage: async (id) => reportPage(services, backend, await currentSummary(backend, id)),
     remove: (id, options) => removeBatch(services, backend, id, options),
     fleet: async () => backend.fleet?.(),
 

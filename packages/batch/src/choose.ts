@@ -7,6 +7,7 @@ import type { Ledger } from "./ledger.ts";
 import { inNeedsOrder, rowsUnder } from "./needs.ts";
 import { jobOf } from "./plan.ts";
 import { categoryOf, hasSucceeded, landingsOf, type RowOutline } from "./row.ts";
+import type { BatchContext } from "./run/context.ts";
 
 const quoted = ({ id }: Pick<RowOutline, "id">): string => JSON.stringify(id);
 
@@ -86,6 +87,20 @@ export async function chooseToContinue(ledger: Ledger, rowId: string): Promise<S
   const holdsUp = (id: string) => ids.has(id) || rows.get(id)?.status === "blocked";
   for (const { id, status, needs } of inNeedsOrder(rows)) if (status === "pending" && needs?.some(holdsUp)) ids.add(id);
   return ids;
+}
+
+export async function doneApartFrom(ledger: Ledger, ids: ReadonlySet<string>): Promise<Set<string>> {
+  const rows = [...(await ledger.outlines()).values()];
+  return new Set(rows.filter((row) => hasSucceeded(row) && !ids.has(row.id)).map(({ id }) => id));
+}
+
+/** The successful rows that a run applies or ships, each after those that it needs. */
+export function rowsToDeliver(
+  rows: ReadonlyMap<string, RowOutline>,
+  { chosen, doneBefore }: Pick<BatchContext, "chosen" | "doneBefore">,
+): RowOutline[] {
+  const isOwn = (id: string) => (chosen ?? rows).has(id) && !doneBefore?.has(id) && hasSucceeded(rows.get(id));
+  return inNeedsOrder(rows, [...rows.keys()].filter(isOwn)).filter((row) => hasSucceeded(row));
 }
 
 export async function chooseToCancel(ledger: Ledger, choice: RowChoice): Promise<Set<string>> {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { findSecrets, type SharedServices } from "@troupe/engine";
 import { type Lease, UsageError } from "@troupe/protocol";
 import { hashOf } from "@troupe/workspace";
 import type { BatchBackend } from "./backend.ts";
@@ -73,8 +74,16 @@ const shownRows = (backend: BatchBackend, summary: BatchSummary): AsyncIterable<
   },
 });
 
-export const report = (backend: BatchBackend, summary: BatchSummary, out: string): Promise<void> =>
-  writeReports(out, { summary, rows: shownRows(backend, summary), patchOf: (row) => patchOf(backend, row) });
+/** A report gets passed around, so the patches in it are masked. Those in `patches/` have to apply. */
+const maskFor = ({ env }: SharedServices) => findSecrets(env, {}, []).masker.redact;
 
-export const reportPage = (backend: BatchBackend, summary: BatchSummary): AsyncIterable<string> =>
-  html(summary, shownRows(backend, summary), async (row) => new TextDecoder().decode(await patchOf(backend, row)));
+export function report(services: SharedServices, backend: BatchBackend, summary: BatchSummary, out: string) {
+  const rows = shownRows(backend, summary);
+  return writeReports(out, { summary, rows, patchOf: (row) => patchOf(backend, row), mask: maskFor(services) });
+}
+
+export function reportPage(services: SharedServices, backend: BatchBackend, summary: BatchSummary) {
+  const mask = maskFor(services);
+  const shown = async (row: StoredRow) => mask(new TextDecoder().decode(await patchOf(backend, row)));
+  return html(summary, shownRows(backend, summary), shown);
+}

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { perTurn, until, use } from "@troupe/testkit";
+import { git, perTurn, startOrigin, until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { batchScene, rowOf } from "./batch-scene.ts";
 import { shell, when, write } from "./scene.ts";
@@ -8,8 +8,8 @@ import { shell, when, write } from "./scene.ts";
 const ownFile = (request) => write(`${rowOf(request)}.txt`, "mine\n");
 const question = use("ask_followup_question", { question: "Which?", follow_up: [{ text: "Red" }] });
 
-async function answerScene(script) {
-  const s = await batchScene(script);
+async function answerScene(script, options) {
+  const s = await batchScene(script, options);
   // Another process, as far as a batch can tell.
   const person = await s.open();
   const status = (filter) => person.batches.status("b", filter);
@@ -38,6 +38,27 @@ it("counts a row that needs a person apart, and goes on with it, and what needs 
   expect(await s.decide("asks", { type: "answer", text: "Red" })).toEqual({});
   expect((await s.settled()).counts).toMatchObject({ succeeded: 2, blocked: 1, failed: 1 });
   expect([s.read("next.txt"), s.starts("asks"), s.starts("bad")]).toEqual(["mine\n", 1, 1]);
+});
+
+it("pushes only the row that was answered, and no branch that has been merged and deleted since", async () => {
+  const origin = startOrigin();
+  const script = perTurn((request) => (rowOf(request) === "asks" ? question : shell("true")), ownFile);
+  const s = await answerScene(script, { env: origin.env });
+  origin.addTo(s.workspace);
+  await s.batch(["done", "asks"], { branch: "{{id}}", push: true });
+  for (const repository of [s.workspace, origin.path]) git(repository, "branch", "-D", "done");
+  await s.decide("asks", { type: "answer", text: "Red" });
+  await s.settled();
+  expect(git(origin.path, "branch", "--format=%(refname:short)")).toBe("asks\nmain\n");
+});
+
+it("applies only the row that was answered and what that needs, if the others were left out", async () => {
+  const script = perTurn((request) => (rowOf(request) === "asks" ? question : shell("true")), ownFile);
+  const s = await answerScene(script, { settings: { verify: "test -e asks.txt" } });
+  await s.batch(["other", "below", { id: "asks", prompt: "ROW-asks", needs: "below" }], { apply: true });
+  await s.decide("asks", { type: "answer", text: "Red" });
+  await s.settled();
+  expect(["other.txt", "below.txt", "asks.txt"].filter(s.has)).toEqual(["below.txt", "asks.txt"]);
 });
 
 it("takes a message for a row's question as its answer, so that the row goes on in its batch", async () => {

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { foldTree } from "@troupe/protocol";
 import { byMark, finish, perTurn, scratchDir, use } from "@troupe/testkit";
@@ -100,6 +100,27 @@ it("keeps the mask in a check's output out of the row's files, and the reports p
   const written = ["", ...readdirSync(out, { recursive: true })];
   expect(written).toEqual(expect.arrayContaining(["report.html", expect.stringMatching(/\.patch$/)]));
   expect(written.filter((path) => statSync(join(out, path)).mode & 0o077)).toEqual([]);
+});
+
+it("masks the patches in a batch's report, and leaves those that are to be applied exact", async () => {
+  const s = await batchScene(perTurn(shell("printenv GITHUB_TOKEN > debug.txt")), { env: { GITHUB_TOKEN: TOKEN } });
+  await s.batch(["one"]);
+  let page = "";
+  for await (const piece of await s.runtime.batches.reportPage("b")) page += piece;
+  for (const report of [page, readFileSync(join(s.folder, "out/report.html"), "utf8")]) {
+    expect([report.includes("[GITHUB_TOKEN]"), report.includes(TOKEN)]).toEqual([true, false]);
+  }
+  expect(Buffer.from(await s.runtime.batches.patch("b", "one")).includes(TOKEN)).toBe(true);
+});
+
+it("shows no part of a token where a subtask's diff is cut", async () => {
+  const script = byMark({
+    KID: perTurn(shell('for n in $(seq 3000); do printf %s "$GITHUB_TOKEN"; done > debug.txt')),
+    ROOT: perTurn(fanOut("KID"), use("review_task", { task_id: "t.1", decision: "diff" })),
+  });
+  const s = await scene(script, { env: { GITHUB_TOKEN: TOKEN } });
+  await s.run();
+  expect(s.results(1)[0]).toMatch(/\+(\[GITHUB_TOKEN\]){3000}\n/);
 });
 
 it("holds a subfolder, its copies and the paths beside it to the repository's rules", async () => {

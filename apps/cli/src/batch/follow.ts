@@ -95,11 +95,13 @@ async function aftermath(cli: Cli, { id, counts, out }: BatchSummary) {
 }
 
 /** The commands that settle what the first few blocked rows wait for. */
-export async function answerLines(cli: Cli, { id, counts, applies }: BatchSummary, redis?: string): Promise<string[]> {
+export async function answerLines(cli: Cli, summary: BatchSummary, redis?: string): Promise<string[]> {
+  const { id, counts, applies, pushes } = summary;
   if (counts.blocked === 0) return [];
   const { rows } = await (await cli.runtime()).batches.status(id, { category: "blocked", limit: MOST_NAMED });
-  const merging = applies ? ["An answered row goes on, and is merged if it succeeds."] : [];
-  return [...rows.flatMap((row) => answerLine(row, redis)), ...merging];
+  const fate = [...(applies ? ["merged"] : []), ...(pushes ? ["pushed"] : [])].join(" and ");
+  const delivery = fate ? [`An answered row goes on, and is ${fate} if it succeeds.`] : [];
+  return [...rows.flatMap((row) => answerLine(row, redis)), ...delivery];
 }
 
 /** Where the rows' work is. */

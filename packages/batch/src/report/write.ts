@@ -13,10 +13,12 @@ interface Sources<Stored extends Row> {
   /** Read once for each file. */
   rows: AsyncIterable<Stored>;
   patchOf(row: Stored): Promise<Uint8Array>;
+  mask(patch: string): string;
 }
 
 /** Writes `results.jsonl`, `patches/`, `junit.xml` and `report.html`, each whole or not at all, and private. */
-export async function writeReports<Stored extends Row>(out: string, { summary, rows, patchOf }: Sources<Stored>) {
+export async function writeReports<Stored extends Row>(out: string, sources: Sources<Stored>) {
+  const { summary, rows, patchOf, mask } = sources;
   await mkdir(join(out, "patches"), { recursive: true, mode: 0o700 });
   await writeWhole(join(out, "results.jsonl"), async function* () {
     for await (const row of rows) {
@@ -30,7 +32,7 @@ export async function writeReports<Stored extends Row>(out: string, { summary, r
   });
 
   // In a batch that is still running, a row may have got its patch since.
-  const written = (row: Row) => readFile(join(out, patchPathOf(row) ?? ""), "utf8").catch(() => "");
+  const written = (row: Row) => readFile(join(out, patchPathOf(row) ?? ""), "utf8").then(mask, () => "");
   await writeWhole(join(out, "junit.xml"), () => junit(summary, rows));
   await writeWhole(join(out, "report.html"), () => html(summary, rows, written));
 }

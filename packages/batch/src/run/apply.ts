@@ -3,10 +3,10 @@
 import { given } from "@troupe/machines";
 import { openStore } from "@troupe/workspace";
 import { ownerOf } from "../backend.ts";
-import { isMerged } from "../choose.ts";
+import { isMerged, rowsToDeliver } from "../choose.ts";
 import { groupBy } from "../group-by.ts";
-import { inNeedsOrder, rowsUnder } from "../needs.ts";
-import { hasSucceeded, type RowOutline, type StoredRow } from "../row.ts";
+import { rowsUnder } from "../needs.ts";
+import type { RowOutline, StoredRow } from "../row.ts";
 import { findStop } from "../rows/limits.ts";
 import type { BatchContext } from "./context.ts";
 import { type DeliveryOptions, deliverRows, type RowChanges } from "./deliver-rows.ts";
@@ -46,8 +46,8 @@ async function mergeableRows(context: BatchContext) {
   const { ledger, chosen } = context;
   const rows = await ledger.outlines();
   const mergeable = new Map<string, RowOutline & { requires: string[] }>();
-  for (const row of inNeedsOrder(rows)) {
-    if (!hasSucceeded(row) || row.merge === "applied" || row.merge === "unchanged") continue;
+  for (const row of rowsToDeliver(rows, context)) {
+    if (row.merge === "applied" || row.merge === "unchanged") continue;
     if (chosen && !chosen.has(row.id)) continue;
     const requires = rowsUnder(rows, row).flatMap((need) => (isMerged(need) ? [] : need.id));
     if (isMerged(row)) await change(context, row.id, { merge: "unchanged" });

@@ -25,6 +25,8 @@ export interface BatchContext {
   chosen?: ReadonlySet<string>;
   /** The only rows that it starts, though it is about all. */
   startsOnly?: ReadonlySet<string>;
+  /** The rows that had succeeded before an answer began this run. It delivers one only under a row that needs it. */
+  doneBefore?: ReadonlySet<string>;
   /** How it stood before this run. */
   summary: BatchSummary;
 }

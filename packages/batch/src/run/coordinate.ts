@@ -49,7 +49,7 @@ export function coordinate(context: BatchContext): BatchRun {
       try {
         await ledger.note({ error: errors.join("\n") || undefined, ranToEnd: true });
         const summary = await summaryOf(ledger, false);
-        await report(backend, summary, record.config.out);
+        await report(services, backend, summary, record.config.out);
         chosenStatus = await statusOfChosen(context);
         const status = chosenStatus ?? summary.status;
         return status === "running" ? "interrupted" : status;

@@ -11,9 +11,9 @@ import {
   type Work,
 } from "@troupe/workspace";
 import { ownerOf } from "../backend.ts";
-import { inNeedsOrder } from "../needs.ts";
-import type { BatchConfig } from "../record.ts";
-import { hasSucceeded, type RowOutline, type RowSpec, type StoredRow } from "../row.ts";
+import { rowsToDeliver } from "../choose.ts";
+import type { BatchConfig, BatchRecord } from "../record.ts";
+import type { RowOutline, RowSpec, StoredRow } from "../row.ts";
 import type { BatchContext } from "./context.ts";
 
 const MOST_PROBLEMS = 10;
@@ -44,18 +44,22 @@ export async function checkRowBranches(
   services: BatchContext["services"],
   rows: Iterable<Pick<RowSpec, "workspace" | "branch">>,
   { push, pr }: BatchConfig,
+  starts: BatchRecord["starts"],
 ): Promise<void> {
   for (const [workspace, own] of byWorkspace(rows)) {
     const branches = own.flatMap(({ branch }) => branch ?? []);
-    await checkBranches(await openRepositoryOf(services, workspace), branches, { push, pr });
+    await checkBranches(await openRepositoryOf(services, workspace), branches, {
+      push,
+      pr,
+      start: starts?.[workspace],
+    });
   }
 }
 
 /** Does only what is still missing, so the next run finishes what a kill cut off. Gives what went wrong. */
 export async function shipRows(context: BatchContext, options: ShipOptions): Promise<string[]> {
-  const { ledger, services, chosen } = context;
-  const rows = await ledger.outlines();
-  const due = inNeedsOrder(rows, chosen ?? rows.keys()).filter((row) => hasSucceeded(row) && row.branch !== undefined);
+  const { ledger, services } = context;
+  const due = rowsToDeliver(await ledger.outlines(), context).filter(({ branch }) => branch !== undefined);
   const problems: string[] = [];
   for (const [workspace, own] of byWorkspace(due)) {
     const repository = await openRepositoryOf(services, workspace, options.signal);

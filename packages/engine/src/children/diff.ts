@@ -21,5 +21,6 @@ export async function diffForModel(
   if (paths.length === 0) return `${task.id} has changed no file there that you may read.`;
   const shown = await store.pick(net.before, { owner: run.state.rootId, from: net.after, paths });
   const patch = String(await store.patch(net.before, shown)).replace(BINARY_DATA, "Binary file\n");
-  return clip(patch, chars, "\n[Cut short. Ask review_task for the diff of one path.]");
+  // Masked first, since the cut could leave a part of a secret that no mask fits.
+  return clip(run.masker.redact(patch), chars, "\n[Cut short. Ask review_task for the diff of one path.]");
 }
