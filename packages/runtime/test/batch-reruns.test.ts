@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ledger, openSqliteStore } from "@troupe/batch";
+import { openJournal } from "@troupe/journal";
 import { finish, git, perTurn, scratchDir } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { batchScene, costing, PRICED, rowOf } from "./batch-scene.ts";
@@ -107,4 +108,33 @@ it("takes a mode in any letter case, and warns of an unused column before a run 
   const rows = await s.runtime.batches.preview({ file, workspace: s.workspace }, (message) => warnings.push(message));
   expect([...rows, ...(await s.runtime.list())]).toMatchObject([{ mode: "ask" }, { mode: "ask" }]);
   expect(warnings).toEqual(Array(2).fill(`${file}: Nothing uses the column "owner".`));
+});
+
+it("waits for a row's task that another process takes just after it was seen to be free", async () => {
+  let isRacing = false;
+  let rival = null;
+  let taskId = "";
+  function ports(home) {
+    const journal = openJournal(home);
+    const racing = {
+      async acquire(id) {
+        if (isRacing) rival = await journal.acquire(id);
+        isRacing = false;
+        return journal.acquire(id);
+      },
+      // The rival lets go once it has been seen.
+      async find(id) {
+        const record = await journal.find(id);
+        if (rival && record?.held && id === taskId) await rival.release();
+        return record;
+      },
+    };
+    return { journal: new Proxy(journal, { get: (_, name) => racing[name] ?? journal[name]?.bind(journal) }) };
+  }
+  const s = await batchScene(ownFile, { ports });
+  expect((await s.batch(["one"], { yes: false })).status).toBe("blocked");
+  [{ taskId }] = await s.rows();
+  isRacing = true;
+  expect(await (await s.runtime.batches.retry("b", { yes: true })).result).toMatchObject({ status: "completed" });
+  expect([rival !== null, s.starts("one")]).toEqual([true, 1]);
 });
