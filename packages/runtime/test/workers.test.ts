@@ -374,6 +374,16 @@ describeWithRedis("a tree on workers", () => {
     expect(s.has("pkg/keys/tracked.pem")).toBe(false);
   });
 
+  it("sends a hidden, tracked file only as git has it, unless it is a lockfile", async () => {
+    const files = { ".rooignore": "*.json\n", "same.json": "1\n", "keys.json": "2\n", "package-lock.json": "3\n" };
+    const s = await remote(perTurn(shell("cat $(ls | grep json); touch new.txt")), { files });
+    s.write("keys.json", "PRIVATE\n");
+    s.write("package-lock.json", "4\n");
+    await s.worker();
+    await s.run();
+    expect([s.results(0)[0], s.read("keys.json")]).toEqual(["Exit code 0.\n4\n1", "PRIVATE\n"]);
+  });
+
   it("brings home the ignored files that a command made, and neither sends nor replaces the user's", async () => {
     const script = perTurn(shell("echo worker | tee .env > out.gen; touch x.gen"), shell("cat .env; rm x.gen"));
     const s = await remote(script, { files: { ".gitignore": ".env\n*.gen\n" } });

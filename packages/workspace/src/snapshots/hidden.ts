@@ -1,9 +1,10 @@
 import { pathMatcher } from "../paths.ts";
+import { isGeneratedLockfile } from "./copy/dependencies.ts";
 import type { Database } from "./database.ts";
 import { ignoredIn } from "./ignored.ts";
 import { fromRaw } from "./paths.ts";
-import { listTracked } from "./take/listing.ts";
-import { differences, EMPTY, edited } from "./trees.ts";
+import { indexedIds } from "./take/listing.ts";
+import { type Difference, differences, EMPTY, edited } from "./trees.ts";
 
 export interface WithoutHiddenOptions {
   owner: string;
@@ -23,12 +24,13 @@ export async function withoutHidden(db: Database, snapshot: string, options: Wit
   const isHidden = pathMatcher(ignore);
   const unshared = differences(db, snapshot, shared).filter(({ before }) => before);
   const hidden = unshared.filter(({ path }) => isHidden(fromRaw(path)));
-  const tracked = new Set(hidden.length > 0 ? await listTracked(db, workspace) : []);
+  const indexed = hidden.length > 0 ? await indexedIds(db, workspace) : undefined;
+  // A build may need what any clone has. What differs from that may be a local password, or a file that git encrypts.
+  // A lockfile is hidden only for its size, and has to match the manifest beside it.
+  const isPublic = ({ path, before }: Difference) =>
+    indexed?.has(path) && (indexed.get(path) === before?.id || isGeneratedLockfile(path));
   const travels = new Set(written);
   const others = written ? unshared.filter(({ path }) => !travels.has(fromRaw(path))) : [];
-  const edits = [
-    ...hidden.filter(({ path }) => !tracked.has(path)),
-    ...(await ignoredIn(db, workspace, snapshot, others)),
-  ];
+  const edits = [...hidden.filter((file) => !isPublic(file)), ...(await ignoredIn(db, workspace, snapshot, others))];
   return edits.length > 0 ? db.keep(owner, edited(db, snapshot, edits)) : snapshot;
 }

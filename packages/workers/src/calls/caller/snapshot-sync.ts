@@ -18,7 +18,7 @@ export interface CallerFiles {
   owner: string;
   /** Files that travel even if git ignores them. */
   include(): readonly string[];
-  /** The user's folder and its ignore rules. What they hide stays here, unless git tracks it. */
+  /** The user's folder and its ignore rules. What they hide stays here, unless git has it too. */
   hidden: { workspace: string; ignore: string };
   /** Keeps a worker's version of the ignored files in which the folder's own stays, and says so. */
   keepClashing(taskId: string, head: string, paths: string[]): Promise<void>;

@@ -3,7 +3,7 @@ import { pathWithin } from "../../paths.ts";
 import { DRAFT_PATTERN } from "../../write.ts";
 import type { Database } from "../database.ts";
 import { fromRaw, lookAt, type RawPath, records, toRaw } from "../paths.ts";
-import { askGit, findRepository, ownRepository, type Repository } from "../repository.ts";
+import { askGit, findRepository, ownRepository, type Repository, unlessBroken } from "../repository.ts";
 import { layoutOf } from "./layout.ts";
 import { refuse } from "./limits.ts";
 
@@ -26,6 +26,14 @@ export async function listFolder(db: Database, folder: string): Promise<RawPath[
 /** What git tracks in a folder, nested repositories included. */
 export const listTracked = async (db: Database, folder: string): Promise<RawPath[]> =>
   list(db, folder, await findRepository(db, folder), { untracked: false });
+
+/** The id of each file's content in the index of the folder's repository, or of a submodule. */
+export async function indexedIds(db: Database, folder: string): Promise<Map<RawPath, string>> {
+  const repository = await findRepository(db, folder);
+  const output = await unlessBroken(repository?.git(["ls-files", "-z", "--stage", "--recurse-submodules"]));
+  const entries = output ? records(output) : [];
+  return new Map(entries.map((entry) => [entry.slice(entry.indexOf("\t") + 1), entry.split(" ")[1] ?? ""]));
+}
 
 /** Asks git only if the folder's layout has changed since it last did. */
 export async function listSmallFolder(db: Database, folder: string): Promise<RawPath[]> {
