@@ -1,8 +1,11 @@
+import { execSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { byMark, finish, git, perTurn } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { batchScene } from "./batch-scene.ts";
 import { fanOut, GIT, refusal, scene, shell, subtask, when, write } from "./scene.ts";
+
+const REAL_GIT = execSync("command -v git", { encoding: "utf8" }).trim();
 
 function addUsersWork(s) {
   s.write("a.txt", "edit\n");
@@ -29,6 +32,30 @@ it("keeps the user's work though a child drops a stash of it, which it is not as
   expect(s.results(1, "KID")[0]).not.toContain("drop");
   expectUsersWork();
   expect(s.read("k.txt")).toBe("k\n");
+});
+
+it("keeps the user's work from a git that is called by its absolute path", async () => {
+  const s = await family([shell(`${REAL_GIT} checkout a.txt; ${REAL_GIT} clean -fd; echo k > k.txt; rm c.txt`)], [], {
+    files: { "c.txt": "C\n" },
+  });
+  const expectUsersWork = addUsersWork(s);
+  await s.run();
+  expectUsersWork();
+  expect([s.read("k.txt"), s.has("c.txt")]).toEqual(["k\n", false]);
+});
+
+it("leaves the user's edit out of the diff of a child whose git, called by its path, did not touch that", async () => {
+  const lines = "1\n2\n3\n4\n5\n6\n7\n8\n";
+  const s = await family([shell(`${REAL_GIT} checkout a.txt; echo kid >> long.txt`)], [], {
+    files: { "long.txt": lines },
+  });
+  s.write("long.txt", `mine\n${lines}`);
+  await s.run({ review: true });
+  expect(
+    Buffer.from((await s.runtime.diff("t.1")).patch)
+      .toString()
+      .match(/^[+-]\w+/gm),
+  ).toEqual(["+kid"]);
 });
 
 it("keeps a sibling's merged work from a child that cleans up after a conflict", async () => {

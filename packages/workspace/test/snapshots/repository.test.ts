@@ -23,7 +23,7 @@ async function merged(command) {
   const base = await s.snap(s.workspace, { include: ["written.log"] });
   const copy = join(scratchDir(), "a copy");
   await s.store.createCopy({ from: s.workspace, snapshot: base, to: copy });
-  sh(copy, command);
+  sh(copy, command, { REAL: execSync("command -v git", { encoding: "utf8" }).trim(), OTHER: scratchDir() });
   const head = await s.snap(copy);
   await Promise.all([s.store.strandedRefs(copy), s.store.saveRepository(copy, { owner })]);
   const ownBase = await s.store.findOwnBase(copy, { owner, base, head, firstBase: base, since: 0 });
@@ -52,6 +52,8 @@ test.each([
   ["git checkout --orphan none; git clean -f; echo k > new", { new: "k\n" }],
   ["git stash -u; rm -r .git/objects; echo k > new", "conflict"],
   ["git rm -f edited; git checkout -b side", { edited: null }],
+  ["$REAL reset --hard; $REAL clean -fdx; echo k >> edited; rm clean", { edited: "user\n…k\n", clean: null }],
+  ["git init -q $OTHER; $REAL -C $OTHER clean -f; $REAL status; rm draft", { draft: null }],
 ])("git discards only the child's own work: %s", async (command, changes) => {
   expect(await merged(command)).toEqual(changes);
 });

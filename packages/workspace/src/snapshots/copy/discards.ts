@@ -3,12 +3,13 @@ import { join } from "node:path";
 import type { Database } from "../database.ts";
 import { contentAt, modeOf } from "../files.ts";
 import { GitError } from "../git.ts";
+import { merge } from "../merge.ts";
 import { gitMode } from "../modes.ts";
 import { writeObject } from "../objects.ts";
 import { asRecords, isFileOrLink, lookAt, onDisk, type RawPath, records } from "../paths.ts";
 import { type Difference, differences, type Edit, EMPTY, edited, fileAt } from "../trees.ts";
 import { readLog } from "./git-wrapper.ts";
-import { gitIn, readStart } from "./start.ts";
+import { gitIn, readStart, type Start } from "./start.ts";
 
 export interface OwnBaseOptions {
   owner: string;
@@ -44,13 +45,23 @@ export async function findOwnBase(db: Database, folder: string, options: OwnBase
   const gone = changes.filter((change) => !change.after && !isLost(change));
   const movedTo = [...discarded].filter(([path]) => !fileAt(db, base, path));
   const paths = [...changes.filter(isLost).map(({ path }) => path), ...(await renamedAmong(db, gitDir, gone, movedTo))];
-  if (paths.length === 0) return base;
 
-  // A synthetic commit holds the task's own earlier work too, if its copy has been made again.
-  const committed = start.isSynthetic
-    ? paths.map((path) => ({ path, after: fileAt(db, firstBase, path) }))
-    : await checkOut(db, folder, start.commit, paths);
-  return db.keep(owner, edited(db, base, committed));
+  async function asCommitted(files: RawPath[], { commit, isSynthetic }: Start): Promise<string> {
+    if (files.length === 0) return base;
+    // A synthetic commit holds the task's own earlier work too, if its copy has been made again.
+    const committed = isSynthetic
+      ? files.map((path) => ({ path, after: fileAt(db, firstBase, path) }))
+      : await checkOut(db, folder, commit, files);
+    return db.keep(owner, edited(db, base, committed));
+  }
+  if (log.some(({ isTraced }) => isTraced)) {
+    // Any file counts as discarded unless it still has all the uncommitted work. To err that way loses nothing.
+    const changed = changes.map(({ path }) => path);
+    const sides = { base: await asCommitted(changed, start), parent: base, child: head };
+    const { snapshot } = await merge(db, { owner, ...sides, keepParent: true });
+    paths.push(...differences(db, head, snapshot).map(({ path }) => path));
+  }
+  return asCommitted([...new Set(paths)], start);
 }
 
 /**

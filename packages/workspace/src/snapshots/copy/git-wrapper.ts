@@ -1,7 +1,8 @@
 // `rm draft.txt` and `git clean -f` leave the same files, but only the first is a decision about the draft.
 // To tell them apart, commands in a copy reach git through a script that logs what each git command did to the files.
+// A git that is started past the script, as by its absolute path, leaves a trace, from which it is logged afterwards.
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import type { Environment } from "../../shell/start.ts";
 import { type RawPath, unlessMissing } from "../paths.ts";
@@ -17,6 +18,7 @@ git=$(set -f; IFS=:; for dir in $PATH; do
   case $dir in */.git/troupe/bin) ;; *) [ -f "$dir/git" ] && [ -x "$dir/git" ] && echo "$dir/git" && break ;; esac
 done)
 [ -n "$git" ] || { echo "git: command not found" >&2; exit 127; }
+unset GIT_TRACE2_EVENT
 
 # Prints the subcommand, if it may change the files of this copy.
 logged() {
@@ -71,18 +73,41 @@ const REPOSITORY_VARIABLE =
 
 const binOf = (gitDir: string): string => join(gitDir, "troupe", "bin");
 const logOf = (gitDir: string): string => join(gitDir, "troupe", "log");
+const tracesOf = (gitDir: string): string => join(gitDir, "troupe", "traces");
 
 export async function addWrapper(gitDir: string): Promise<void> {
-  for (const folder of [binOf(gitDir), logOf(gitDir)]) await mkdir(folder, { recursive: true });
+  for (const folder of [binOf(gitDir), logOf(gitDir), tracesOf(gitDir)]) await mkdir(folder, { recursive: true });
   await writeFile(join(binOf(gitDir), "git"), SCRIPT, { mode: 0o777 });
 }
 
 /** The environment of a command in a folder. If that is a copy, git there means the copy's own repository. */
 export function envForGit(env: Environment, folder: string): Environment {
-  const bin = binOf(join(folder, ".git"));
+  const gitDir = join(folder, ".git");
+  const bin = binOf(gitDir);
   if (!existsSync(bin)) return env;
   const kept = Object.entries(env).filter(([name]) => !REPOSITORY_VARIABLE.test(name));
-  return { ...Object.fromEntries(kept), PATH: env.PATH && `${bin}${delimiter}${env.PATH}` };
+  return {
+    ...Object.fromEntries(kept),
+    PATH: env.PATH && `${bin}${delimiter}${env.PATH}`,
+    GIT_TRACE2_EVENT: tracesOf(gitDir),
+  };
+}
+
+const DISCARDING = /"event":"cmd_name".*"name":"(checkout|checkout-index|switch|restore|reset|clean|stash|read-tree)"/;
+
+/** Adds an entry with no lists of files to the log, if a git that went past the script may have discarded something. */
+export async function logTraced(folder: string): Promise<void> {
+  const gitDir = join(folder, ".git");
+  const files = ((await unlessMissing(readdir(tracesOf(gitDir)))) ?? []).map((name) => join(tracesOf(gitDir), name));
+  for (const file of files) {
+    const trace = (await unlessMissing(readFile(file, "utf8"))) ?? "";
+    if (!DISCARDING.test(trace) || !trace.includes(`"worktree":${JSON.stringify(await realpath(folder))}`)) continue;
+    const entry = join(logOf(gitDir), String(await countLogged(gitDir)));
+    await mkdir(entry, { recursive: true });
+    await writeFile(join(entry, "traced"), "");
+    break;
+  }
+  for (const file of files) await rm(file, { force: true });
 }
 
 /** The mode and id of each file that differs from the copy's first commit. Both are zeros for one that is absent. */
@@ -91,8 +116,15 @@ export type FileStates = Map<RawPath, string>;
 export const countLogged = async (gitDir: string): Promise<number> =>
   (await unlessMissing(readdir(logOf(gitDir))))?.length ?? 0;
 
+interface LoggedCommand {
+  before: FileStates;
+  after: FileStates;
+  /** It went past the script, so nothing is known of the files. */
+  isTraced: boolean;
+}
+
 /** The files around each logged command from the `first` on. One that was killed may have discarded anything. */
-export async function readLog(gitDir: string, first: number): Promise<{ before: FileStates; after: FileStates }[]> {
+export async function readLog(gitDir: string, first: number): Promise<LoggedCommand[]> {
   const read = async (n: number, name: string): Promise<FileStates> => {
     const text = (await unlessMissing(readFile(join(logOf(gitDir), String(n), name), "latin1"))) ?? "";
     const files = [...text.matchAll(/:\d+ (\d+) \w+ (\w+) \w+\0([^\0]+)\0/g)];
@@ -100,7 +132,8 @@ export async function readLog(gitDir: string, first: number): Promise<{ before: 
   };
   const commands = [];
   for (let n = first, count = await countLogged(gitDir); n < count; n++) {
-    commands.push({ before: await read(n, "before"), after: await read(n, "after") });
+    const isTraced = existsSync(join(logOf(gitDir), String(n), "traced"));
+    commands.push({ before: await read(n, "before"), after: await read(n, "after"), isTraced });
   }
   return commands;
 }

@@ -13,7 +13,7 @@ import { line } from "../git.ts";
 import { writeObject } from "../objects.ts";
 import { onDisk, type RawPath, stampOf, statOf, unlessMissing } from "../paths.ts";
 import { type Edit, EMPTY, edited, filesOf, MODE, readTree } from "../trees.ts";
-import { countLogged } from "./git-wrapper.ts";
+import { countLogged, logTraced } from "./git-wrapper.ts";
 import { createRepository } from "./history.ts";
 import { gitIn, notInherited, readStart, type Start } from "./start.ts";
 
@@ -29,6 +29,7 @@ const SIGNS_OF_USE = ["logs/HEAD", "logs/refs/stash", "refs/heads", "refs/tags"]
 /** Undefined until git has been used to change something there. */
 export async function saveRepository(db: Database, folder: string, { owner }: { owner: string }) {
   const gitDir = join(folder, ".git");
+  await logTraced(folder);
   const logged = await countLogged(gitDir);
   const start = (logged > 0 || existsSync(join(gitDir, "logs"))) && (await readStart(gitDir));
   if (!start) return undefined;
