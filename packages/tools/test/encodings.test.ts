@@ -41,6 +41,7 @@ test.each([
   ["shift_jis", "x", "¥", /has no "¥"/],
   ["shift_jis", "x \x87\x90", "y", /alter bytes/],
   ["gbk", "x", "状态", /also valid UTF-8/],
+  ["gbk", "x \xD7\xB4\xCC\xAC", "你好", /valid both.*reads: 状态/],
   [undefined, "\x95x", "y", /only ASCII/],
   ["gbk", "x \xFF", "你好", /only ASCII/],
 ])("an edit that %s would not keep is refused (%#)", async (encoding, before, new_string, text) => {

@@ -51,18 +51,23 @@ export function decodeText(bytes: Buffer, project?: Encoding): Decoded | undefin
   if (marked) return { text: marked.decode(bytes), encoding: marked };
   if (bytes.subarray(0, SNIFFED_BYTES).includes(0)) return undefined;
   if (isUtf8(bytes)) return { text: bytes.toString(), encoding: project && isAscii(bytes) ? project : UTF_8 };
-  try {
-    if (project) return { text: project.decode(bytes), encoding: project };
-  } catch {
-    // It is in some other encoding, or damaged.
-  }
-  return { text: withStrayBytes(bytes), encoding: undefined };
+  const text = project && decoded(bytes, project);
+  return text === undefined ? { text: withStrayBytes(bytes), encoding: undefined } : { text, encoding: project };
 }
 
 /** The bytes of `text` in the place of `before`. Throws rather than mix two encodings, or lose a character. */
 export function encodeText(text: string, before: Buffer, project?: Encoding): Buffer {
   const { text: old, encoding } = decodeText(before, project) ?? { text: before.toString(), encoding: UTF_8 };
-  if (encoding === UTF_8) return Buffer.from(text);
+  if (encoding === UTF_8) {
+    if (project && mayAlsoBe(project, old) && addsNonAscii(text, old)) {
+      throw new Error(
+        `This file is valid both as UTF-8 and as ${project.name}, so only ASCII can be written to it, and not right after ` +
+          `other text. As ${project.name} that text reads: ${project.decode(before).match(NOT_ASCII)?.slice(0, 9).join(" ")}. ` +
+          "Escape the rest, or change the file with a command.",
+      );
+    }
+    return Buffer.from(text);
+  }
   if (!encoding) return keepingStrayBytes(text, old);
 
   const { name } = encoding;
@@ -78,6 +83,25 @@ export function encodeText(text: string, before: Buffer, project?: Encoding): Bu
     throw new Error(`In ${name} this text is also valid UTF-8, and would be read back as that. Reword or escape it.`);
   }
   return bytes;
+}
+
+/** About one Chinese character in four is also a two-byte character of UTF-8, so more than this many are no accident. */
+const MOST_BY_CHANCE = 8;
+
+/** Whether a file that reads as this UTF-8 text may be a few words in the project's encoding. */
+function mayAlsoBe(project: Encoding, text: string): boolean {
+  if (!MULTI_BYTE.includes(project.name) || /[^\0-\u07FF]/.test(text)) return false;
+  const { size } = new Set(text.match(/\P{ASCII}/gu));
+  return size > 0 && size <= MOST_BY_CHANCE && decoded(Buffer.from(text), project) !== undefined;
+}
+
+function decoded(bytes: Buffer, { decode }: Encoding): string | undefined {
+  try {
+    return decode(bytes);
+  } catch {
+    // It is in some other encoding, or damaged.
+    return undefined;
+  }
 }
 
 /** `undefined` unless the bytes read back as the same text: some encoders substitute a similar character. */
@@ -102,10 +126,14 @@ const withStrayBytes = (bytes: Buffer): string =>
     return isUtf8(sequence) ? sequence.toString() : String.fromCharCode(...[...sequence].map((n) => STRAY_BASE + n));
   });
 
+function addsNonAscii(text: string, old: string): boolean {
+  const held = new Set(old.match(NOT_ASCII));
+  return text.match(NOT_ASCII)?.some((run) => !held.has(run)) ?? false;
+}
+
 /** Only ASCII is the same in whatever encoding the file has, so all else must be what it already held. */
 function keepingStrayBytes(text: string, old: string): Buffer {
-  const held = new Set(old.match(NOT_ASCII));
-  if (text.match(NOT_ASCII)?.some((run) => !held.has(run))) {
+  if (addsNonAscii(text, old)) {
     throw new Error(
       "This file is not UTF-8 and its encoding is unknown, so only ASCII can be written to it, " +
         'and not right after other text. Escape the rest, or ask the user to name the encoding in the "encoding" setting.',
