@@ -1,6 +1,7 @@
 // A command in the user's own folder may overwrite or delete an ignored file, such as `.env`. So these files are stored
 // before each command, apart from its snapshot, and those that it changes are then added to its checkpoint.
 import { realpath } from "node:fs/promises";
+import { posix } from "node:path";
 import type { Span } from "@troupe/protocol";
 import { unlessUnreadable } from "./copy/scan.ts";
 import type { Database } from "./database.ts";
@@ -14,6 +15,25 @@ import { differences, filesOf, graft } from "./trees.ts";
 /** Fewer files than a copy delivers, since every command waits for a look at each. */
 const LIMIT = { ...IGNORED_LIMIT, files: 1000 };
 
+/** Room besides, so that no build folder and no heap of logs can crowd out a file such as `.env`. */
+const RESERVE = { files: 200, bytes: 16 * 2 ** 20 };
+
+/** Of the files past the limit, the smallest of each kind in turn. A kind is a folder and an extension. */
+function fewOfEachKind(folder: string, files: IgnoredFile[]): IgnoredFile[] {
+  const counts = new Map<string, number>();
+  const ranked = files
+    .toSorted((a, b) => a.stats.size - b.stats.size)
+    .map((file) => {
+      const kind = `${posix.dirname(file.path)}/${posix.extname(file.path)}`;
+      const turn = counts.get(kind) ?? 0;
+      counts.set(kind, turn + 1);
+      return { file, turn, depth: file.path.split("/").length };
+    })
+    .sort((a, b) => a.turn - b.turn || a.depth - b.depth);
+  const first = ranked.slice(0, RESERVE.files).map(({ file }) => [file]);
+  return withinLimit(folder, first, RESERVE);
+}
+
 function store(db: Database, folder: string, files: IgnoredFile[], options: { owner: string; trusted: Date }) {
   const found = new Map(files.map(({ path, stats }) => [path, stats]));
   return storeFiles(db, folder, found, { ...options, series: `${folder}\0ignored` });
@@ -24,8 +44,10 @@ export async function snapshotIgnored(db: Database, path: string, options: { own
   const { owner, besides } = options;
   const [folder, trusted] = [await realpath(path), trustedUntil()];
   const taken = new Set(filesOf(db, besides).keys());
-  const { groups } = await walkIgnored(db, folder, { taken, maxNames: LIMIT.files });
-  const files = withinLimit(folder, groups, LIMIT);
+  const { groups, partial } = await walkIgnored(db, folder, { taken, maxNames: LIMIT.files });
+  const whole = new Set(withinLimit(folder, groups, LIMIT));
+  const others = [...groups, ...partial].flat().filter((file) => !whole.has(file));
+  const files = [...whole, ...fewOfEachKind(folder, others)];
   return files.length > 0 ? keepSynced(db, owner, await store(db, folder, files, { owner, trusted })) : undefined;
 }
 

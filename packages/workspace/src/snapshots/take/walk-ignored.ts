@@ -25,11 +25,17 @@ interface WalkOptions {
   /** The files that a snapshot holds already. */
   taken: ReadonlySet<RawPath>;
   isWanted?(file: IgnoredFile): boolean;
-  /** An ignored folder is given up as soon as it is found to have more names than this. */
+  /** The walk of an ignored folder, which goes level by level, is cut short at more names than this. */
   maxNames?: number;
 }
 
-/** `groups` has the files of each outermost ignored file or folder, and `repositories` each `.git` below the top. */
+/** A folder with over `maxNames` of its own is passed over. After this many, no more are read in its group. */
+const MOST_CROWDED = 10;
+
+/**
+ * `groups` has the files of each outermost ignored file or folder, `partial` those found in each that was cut short,
+ * and `repositories` each `.git` below the top.
+ */
 export async function walkIgnored(db: Database, folder: string, options: WalkOptions) {
   const { taken, isWanted = () => true, maxNames = Infinity } = options;
   const visible = new Set([...taken].flatMap(foldersAbove));
@@ -37,6 +43,7 @@ export async function walkIgnored(db: Database, folder: string, options: WalkOpt
   const groups = new Map<RawPath, IgnoredFile[]>();
   const names = new Map<RawPath, number>();
   const isOver = (group: RawPath) => (names.get(group) ?? 0) > maxNames;
+  const crowded = new Set<RawPath>();
   const repositories: RawPath[] = [];
   const folders: { prefix: RawPath; outermost?: RawPath }[] = [{ prefix: "" }];
 
@@ -46,8 +53,11 @@ export async function walkIgnored(db: Database, folder: string, options: WalkOpt
     const entries = (unlessUnreadable(list) ?? []).filter(
       (entry) => entry.isDirectory() || !taken.has(prefix + entry.name),
     );
-    if (outermost) names.set(outermost, (names.get(outermost) ?? 0) + entries.length);
-    if (outermost && isOver(outermost)) return;
+    if (outermost) {
+      const isCrowded = entries.length > maxNames;
+      names.set(outermost, (names.get(outermost) ?? 0) + (isCrowded ? maxNames / MOST_CROWDED : entries.length));
+      if (isCrowded) return void crowded.add(outermost);
+    }
     let isInToolFolder: boolean | undefined;
     for (const entry of entries) {
       const path = prefix + entry.name;
@@ -68,7 +78,10 @@ export async function walkIgnored(db: Database, folder: string, options: WalkOpt
       groups.get(group)?.push({ path, stats });
     }
   });
-  return { groups: [...groups].flatMap(([group, files]) => (isOver(group) ? [] : [files])), repositories };
+  const whole: IgnoredFile[][] = [];
+  const partial: IgnoredFile[][] = [];
+  for (const [group, files] of groups) (isOver(group) || crowded.has(group) ? partial : whole).push(files);
+  return { groups: whole, partial, repositories };
 }
 
 export const isReadable = (folder: string, { path, stats }: IgnoredFile): boolean =>
