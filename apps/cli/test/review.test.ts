@@ -45,3 +45,17 @@ test("a failed child's work is offered, and a restore that meets a conflict is e
   await s.troupe(...offered(forced.stderr, "Undo"));
   expect(s.read("a.txt")).toBe("one\n");
 });
+
+test("restore and fork name what changed during a command, and one such file can be had back", async () => {
+  const { troupe, has } = await stage(perTurn(use("execute_command", { command: "touch a.txt b.txt" })));
+  await troupe("run", "go", "--id", "t", "--yes");
+  const { stderr } = await troupe("restore", "t");
+  expect(stderr).toMatch(/while a command ran.*\n {2}a\.txt\n {2}b\.txt\n/);
+  await troupe(...offered(stderr, "Get one back").with(-1, "./b.txt"));
+  expect([has("a.txt"), has("b.txt")]).toEqual([false, true]);
+
+  const fork = await troupe("fork", "t", "--at", "0", "--id", "f");
+  expect([fork.stderr, has("b.txt")]).toEqual([expect.stringMatching(/taken back: b\.txt.*restore f --file/s), false]);
+  await troupe("restore", "f", "--file", "b.txt");
+  expect(has("b.txt")).toBe(true);
+});

@@ -43,4 +43,5 @@ export const View = z.object({
   problems: z.array(
     z.object({ path: z.string(), line: z.int(), severity: z.enum(["error", "warning"]), message: z.string() }),
   ),
+  saved: z.array(z.object({ path: z.string(), mtimeMs: z.number() })).optional(),
 });

@@ -104,4 +104,6 @@ export interface EditorView {
   tabs: readonly { path: string; active: boolean; unsaved: boolean }[];
   /** Lines count from 1. */
   problems: readonly { path: string; line: number; severity: "error" | "warning"; message: string }[];
+  /** The files that the person has saved, each with its date just afterwards. Such a change is no command's work. */
+  saved?: readonly { path: string; mtimeMs: number }[];
 }

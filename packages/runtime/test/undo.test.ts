@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { openJournal } from "@troupe/journal";
@@ -40,6 +40,16 @@ it("brings back the ignored files that a command replaced in the user's own fold
   expect([s.read(".env"), s.has("data")]).toEqual(["task\nmore\n", false]);
 });
 
+it("brings back small ignored files that lie beside or among more than it can store", async () => {
+  const s = await scene(perTurn(shell("rm -r .env storage")), { files: { ".gitignore": ".env\nstorage\n*.log\n" } });
+  for (let n = 0; n <= 1000; n++) for (const path of [`${n}.log`, `storage/a/${n}`]) s.write(path, "");
+  const precious = [".env", "storage/app.db", "storage/keys/private.pem"];
+  for (const path of precious) s.write(path, "user\n");
+  await s.run();
+  await s.runtime.restore("t");
+  expect(precious.filter(s.has)).toEqual(precious);
+});
+
 it("gives each of two tasks in one folder its own changes, though one's command spans the other", async () => {
   const s = await scene(
     byMark({
@@ -58,6 +68,28 @@ it("gives each of two tasks in one folder its own changes, though one's command 
   expect([s.has("own.txt"), s.read("a.txt"), s.has("made.txt")]).toEqual([false, "other\n", true]);
   expect((await s.runtime.restore("u")).left).toBeUndefined();
   expect([s.read("a.txt"), s.has("made.txt")]).toEqual(["AAA\n", false]);
+});
+
+it("keeps what the editor saved during a command, and names and gives back any other edit of that time", async () => {
+  const saved = [];
+  const script = perTurn(write("c.txt", "task\n"), shell("touch own.txt; until [ -e .git/go ]; do sleep 0.02; done"));
+  const s = await scene(script, { options: { editor: () => ({ tabs: [], problems: [], saved }) } });
+  const run = await s.start();
+  await until(() => s.has("own.txt"));
+  for (const path of ["a.txt", "b.txt"]) s.write(path, "mine\n");
+  saved.push({ path: join(s.workspace, "a.txt"), mtimeMs: statSync(join(s.workspace, "a.txt")).mtimeMs });
+  s.write(".git/go", "");
+  await run.result;
+
+  const { undo, ...restored } = await s.runtime.restore("t");
+  expect(restored).toMatchObject({ left: ["a.txt"], duringCommands: ["b.txt", "own.txt"] });
+  await s.runtime.restore("t", { to: undo.to, paths: ["b.txt"] });
+  expect([s.read("a.txt"), s.read("b.txt"), s.has("own.txt"), s.has("c.txt")]).toEqual([
+    "mine\n",
+    "mine\n",
+    false,
+    false,
+  ]);
 });
 
 it("leaves what a batch applied while a task's command ran", async () => {

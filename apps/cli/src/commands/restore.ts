@@ -1,27 +1,35 @@
+import { normalize } from "node:path";
 import type { Restored, RestoreOptions } from "@troupe/runtime";
 import { type Command, Option } from "commander";
 import type { Cli } from "../cli.ts";
 import { EXIT_CODES } from "../exit-codes.ts";
 import { addTaskChoice, printJson, type TaskFlags } from "../options.ts";
-import { wholeNumber } from "../parsers.ts";
+import { repeated, wholeNumber } from "../parsers.ts";
 import { interruptibly } from "../run/signals.ts";
 import { chooseTask } from "../tasks.ts";
 import { fileLines } from "../view/changes.ts";
 import { type Step, stepLines } from "../view/next-steps.ts";
 import { commandLine, count, oneLine } from "../view/text.ts";
 
-export const restoreCommand = (taskId: string, { to, seq, conversation, force }: RestoreOptions): string =>
+export const restoreCommand = (taskId: string, { to, seq, conversation, force, paths = [] }: RestoreOptions): string =>
   commandLine(
     "restore",
     taskId,
     ...(seq === undefined ? ["--to", String(to ?? 0)] : ["--seq", String(seq)]),
     ...(conversation ? ["--conversation"] : []),
     ...(force ? ["--force"] : []),
+    ...paths.flatMap((path) => ["--file", path]),
   );
+
+/** Undoes a restore for one file. */
+export const getBackCommand = ({ taskId, to, seq }: NonNullable<Restored["undo"]>): string =>
+  restoreCommand(taskId, { to, seq, paths: ["FILE"] });
+
+type Flags = TaskFlags & Omit<RestoreOptions, "paths"> & { file?: string[] };
 
 function report(
   { stdout, stderr }: Cli,
-  { taskId, files, conflicts, left, undo }: Restored,
+  { taskId, files, conflicts, left, duringCommands, undo }: Restored,
   options: RestoreOptions,
 ): void {
   const restored = [...(files.length > 0 ? [count(files.length, "file")] : [])];
@@ -40,6 +48,11 @@ function report(
     stderr.lines([stderr.paint("yellow", why), ...conflicts.map((path) => `  ${oneLine(path)}`)]);
     steps.push(["Overwrite those too:", restoreCommand(taskId, { ...options, force: true })]);
   }
+  if (undo && duringCommands) {
+    const why = "These changed while a command ran, so any edit that you made to them meanwhile was reverted too:";
+    stderr.lines([why, ...duringCommands.map((path) => `  ${oneLine(path)}`)]);
+    steps.push(["Get one back:", getBackCommand(undo)]);
+  }
   if (undo) steps.push(["Undo this:", restoreCommand(undo.taskId, undo)]);
   if (options.conversation) steps.push(["Go on from there:", `${commandLine("resume", taskId)} "MESSAGE"`]);
   stderr.lines(stepLines(steps, stderr.paint));
@@ -53,17 +66,17 @@ export function define(command: Command, cli: Cli): void {
         .argParser(wholeNumber(1))
         .conflicts("to"),
     )
+    .option("--file <path>", "only this file, as diff names it from the workspace; can be repeated", repeated)
     .option("--conversation", "take the conversation back too")
     .option("--force", "where the same lines have been changed since, take the task's version of the file")
-    .action(
-      async (id: string | undefined, { outputFormat, last, workspace, ...options }: TaskFlags & RestoreOptions) => {
-        const runtime = await cli.runtime();
-        const taskId = await chooseTask(runtime, id, { last, workspace });
-        // It is brief, and better finished than left for the next command to mend.
-        const restored = await interruptibly(() => runtime.restore(taskId, options));
-        if (restored.conflicts.length > 0) cli.exitCode = EXIT_CODES.failed;
-        if (outputFormat === "text") report(cli, restored, options);
-        else printJson(cli.stdout, outputFormat, restored);
-      },
-    );
+    .action(async (id: string | undefined, { outputFormat, last, workspace, file, ...rest }: Flags) => {
+      const options = { ...rest, ...(file && { paths: file.map((path) => normalize(path)) }) };
+      const runtime = await cli.runtime();
+      const taskId = await chooseTask(runtime, id, { last, workspace });
+      // It is brief, and better finished than left for the next command to mend.
+      const restored = await interruptibly(() => runtime.restore(taskId, options));
+      if (restored.conflicts.length > 0) cli.exitCode = EXIT_CODES.failed;
+      if (outputFormat === "text") report(cli, restored, options);
+      else printJson(cli.stdout, outputFormat, restored);
+    });
 }

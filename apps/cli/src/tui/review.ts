@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { conversationAt, firstChars, UsageError } from "@troupe/protocol";
 import type { Diff, Restored } from "@troupe/runtime";
 import { parsePatch, readablePatch } from "@troupe/view";
-import { restoreCommand } from "../commands/restore.ts";
+import { getBackCommand, restoreCommand } from "../commands/restore.ts";
 import { lineCounts, patchLines } from "../view/changes.ts";
 import { oneLine, plain, table } from "../view/text.ts";
 import type { Controller } from "./controller.ts";
@@ -77,13 +77,17 @@ async function reviewFile(ui: Controller, changes: Diff, path: string): Promise<
   return true;
 }
 
-function report(ui: Controller, { files, conflicts, left, undo }: Restored, headline: string | undefined): void {
+function report(ui: Controller, restored: Restored, headline: string | undefined): void {
+  const { files, conflicts, left, duringCommands, undo } = restored;
   const { says, paint } = ui.terminal.theme;
   ui.print((look) => [
     ...(headline ? [`${paint("green", "✓")} ${headline}`] : []),
     ...hang("  ", fileLines(files, look)),
     ...(conflicts.length > 0 ? [paint("yellow", `  ${says.notUndone(oneLine(conflicts.join(", ")))}`)] : []),
     ...(left ? [paint("yellow", `  ${says.notOwn(oneLine(left.join(", ")))}`)] : []),
+    ...(undo && duringCommands
+      ? [`  ${says.duringCommands(oneLine(duringCommands.join(", ")), getBackCommand(undo))}`]
+      : []),
     ...(undo ? [paint("dim", `  ${says.redo} ${restoreCommand(undo.taskId, undo)}`)] : []),
   ]);
 }

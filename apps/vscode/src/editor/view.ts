@@ -1,5 +1,6 @@
+import { realpathSync, statSync } from "node:fs";
 import { type EditorView, firstChars } from "@troupe/protocol";
-import { auditTime, distinctUntilChanged, map, merge, Observable, switchMap } from "rxjs";
+import { auditTime, distinctUntilChanged, map, merge, Observable, switchMap, tap } from "rxjs";
 import * as vscode from "vscode";
 import type { Client } from "../client.ts";
 import type { Connection } from "../connection.ts";
@@ -7,6 +8,14 @@ import type { Connection } from "../connection.ts";
 const MAX_PROBLEMS = 1000;
 const MAX_MESSAGE_CHARS = 1000;
 const SETTLE_MS = 250;
+
+/** By real path: the date that each file had when the person last saved it. */
+const saved = new Map<string, number>();
+
+function noteSave({ uri }: vscode.TextDocument): void {
+  const stats = uri.scheme === "file" ? statSync(uri.fsPath, { throwIfNoEntry: false }) : undefined;
+  if (stats) saved.set(realpathSync(uri.fsPath), stats.mtimeMs);
+}
 
 export const isProblem = ({ severity }: vscode.Diagnostic): boolean => severity <= vscode.DiagnosticSeverity.Warning;
 
@@ -33,27 +42,32 @@ function currentView(): EditorView {
       severity: diagnostic.severity === vscode.DiagnosticSeverity.Error ? "error" : "warning",
       ...describe(diagnostic),
     })),
+    saved: [...saved].map(([path, mtimeMs]) => ({ path, mtimeMs })),
   };
 }
 
 export const sendView = (client: Client): Promise<unknown> => client.ask("PUT", "editor/view", currentView());
 
-const whenever = (event: vscode.Event<unknown>) =>
-  new Observable<void>((subscriber) => {
-    const listener = event(() => subscriber.next());
+const whenever = <Value>(event: vscode.Event<Value>) =>
+  new Observable<Value>((subscriber) => {
+    const listener = event((value) => subscriber.next(value));
     return () => listener.dispose();
   });
 
-/** Keeps the runtime told of the open tabs and the diagnostics. */
+/** Keeps the runtime told of the open tabs, the diagnostics and each save. */
 export function shareView({ state$ }: Connection): vscode.Disposable {
   const { onDidChangeTabs, onDidChangeTabGroups } = vscode.window.tabGroups;
-  const changes = [onDidChangeTabs, onDidChangeTabGroups, vscode.languages.onDidChangeDiagnostics].map(whenever);
+  const changes = [onDidChangeTabs, onDidChangeTabGroups, vscode.languages.onDidChangeDiagnostics].map(
+    whenever<unknown>,
+  );
+  // Sent at once, since the command that is running may be about to end.
+  const saves$ = whenever(vscode.workspace.onDidSaveTextDocument).pipe(tap(noteSave));
   const subscription = state$
     .pipe(
       map((state) => (state.type === "ready" ? state.client : undefined)),
       distinctUntilChanged(),
       switchMap((client) =>
-        client ? merge([0], merge(...changes).pipe(auditTime(SETTLE_MS))).pipe(map(() => client)) : [],
+        client ? merge([0], saves$, merge(...changes).pipe(auditTime(SETTLE_MS))).pipe(map(() => client)) : [],
       ),
     )
     // A runtime that cannot be reached is shown as such in the sidebar.

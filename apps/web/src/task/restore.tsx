@@ -37,6 +37,7 @@ export function RestoreDialog({ scene, point, onClose }: Props) {
       {done && done.files.length > 0 && <Pre>{done.files.map((file) => file.path).join("\n")}</Pre>}
       {done && done.conflicts.length > 0 && <Banner>{t.rewind.conflicts(done.conflicts.join(", "))}</Banner>}
       {done?.left && <Banner>{t.rewind.left(done.left.join(", "))}</Banner>}
+      {done?.duringCommands && <Banner>{t.rewind.duringCommands(done.duringCommands.join(", "))}</Banner>}
       {!done && task.id === tree.rootId && (
         <label className="check">
           <input type="checkbox" checked={conversation} onChange={({ target }) => setConversation(target.checked)} />

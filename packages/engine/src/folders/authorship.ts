@@ -2,10 +2,10 @@
 import { lstatSync, type Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Span, TaskState } from "@troupe/protocol";
-import { hashFile } from "@troupe/workspace";
+import { hashFile, pathWithin } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 
-type Scope = Pick<RunContext, "folders">;
+type Scope = Pick<RunContext, "folders"> & Partial<Pick<RunContext, "editor">>;
 
 /** The file system's clock may be a tick behind the one that a process reads. */
 export const FILE_CLOCK_LAG_MS = 10;
@@ -37,11 +37,21 @@ export async function changedAfterCrash(scope: Scope, task: TaskState, before: s
 }
 
 /** The paths that differ after a finished call, but not by its doing. */
-export async function changedByOthers({ folders }: Scope, task: TaskState, before: string, after: string) {
+export async function changedByOthers(scope: Scope, task: TaskState, before: string, after: string) {
+  const { folders } = scope;
   const began = folders.changeBegan.get(task.id);
   if (began === undefined) return [];
   const updated = await folders.store.updatedSince(after, began);
-  return [...new Set([...updated, ...(await movedIntoView({ folders }, task, { before, after }, began))])];
+  const moved = await movedIntoView(scope, task, { before, after }, began);
+  return [...new Set([...updated, ...moved, ...savedInEditor(scope, task, began)])];
+}
+
+/** The files that are just as the person's editor has saved them since the call began. */
+function savedInEditor({ folders, editor }: Scope, task: TaskState, began: number): string[] {
+  const { root } = folders.of(task.id);
+  return (editor?.()?.saved ?? [])
+    .filter(({ path, mtimeMs }) => mtimeMs >= began - FILE_CLOCK_LAG_MS && statOf(path)?.mtimeMs === mtimeMs)
+    .flatMap(({ path }) => pathWithin(root, path) ?? []);
 }
 
 /** The files that look new, but are older than the call: it moved them from where no snapshot held them. */

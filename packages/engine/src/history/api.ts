@@ -44,6 +44,8 @@ export interface Restored {
   conflicts: string[];
   /** The files that changed during the task's calls but were left, as someone else's work or as their only copy. */
   left?: string[];
+  /** Those of `files` that changed while a command ran. A person's edit of that time has been reverted too. */
+  duringCommands?: string[];
   /** The arguments of the restore that undoes this one. Absent if nothing changed. */
   undo?: { taskId: string } & Omit<RestoreOptions, "force">;
 }

@@ -66,6 +66,17 @@ export async function namesLeft(idle: IdleTree, checkpoints: readonly Checkpoint
   return [...names].sort();
 }
 
+/** The paths that count as a command's work only because they changed while it ran, and so may hold a person's edit. */
+export async function changedDuringCommands(idle: IdleTree, checkpoints: readonly Checkpoint[]): Promise<Set<string>> {
+  const paths = new Set<string>();
+  for (const checkpoint of checkpoints) {
+    if (checkpoint.startedAt === undefined || checkpoint.included.length > 0) continue;
+    const { before, after } = await ownPartOf(idle, checkpoint);
+    for (const path of await idle.folders.store.changedPaths(before, after)) paths.add(path);
+  }
+  return paths;
+}
+
 /** The checkpoint with those paths as they were after it, so that it neither shows nor undoes their change. */
 export async function ownPartOf(idle: Scope, checkpoint: Checkpoint): Promise<Checkpoint> {
   const paths = leftIn(idle, checkpoint);

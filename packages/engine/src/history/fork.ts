@@ -24,13 +24,14 @@ import type { SharedServices } from "../run/context.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { knownTask, newId, openAgain } from "../run/open.ts";
 import { parsed, parseResume } from "../run/options.ts";
+import { changedDuringCommands } from "./claims.ts";
 import { closeOpenCalls } from "./conversation.ts";
 import { findRelatedTrees } from "./family.ts";
 import { createIdleTree, type IdleTree } from "./idle-tree.ts";
 import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
 import { previewTask } from "./preview.ts";
 import { removeTree } from "./remove.ts";
-import { requireWorkspace, rework } from "./rework.ts";
+import { type Rework, requireWorkspace, rework } from "./rework.ts";
 import { ownSpans, reversed } from "./spans.ts";
 
 const Options = z
@@ -45,6 +46,8 @@ interface Origin {
   task: TaskState;
   /** What takes the workspace back to that point. */
   spans: Span[];
+  /** The paths in which those may revert a person's edit too. */
+  duringCommands: Set<string>;
 }
 
 export async function openFork(
@@ -71,10 +74,10 @@ export async function openFork(
     await removeTree(services, id, origin.task.workspace);
     throw error;
   };
-  const conflicts = await writeFork(services, lease, origin, draft).catch(discard);
+  const warnings = await writeFork(services, lease, origin, draft).catch(discard);
   // No file has changed yet, so options or settings that turn out to be wrong leave nothing behind.
   const run = await openAgain(services, id, confinedAs(origin.idle.state, options)).catch(discard);
-  if ("state" in run) await changeFiles(run, conflicts).catch((error) => crash(run, error));
+  if ("state" in run) await changeFiles(run, warnings).catch((error) => crash(run, error));
   return run;
 }
 
@@ -103,7 +106,8 @@ async function originOf(
     since.push(...(await previewTask(services, id)).task.delivered.filter(({ at }) => at > state.lastEventAt));
   }
   since.sort((a, b) => a.at - b.at);
-  return { idle, state, task, spans: [...reversed(await ownSpans(idle, since)), ...workInCopies(state, taskId)] };
+  const spans = [...reversed(await ownSpans(idle, since)), ...workInCopies(state, taskId)];
+  return { idle, state, task, spans, duringCommands: await changedDuringCommands(idle, since) };
 }
 
 /** What the task's files held that the workspace did not, from the outermost copy inwards. */
@@ -120,7 +124,7 @@ interface Draft {
   hasMessage: boolean;
 }
 
-/** Stores the new tree, with the change to the workspace planned, in one append. Gives the files that will be left. */
+/** Stores the new tree, with the change to the workspace planned, in one append. Gives what to warn of. */
 async function writeFork(services: SharedServices, lease: Lease, origin: Origin, draft: Draft): Promise<string[]> {
   const { id: taskId, label, force } = draft;
   const { task, state, spans } = origin;
@@ -149,7 +153,22 @@ async function writeFork(services: SharedServices, lease: Lease, origin: Origin,
   await fork.log.commit();
   await lease.append(fork.events, { sync: true });
   await lease.release(summarise(fork.state, taskId, { held: false }));
-  return planned?.conflicts ?? [];
+  return planned ? warningsOf(origin, taskId, planned) : [];
+}
+
+async function warningsOf({ idle, duringCommands }: Origin, forkId: string, { from, to, conflicts }: Rework) {
+  const reverted = (await idle.folders.store.changedPaths(from, to)).filter((path) => duringCommands.has(path));
+  const warnings: string[] = [];
+  if (conflicts.length > 0) {
+    warnings.push(`These were not taken back, because the same lines have changed since: ${conflicts.join(", ")}`);
+  }
+  if (reverted.length > 0) {
+    warnings.push(
+      `These changed while a command ran, and were taken back: ${reverted.join(", ")}. ` +
+        `If you edited one meanwhile, get it back with: troupe restore ${forkId} --file FILE`,
+    );
+  }
+  return warnings;
 }
 
 /** The task's conversation as events of the new tree, which has spent nothing on them. */
@@ -169,13 +188,9 @@ function copyOfConversation({ task, state }: Origin, { id: taskId, hasMessage }:
     }));
 }
 
-async function changeFiles(run: RunContext, conflicts: readonly string[]): Promise<void> {
+async function changeFiles(run: RunContext, warnings: readonly string[]): Promise<void> {
   const { rootId } = run.state;
   const blocked = await finishUpdate(run, taskOf(run.state, rootId));
   if (blocked) throw new Error(`The files were not taken back, because of: ${blocked.join(", ")}`);
-  if (conflicts.length === 0) return;
-  run.feed.warn(
-    rootId,
-    `These were not taken back, because the same lines have changed since: ${conflicts.join(", ")}`,
-  );
+  for (const warning of warnings) run.feed.warn(rootId, warning);
 }

@@ -15,7 +15,7 @@ import type { SharedServices } from "../run/context.ts";
 import { knownTask } from "../run/open.ts";
 import { parsed } from "../run/options.ts";
 import type { Restored, RestoreOptions } from "./api.ts";
-import { deletionsInDoubt, loadClaims, namesLeft } from "./claims.ts";
+import { changedDuringCommands, deletionsInDoubt, loadClaims, namesLeft } from "./claims.ts";
 import { rewind } from "./conversation.ts";
 import { endKilledRun, type IdleTree, withIdleTree } from "./idle-tree.ts";
 import { checkedSeq, seqOfCheckpoint, stateAt } from "./points.ts";
@@ -71,7 +71,9 @@ export async function restore(services: SharedServices, taskId: string, input: R
     const restored = new Set(files.map(({ path }) => path));
     const named = new Set([...(await namesLeft(idle, undone)), ...(done?.left ?? [])]);
     const left = [...named].filter((path) => !restored.has(path) && (options.paths?.includes(path) ?? true)).sort();
-    return { taskId, files, conflicts: done?.conflicts ?? [], ...(left.length > 0 && { left }), undo };
+    const duringCommands = [...(await changedDuringCommands(idle, undone))].filter((path) => restored.has(path)).sort();
+    const notes = { ...(left.length > 0 && { left }), ...(duringCommands.length > 0 && { duringCommands }) };
+    return { taskId, files, conflicts: done?.conflicts ?? [], ...notes, undo };
   });
 }
 

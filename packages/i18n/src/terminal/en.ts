@@ -94,6 +94,8 @@ export const en = {
   noChanges: "This task has changed no files.",
   undone: (n: number) => `Went back, and restored ${count(n, "file")}.`,
   notUndone: (paths: string) => `Left as they are, because the same lines have been changed since: ${paths}`,
+  duringCommands: (paths: string, command: string) =>
+    `These changed while a command ran: ${paths}. If you edited one meanwhile, get it back with: ${command}`,
   notOwn: (paths: string) => `Left as they are, because they are not known to be this task's work: ${paths}`,
   redo: "To take this back:",
   file: { added: "added", modified: "modified", deleted: "deleted" },

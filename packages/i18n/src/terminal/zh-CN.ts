@@ -91,6 +91,8 @@ export const zhCN: typeof en = {
   noChanges: "此任务没有更改任何文件。",
   undone: (n) => `已回退，恢复了 ${n} 个文件。`,
   notUndone: (paths) => `以下文件的相同行此后又被修改，因此保持原样：${paths}`,
+  duringCommands: (paths, command) =>
+    `以下文件在命令运行期间发生了变化：${paths}。如果你当时编辑过其中某个文件，可这样找回：${command}`,
   notOwn: (paths) => `无法确定以下文件是此任务所改，因此保持原样：${paths}`,
   redo: "取消此次回退：",
   file: { added: "新增", modified: "修改", deleted: "删除" },

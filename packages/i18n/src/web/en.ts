@@ -167,6 +167,8 @@ export const en = {
       reverse: "Restore again",
     },
     conflicts: (files: string) => `Left alone, because the same lines have changed since: ${files}`,
+    duringCommands: (files: string) =>
+      `These changed while a command ran: ${files}. If you edited one meanwhile, undo this restore to get that back.`,
     left: (files: string) => `Left alone, because they are not known to be this task’s work: ${files}`,
     done: "Done",
     stopFirst: "The task is still running. Stop it first.",

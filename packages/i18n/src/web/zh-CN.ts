@@ -162,6 +162,8 @@ export const zhCN: typeof en = {
     restored: { title: "已还原", files: (n) => `已还原 ${n} 个文件。`, reverse: "撤销" },
     undone: { title: "还原已撤销", files: (n) => `${n} 个文件已回到还原之前的状态。`, reverse: "再次还原" },
     conflicts: (files) => `以下文件的相同行此后已被修改，因此保持不变：${files}`,
+    duringCommands: (files) =>
+      `以下文件在命令运行期间发生了变化：${files}。如果你当时编辑过其中某个文件，撤销此次恢复即可找回。`,
     left: (files) => `无法确定以下文件是此任务所改，因此保持不变：${files}`,
     done: "完成",
     stopFirst: "任务仍在运行，请先停止。",
