@@ -36,7 +36,7 @@ export interface BatchOptions extends BatchRunOptions {
   prompt?: string;
   /** A command, and likewise a template, that decides whether a row has succeeded. */
   verify?: string;
-  /** What each row's result must fit. Of a zod type, only what JSON Schema can say is checked. */
+  /** What each row's result must fit. A zod type with refinements cannot go to workers. */
   schema?: ResultSchema;
   /** The branch for each successful row, also a template. Rows then work on `HEAD`, without uncommitted changes. */
   branch?: string;

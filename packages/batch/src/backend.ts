@@ -1,6 +1,7 @@
 import type { Project } from "@troupe/project";
 import type { Journal } from "@troupe/protocol";
 import type { SnapshotStore } from "@troupe/workspace";
+import type { ZodType } from "zod";
 import type { Fleet } from "./api.ts";
 import type { Ledger } from "./ledger.ts";
 import type { StoredRow } from "./row.ts";
@@ -20,6 +21,8 @@ export interface Dispatch {
   rowIds: string[];
   /** Absent where the workspaces are on another machine. */
   loadWorkspaceProject: ProjectLoader | undefined;
+  /** The zod type that the rows' schema was given as, if this process has it. */
+  resultType?: ZodType;
   warn(message: string): void;
 }
 

@@ -2,9 +2,10 @@ import { mkdir } from "node:fs/promises";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import type { Engine } from "@troupe/engine";
-import { newId, refuseMissingBranch, snapshotHead } from "@troupe/engine";
+import { isRefined, newId, refuseMissingBranch, snapshotHead } from "@troupe/engine";
 import { FORMAT_VERSION, messageOf, UsageError } from "@troupe/protocol";
 import { openStore } from "@troupe/workspace";
+import { ZodType } from "zod";
 import { continueRow, findOpenRow } from "./answered.ts";
 import type { ApplyOptions, Batches, BatchOptions, BatchRun, BatchRunOptions, RowChoice } from "./api.ts";
 import type { BatchBackend } from "./backend.ts";
@@ -58,6 +59,8 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
   const { services } = engine;
   const { home, random, clock } = services;
   const runs = new Set<Promise<BatchRun>>();
+  /** By batch. A type's refinements are code, so no ledger can hold them. */
+  const resultTypes = new Map<string, ZodType>();
   const ledgerOf = (id: string) => new Ledger(backend.store, id);
 
   async function basesFor(
@@ -136,7 +139,18 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       if (origin) await keepOrigin(ledger, origin);
       for (const list of ["ended", "cancelled", "woken"] as const) await backend.store.replace(id, list, []);
       const [record, summary] = await Promise.all([ledger.record(), summaryOf(ledger, true)]);
-      return coordinate({ ...more, chosen, doneBefore, services, backend, ledger, lock, record, summary });
+      return coordinate({
+        ...more,
+        resultType: resultTypes.get(id),
+        chosen,
+        doneBefore,
+        services,
+        backend,
+        ledger,
+        lock,
+        record,
+        summary,
+      });
     } catch (error) {
       await lock.release().catch(() => {});
       throw error;
@@ -165,6 +179,10 @@ export function openBatches(engine: Engine, backend: BatchBackend): Batches & { 
       loadWorkspaceProject,
       runsHere: !backend.remote,
     });
+    if (backend.remote && isRefined(origin.schema)) {
+      throw new UsageError("Workers cannot check a zod type's refinements. Leave them out, or run the batch here.");
+    }
+    if (schema instanceof ZodType) resultTypes.set(id, schema);
     // As with a task, a forgotten flag must not make a batch less safe.
     const { sandbox, denyCommands } = (await ledgerOf(id).find())?.config.run ?? {};
     const config = overrideConfig(

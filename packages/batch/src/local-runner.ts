@@ -24,10 +24,10 @@ export async function wakeLocalRow(ledger: Ledger, rowId: string): Promise<boole
 
 /** Runs rows in this process, so many at once. */
 export async function startLocalRunner(engine: Engine, dispatch: Dispatch): Promise<RowRunner> {
-  const { ledger, rowIds, loadWorkspaceProject, warn } = dispatch;
+  const { ledger, rowIds, loadWorkspaceProject, resultType, warn } = dispatch;
   if (!loadWorkspaceProject) throw new UsageError(`The batch ${ledger.id} was started on another machine.`);
   const environment: RowEnvironment = async ({ workspace }, work) =>
-    work({ engine, services: engine.services, project: await loadWorkspaceProject(workspace), warn });
+    work({ engine, services: engine.services, project: await loadWorkspaceProject(workspace), resultType, warn });
   const { concurrency } = (await ledger.record()).config;
   const interruption = new AbortController();
   const errors: unknown[] = [];

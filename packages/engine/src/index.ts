@@ -15,7 +15,7 @@ export type {
 export { isPlanned } from "./children/spawn.ts";
 export { switchNotice } from "./delivery/branch.ts";
 export { type MergeTarget, mergeInto } from "./delivery/merge-into.ts";
-export { checkedSchema, jsonSchemaOf, ResultSchema } from "./delivery/schema.ts";
+export { checkedSchema, isRefined, jsonSchemaOf, ResultSchema } from "./delivery/schema.ts";
 export { copiesOf, ignoredNotice } from "./delivery/ship.ts";
 export { createEngine, type Engine, type Ports } from "./engine.ts";
 export { copyFolder, Folders, treeFolder } from "./folders/folders.ts";

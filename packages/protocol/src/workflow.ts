@@ -57,8 +57,11 @@ export interface StepDisplay {
 }
 
 export interface WorkflowHost {
-  /** Settles with the step's journalled result, one step at a time, in the journalled order. Rejects a malformed step. */
-  step(step: Step, shown?: StepDisplay): Promise<unknown>;
+  /**
+   * Settles with the step's journalled result, one step at a time, in the journalled order. Rejects a malformed step.
+   * An agent's result has to pass `resultType` as well as the step's schema.
+   */
+  step(step: Step, shown?: StepDisplay, resultType?: z.ZodType): Promise<unknown>;
   phase(title: string): void;
   log(text: string): void;
   /** A user's statechart has moved. `state` is the dotted path of each active leaf, joined by commas. For display only. */

@@ -2,11 +2,14 @@ import { foldTree } from "@troupe/protocol";
 import { byMark, finish, perTurn, use } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
 import * as z from "zod";
+import { batchScene } from "./batch-scene.ts";
 import { scene, subtask, write } from "./scene.ts";
 
 const give = (result, more = {}) => use("attempt_completion", { result, ...more });
 const giveUp = (why) => give(why, { success: false });
 const COUNTED = { type: "object", properties: { count: { type: "integer" } }, required: ["count"] };
+const isEven = (count) => count % 2 === 0;
+const even = z.int().refine(isEven, "must be even");
 const endingOf = async (s) => foldTree("t", await s.runtime.history("t")).tasks.get("t").ending;
 
 describe("giving up", () => {
@@ -72,12 +75,44 @@ describe("a typed result", () => {
 
   it("has to pass a zod type's refinements, is no plain answer, and holds for a fork", async () => {
     const s = await scene(perTurn({ text: "3" }, give({ count: 3 }), give({ count: 4 }), give({ count: 6 })));
-    const schema = z.object({ count: z.int().refine((count) => count % 2 === 0, "must be even") });
+    const schema = z.object({ count: even });
     expect((await s.run({ schema, mode: "ask" })).output).toEqual({ count: 4 });
     expect(JSON.stringify(s.results(1))).toContain("result/count: must be even");
     await expect(s.resume({ schema: COUNTED })).rejects.toThrow("Give a message");
-    const fork = await s.runtime.fork("t", { seq: s.events.findLast(({ seq }) => seq).seq, message: "More" });
+    const fork = await s.runtime.fork("t", { seq: s.events.findLast(({ seq }) => seq).seq, message: "More", schema });
     expect((await fork.result).output).toEqual({ count: 6 });
+  });
+
+  it.each([
+    ["a refinement", z.object({ count: z.array(even.optional()).or(even) })],
+    [
+      "a refined transform",
+      z
+        .object({ count: z.int() })
+        .transform(({ count }) => count)
+        .refine(isEven),
+    ],
+    ["a pipe", z.object({ count: z.int().pipe(z.int().multipleOf(2)) })],
+  ])("goes on only in a run that can check %s", async (_, schema) => {
+    const s = await scene(perTurn(give({ count: 1 }), give({ count: 3 }), give({ count: 4 })));
+    await s.run({ schema, maxRequests: 1 });
+    await expect(s.resume({ maxRequests: 9 })).rejects.toThrow('give the type as "schema" again');
+    expect((await s.resume({ schema, maxRequests: 9 })).output).toEqual({ count: 4 });
+    expect((await s.resume()).output).toEqual({ count: 4 });
+  });
+
+  it("has to pass the refinements in a workflow's step, in its result and in a batch's row", async () => {
+    const s = await batchScene(perTurn(give({ count: 3 }), give({ count: 4 })));
+    const schema = z.object({ count: even });
+    const model = { provider: "anthropic", baseUrl: s.model.url, model: "scripted" };
+    const flow = async (run) =>
+      (await s.runtime.workflows.start({ workspace: s.workspace, ...model, schema, run })).result;
+    expect((await flow(({ agent }) => agent("JOB", { schema }))).output).toEqual({ count: 4 });
+    expect((await flow(async () => ({ count: 3 }))).error).toContain("must be even");
+
+    await s.batch(["one"], { schema, maxRequests: 1 });
+    await (await s.runtime.batches.retry("b", { maxRequests: 9 })).result;
+    expect(await s.rows()).toMatchObject([{ output: { count: 4 } }]);
   });
 
   it("is refused before anything runs if its schema is wrong", async () => {

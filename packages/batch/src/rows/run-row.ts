@@ -11,7 +11,7 @@ import { type RowRun, runTask } from "./task.ts";
 
 const WATCH_MS = 500;
 
-type RowServices = Pick<RowRun, "engine" | "services" | "project" | "publish" | "fetch" | "warn">;
+type RowServices = Pick<RowRun, "engine" | "services" | "project" | "resultType" | "publish" | "fetch" | "warn">;
 
 /** Provides a row with its project and services, here or in a worker's checkout, for as long as `work` takes. */
 export type RowEnvironment = (row: StoredRow, work: (rowServices: RowServices) => Promise<void>) => Promise<void>;

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Engine, RootSetup, SharedServices } from "@troupe/engine";
-import { isPlanned } from "@troupe/engine";
+import { isPlanned, jsonSchemaOf } from "@troupe/engine";
 import { given } from "@troupe/machines";
 import type { Project } from "@troupe/project";
 import { firstChars, foldTree, type Summary, summarise, type TreeState, UsageError } from "@troupe/protocol";
+import type { ZodType } from "zod";
 import { ownerOf } from "../backend.ts";
 import { runOptionsOf } from "../options.ts";
 import type { BatchConfig } from "../record.ts";
@@ -28,6 +29,7 @@ export interface RowRun {
   claim: Claim;
   config: BatchConfig;
   project: Project;
+  resultType?: ZodType;
   /** Stops the task at once. */
   signal: AbortSignal;
   /** Stops it before its next request. */
@@ -72,10 +74,12 @@ export async function runTask(row: RowRun): Promise<TaskRun> {
   if (earlier && root?.ending && root.ending.status !== "completed" && isPlanned(root, { schema, check })) {
     return { summary: summarise(earlier, taskId, { held: false }), state: earlier, outage: false };
   }
+  // A row of an earlier table may have another schema.
+  const type = row.resultType && isDeepStrictEqual(jsonSchemaOf(row.resultType), schema) ? row.resultType : undefined;
   const opening = stored
-    ? row.engine.resume(taskId, { ...options, mode: undefined, model, signal }, setup)
+    ? row.engine.resume(taskId, { ...options, mode: undefined, model, schema: type, signal }, setup)
     : row.engine.start(
-        { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, schema, signal },
+        { ...options, id: taskId, prompt: await promptWithResults(row), mode, model, schema: type ?? schema, signal },
         setup,
       );
   const run = await opening.catch(async (error) => {

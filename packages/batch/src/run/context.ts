@@ -1,5 +1,6 @@
 import type { SharedServices } from "@troupe/engine";
 import type { Lease } from "@troupe/protocol";
+import type { ZodType } from "zod";
 import type { BatchBackend, ProjectLoader } from "../backend.ts";
 import type { Ledger } from "../ledger.ts";
 import type { BatchRecord } from "../record.ts";
@@ -18,6 +19,7 @@ export interface BatchContext {
   /** What the user should know about the table. */
   warning?: string;
   loadWorkspaceProject: ProjectLoader | undefined;
+  resultType?: ZodType;
   detach: boolean;
   /** `apply` and `undo` start no row that has not succeeded. */
   action: "run" | "apply" | "undo";

@@ -123,7 +123,7 @@ function rowEffects(
   interruption: AbortController,
   moved: DeliveryOptions["moved"],
 ) {
-  const { ledger, backend, services, loadWorkspaceProject, action, chosen } = context;
+  const { ledger, backend, services, loadWorkspaceProject, resultType, action, chosen } = context;
   const { signal } = interruption;
   const warn = (message: string) => progress.warn(message);
   const preparation = {
@@ -155,7 +155,13 @@ function rowEffects(
       if (action !== "undo") rowIds = await dueRows(preparation);
     },
     async dispatch() {
-      runner = await backend.dispatch({ ledger, rowIds: signal.aborted ? [] : rowIds, loadWorkspaceProject, warn });
+      runner = await backend.dispatch({
+        ledger,
+        rowIds: signal.aborted ? [] : rowIds,
+        loadWorkspaceProject,
+        resultType,
+        warn,
+      });
       if (context.detach) await ledger.note({ ranToEnd: true });
     },
     async rows() {

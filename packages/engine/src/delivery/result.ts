@@ -1,9 +1,10 @@
 // Whether what a model gives to `attempt_completion` may go on to be delivered.
-import { type Call, type JsonSchema, messageOf, type Outcome, type Plan, type TaskState } from "@troupe/protocol";
+import { type Call, messageOf, type Outcome, type Plan, type TaskState } from "@troupe/protocol";
 import { inParentPaths } from "../children/outcome.ts";
 import type { RunContext } from "../run/context.ts";
 import { listOf, openTodosNotice } from "./notices.ts";
-import { validatorOf } from "./schema.ts";
+import { resultTypeOf } from "./result-types.ts";
+import { faultsOf } from "./schema.ts";
 
 const MAX_MISFITS = 5;
 const MAX_FAULTS_SHOWN = 10;
@@ -31,7 +32,7 @@ export async function judgeResult(run: RunContext, task: TaskState, call: Call, 
   let faults: string[] | undefined;
   const { values, syntaxError } = readingsOf(call, plan.result);
   for (const value of values) {
-    const found = await faultsOf(run, task, schema, value);
+    const found = await faultsOf(value, schema, resultTypeOf(run, task));
     if (found.length === 0) return { step: "complete", result: JSON.stringify(value) };
     faults ??= syntaxError ? [...found, `Read as JSON text: ${syntaxError}`] : found;
   }
@@ -51,14 +52,6 @@ function readingsOf({ written, args }: Call, text: string): { values: unknown[];
   } catch (error) {
     return { values: [text], syntaxError: messageOf(error) };
   }
-}
-
-async function faultsOf({ config, state }: RunContext, task: TaskState, schema: JsonSchema, value: unknown) {
-  const faults = (await validatorOf(schema))(value);
-  if (faults.length > 0 || !config.resultType || task.id !== state.rootId) return faults;
-  // A zod type can ask more than JSON Schema can say.
-  const { error } = await config.resultType.safeParseAsync(value);
-  return (error?.issues ?? []).map(({ path, message }) => `${["result", ...path.map(String)].join("/")}: ${message}`);
 }
 
 /** A result as its reader gets it. Paths are rewritten inside the strings of a typed one, so that it stays JSON. */

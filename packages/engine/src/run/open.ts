@@ -27,7 +27,7 @@ import { modeOf, type RootSetup, type RunContext, type SharedServices } from "./
 import { previewCommands, readCommand, whyRejected } from "./inbox.ts";
 import { Models } from "./models.ts";
 import { budgetOf, type Earlier, recordedOptions, resolveConfig } from "./options.ts";
-import { firstPlanEvents, planEvents, renewedCheckEvents } from "./root-plan.ts";
+import { firstPlanEvents, planEvents, renewedCheckEvents, requireResultType } from "./root-plan.ts";
 
 const ID_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789";
 
@@ -102,6 +102,7 @@ export async function openNew(
   models.forSummary({ model });
 
   const planned = await firstPlanEvents(taskId, options, setup);
+  requireResultType(taskId, planned, resolved.config);
   const branch = await planBranch(services, taskId, project.root, options);
   const { workspace = project.root, base = branch?.base } = setup.copy ?? {};
   const lease = await services.journal.create(taskId);
@@ -155,6 +156,7 @@ export async function openAgain(
     // A row's workspace is its batch's to find, and may be on another machine.
     const workspace = setup.copy?.workspace ?? (await locateWorkspace(root, options.workspace));
     const resolved = await resolveRun(services, setup, { ...options, workspace }, state);
+    requireResultType(rootId, planned, resolved.config, root);
     if (options.maxCostUsd !== undefined && state.usage.costUsd === null) {
       throw new UsageError(`A limit on cost needs a price, and ${rootId} has already used a model that has none.`);
     }

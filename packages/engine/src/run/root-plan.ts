@@ -2,8 +2,9 @@
 import { type DeliveryPlan, type EventDraft, type TaskState, UsageError } from "@troupe/protocol";
 import type { ResultOptions, ResumeOptions } from "../api.ts";
 import { isPlanned } from "../children/spawn.ts";
-import { checkedSchema } from "../delivery/schema.ts";
+import { checkedSchema, isRefined } from "../delivery/schema.ts";
 import type { RootSetup } from "./context.ts";
+import type { RunConfig } from "./options.ts";
 
 const VERIFY_ATTEMPTS = 3;
 
@@ -17,6 +18,15 @@ export async function firstPlanEvents(taskId: string, options: ResultOptions, se
   const schema = await checkedSchema(options.schema);
   const check = options.verify === undefined ? setup.check : checkOf(options.verify);
   return schema || check ? [{ type: "delivery.planned", taskId, schema, check }] : [];
+}
+
+/** A run that could not check the refinements of the root's schema might take a wrong result for a right one. */
+export function requireResultType(taskId: string, events: EventDraft[], { resultType }: RunConfig, root?: TaskState) {
+  const { schema } = events.find((event) => event.type === "delivery.planned") ?? root?.delivery ?? {};
+  if (resultType || !isRefined(schema)) return;
+  throw new UsageError(
+    `The result of ${taskId} must pass the refinements of a zod type, which only your program has. Go on from there, and give the type as "schema" again.`,
+  );
 }
 
 /** What a resume changes. A result that the root has given already is delivered again, with no new turn. */

@@ -2,7 +2,8 @@ import type { ProgramEvent, RunStep } from "@troupe/machines";
 import { messageOf, type Program, type TaskState, workflowOf } from "@troupe/protocol";
 import { Observable } from "rxjs";
 import { listOf } from "../delivery/notices.ts";
-import { validatorOf } from "../delivery/schema.ts";
+import { resultTypeOf } from "../delivery/result-types.ts";
+import { faultsOf } from "../delivery/schema.ts";
 import type { RunContext } from "../run/context.ts";
 import { createReplay } from "./replay.ts";
 import { RunningSteps } from "./running-steps.ts";
@@ -17,7 +18,7 @@ export const runProgram = (run: RunContext, task: TaskState, runStep: RunStep): 
       .then((program) =>
         over.signal.aborted ? null : program(host, structuredClone(workflowOf(task).args), over.signal),
       )
-      .then((output) => resultOf(task, output))
+      .then((output) => resultOf(run, task, output))
       .then(
         (result) => emit({ type: "program.returned", result }),
         (error) => emit({ type: "program.threw", message: messageOf(error) }),
@@ -31,9 +32,10 @@ async function programOf(run: RunContext, task: TaskState): Promise<Program> {
   return (await run.workflowLoader()).revive(workflowOf(task).source, { workspace, trusted });
 }
 
-async function resultOf({ delivery: { schema } }: TaskState, output: unknown): Promise<string> {
+async function resultOf(run: RunContext, task: TaskState, output: unknown): Promise<string> {
+  const { schema } = task.delivery;
   const result = JSON.stringify(output) ?? "null";
-  const faults = schema ? (await validatorOf(schema))(JSON.parse(result)) : [];
+  const faults = schema ? await faultsOf(JSON.parse(result), schema, resultTypeOf(run, task)) : [];
   if (faults.length > 0) throw new Error(`What the workflow returned does not fit its schema:\n${listOf(faults)}`);
   return result;
 }

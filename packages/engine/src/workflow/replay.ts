@@ -10,6 +10,7 @@ import {
   workflowOf,
 } from "@troupe/protocol";
 import { hashOf } from "@troupe/workspace";
+import { noteStepType } from "../delivery/result-types.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
 import { earlierStep } from "./reuse.ts";
@@ -132,12 +133,14 @@ export function createReplay(
   }
 
   return {
-    step: (asked, shown = {}) =>
+    step: (asked, shown = {}, resultType) =>
       new Promise((resolve, reject) => {
         if (over.aborted) return;
         const step = parsed(Step, asked);
         const [label, title] = [shown.label, shown.phase ?? phase].map((text) => text?.toString());
-        take({ step, key: keyOf(step), label, phase: title, signal: shown.signal, resolve, reject });
+        const key = keyOf(step);
+        if (resultType) noteStepType(task, key, resultType);
+        take({ step, key, label, phase: title, signal: shown.signal, resolve, reject });
       }),
     phase(title) {
       phase = String(title);

@@ -1,15 +1,20 @@
 import { jsonSchemaOf } from "@troupe/engine";
-import { messageOf, type Step, type StepDisplay, type WorkflowHost } from "@troupe/protocol";
+import { messageOf, type WorkflowHost } from "@troupe/protocol";
+import { ZodType } from "zod";
 import type { AgentStepOptions, Stage, Steps } from "./api.ts";
 
 /** The steps as a function of the library's caller gets them. */
 export function stepsOver<Args>(host: WorkflowHost, args: Args): Steps<Args> {
   // The kind of a step fixes the type of its result, and an agent's has been checked against its schema.
-  const step = <Result>(asked: Step, shown?: StepDisplay) => host.step(asked, shown) as Promise<Result>;
+  const step = <Result>(...asked: Parameters<WorkflowHost["step"]>) => host.step(...asked) as Promise<Result>;
   const agentStep =
     (kind: "agent" | "draft") =>
     async <Result>(prompt: string, { schema, ...options }: AgentStepOptions<unknown> = {}) =>
-      step<Result>({ kind, prompt, options: { ...options, schema: schema && jsonSchemaOf(schema) } }, options);
+      step<Result>(
+        { kind, prompt, options: { ...options, schema: schema && jsonSchemaOf(schema) } },
+        options,
+        schema instanceof ZodType ? schema : undefined,
+      );
 
   async function orNull<Result>(work: () => Promise<Result>): Promise<Result | null> {
     try {
