@@ -113,6 +113,15 @@ it("masks the patches in a batch's report, and leaves those that are to be appli
   expect(Buffer.from(await s.runtime.batches.patch("b", "one")).includes(TOKEN)).toBe(true);
 });
 
+it("masks what is left of a token where a long line of a file is cut", async () => {
+  const files = { "end.js": `${"x".repeat(1980)}${TOKEN}\n`, "manual.md": "Keys look like made-up-…\n" };
+  const s = await scene(perTurn(together(read("end.js"), read("manual.md"))), { files, env: { GITHUB_TOKEN: TOKEN } });
+  await s.run();
+  expect(s.results(0)).toEqual([expect.stringContaining("x[GITHUB_TOKEN]…"), expect.stringContaining("made-up-…")]);
+  const { redact } = findSecrets({ GITHUB_TOKEN: TOKEN }, {}, []).masker;
+  expect(redact(`…${TOKEN.slice(3)} ${TOKEN.slice(0, -3)}\n[Cut]`)).toBe("…[GITHUB_TOKEN] [GITHUB_TOKEN]\n[Cut]");
+});
+
 it("shows no part of a token where a subtask's diff is cut", async () => {
   const script = byMark({
     KID: perTurn(shell('for n in $(seq 3000); do printf %s "$GITHUB_TOKEN"; done > debug.txt')),

@@ -12,6 +12,11 @@ export interface MaskedStream {
 
 const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
 
+/** What stands where a long line or result was cut short, which may have been in the middle of a secret. */
+const CUT = /(…|\n\n?\[)/;
+/** A shorter part may be what all keys of a kind begin with. */
+const SHORTEST_PART = 16;
+
 /** Replaces each secret with a mask, which is its variable's name in brackets. */
 export class Masker {
   /** The longest first, as one secret may contain another. */
@@ -67,10 +72,26 @@ export class Masker {
   }
 
   #redactAny(value: unknown): unknown {
-    if (typeof value === "string") return this.#replace(value, this.#secrets);
+    if (typeof value === "string") return this.#replaceAtCuts(this.#replace(value, this.#secrets));
     if (typeof value !== "object" || value === null) return value;
     if (Array.isArray(value)) return value.map((inner) => this.#redactAny(inner));
     return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.#redactAny(inner)]));
+  }
+
+  #replaceAtCuts(text: string): string {
+    if (!text.includes("…") && !text.includes("\n[")) return text;
+    const pieces = text.split(CUT);
+    return pieces
+      .map((piece, index) => {
+        const parts = this.#secrets.flatMap(({ name, value }) => {
+          const start = index < pieces.length - 1 ? piece.lastIndexOf(value.slice(0, SHORTEST_PART)) : -1;
+          const end = index > 0 ? piece.indexOf(value.slice(-SHORTEST_PART)) : -1;
+          const found = [start < 0 ? "" : piece.slice(start), end < 0 ? "" : piece.slice(0, end + SHORTEST_PART)];
+          return found.filter((part) => part && value.includes(part)).map((part) => ({ name, value: part }));
+        });
+        return this.#replace(piece, parts);
+      })
+      .join("");
   }
 
   #replace(text: string, secrets: readonly Secret[]): string {
