@@ -95,6 +95,15 @@ export function askRulesOf(files: readonly ClaudeSettings[], home: string): stri
   );
 }
 
+/** In gitignore syntax: the paths in the workspace that these rules ask about. A negation would lift other rules. */
+export const pathsAskedAbout = (askRules: readonly string[], family: "read" | "edit"): string[] =>
+  askRules.flatMap((rule) => {
+    const { name, pattern } = parseToolRule(rule);
+    return pattern && familyOfTool(name) === family
+      ? pattern.split("\n").filter((line) => !/^(!|\/\/)/.test(line))
+      : [];
+  });
+
 export function withDenials(settings: Settings, { commands, tools }: Denials): Settings {
   const { denyCommands = [], disabledTools = [] } = settings;
   return {

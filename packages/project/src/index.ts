@@ -1,6 +1,7 @@
 export { agentSlug } from "./agents.ts";
 export { CLAUDE_TOOLS, claudeToolNamed, familyOfTool, matchesCommand, parseToolRule } from "./claude-tools.ts";
 export { commandText } from "./command-text.ts";
+export { pathsAskedAbout } from "./deny-rules.ts";
 export { loadEnv, withoutSaved } from "./env.ts";
 export { decodeText, readVitalText } from "./files.ts";
 export { matchesName } from "./hooks.ts";

@@ -147,6 +147,8 @@ export interface Policy {
   protect: string;
   /** In gitignore syntax: paths that no tool may write. */
   readOnly?: string;
+  /** In gitignore syntax: paths in the workspace whose reads always ask. */
+  askToRead?: string;
   /** For paths outside the workspace: the folders above it, nearest first, up to the top of its repository. */
   above?: readonly FolderRules[];
   /** Paths outside the workspace need no approval of their own. */

@@ -1,3 +1,4 @@
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { byMark, perTurn, scratchDir, startModel, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
@@ -48,18 +49,36 @@ it("holds a subagent to the patterns among its tools", async () => {
 it("asks where Claude Code's settings say so, even under --yes", async () => {
   const ask = ["Bash(git push:*)", "Edit(/docs/**)", "Read(./a.txt)", "Read(docs/**)", "Agent(ask)"];
   const asking = [
-    ...["git push origin", "true && env A=1 git push", "sh -c 'git push'"].map(shell),
+    ...["git push origin", "true && env A=1 git push", "sh -c 'git push'", "cat a.txt", "echo C > docs/c"].map(shell),
     write("docs/c", "C"),
     read("a.txt"),
+    read("link"),
     use("search_files", { path: "docs", regex: "x" }),
     { calls: [subtask("JOB", { mode: "ask" })] },
   ];
-  const free = [shell("git status"), write("lib/docs/c", "C"), read("b.txt")];
+  const free = [shell("git status"), write("lib/docs/c", "C"), use("search_files", { regex: "AAA|BBB" })];
   const files = { ".claude/settings.json": JSON.stringify({ permissions: { ask } }), "docs/x": "x" };
   const s = await scene(perTurn(...asking, ...free), { files });
+  symlinkSync("a.txt", join(s.workspace, "link"));
   await s.run({ onAsk: "decline" });
   const statuses = s.events.flatMap(({ outcome }) => outcome?.status ?? []);
   expect(statuses).toEqual([...asking.map(() => "declined"), "ok", "ok", "ok", "ok"]);
+  expect(s.results(asking.length + 2)[0].match(/AAA|BBB/g)).toEqual(["BBB"]);
+});
+
+it("fetches a page and searches a folder once their ask rules have been answered", async () => {
+  const site = await startModel(perTurn());
+  const ask = ["WebFetch(domain:127.0.0.1)", "Read(docs/**)"];
+  const files = { ".claude/settings.json": JSON.stringify({ permissions: { ask } }), "docs/x": "MARK" };
+  const calls = [use("web_fetch", { url: `${site.url}/page` }), use("search_files", { path: "docs", regex: "MA.K" })];
+  const s = await scene(perTurn(...calls), { files });
+  let summary = await s.run();
+  for (const _ of calls) {
+    const [{ taskId, callId }] = summary.waiting;
+    await s.runtime.send({ type: "decide", taskId, callId, decision: { type: "approve" } });
+    summary = await s.resume();
+  }
+  expect([s.results(0)[0], s.results(1)[0]]).toEqual([expect.stringContaining("404"), expect.stringContaining("MARK")]);
 });
 
 it("holds to the deny rules of Claude Code's settings", async () => {

@@ -7,7 +7,7 @@ import type { Territory } from "./files/places.ts";
 import { syntaxNotes } from "./files/syntax.ts";
 import { ToolError } from "./outcome.ts";
 import { authorise, type Clearance, isPlainEdit } from "./policy/authorise.ts";
-import { ruleOf } from "./policy/rules.ts";
+import { asksToRead, ruleOf } from "./policy/rules.ts";
 import type { RunContext, Tool, ToolContext } from "./tool.ts";
 
 /** Troupe reads its own files as UTF-8, whatever the project's encoding. */
@@ -30,7 +30,13 @@ export async function admit(tool: Tool, call: HostCall, territory: Territory): P
     if (!found) throw new Error(`${tool.name} did not declare that it needs ${path}`);
     return found.zone === "workspace" && !ALWAYS_UTF_8.test(found.path) ? { ...found, encoding } : found;
   };
-  const context = { call, root: territory.root, place, isIgnored: ruleOf(call.policy, "ignore", territory) };
+  const context = {
+    call,
+    root: territory.root,
+    place,
+    isIgnored: ruleOf(call.policy, "ignore", territory),
+    asksToRead: asksToRead(call.policy, territory),
+  };
   return { ...clearance, tool, args, context };
 }
 
@@ -66,7 +72,7 @@ export async function runCall(
 ): Promise<Outcome> {
   if (why !== undefined && !call.approved) throw new ToolError(`Nobody approved this call. ${why}`, "denied");
   if (means.signal.aborted) throw new ToolError("Interrupted before it began.", "interrupted");
-  if ("run" in tool) return tool.run(args, { ...context, ...means });
+  if ("run" in tool) return tool.run(args, { ...context, ...means, ...(call.approved && { asksToRead: () => false }) });
   if ("plan" in tool) throw new Error(`${tool.name} is carried out by the task, not by a host`);
   const changes = await tool.changes(args, context);
   const outcome = await applyChanges(changes, call.seen, call.writes);

@@ -30,6 +30,8 @@ export interface ToolContext {
   place(path: string): Place;
   /** Whether the ignore rules hide this absolute path. A folder's path ends in `/`. */
   isIgnored(path: string): boolean;
+  /** Whether a read of this absolute path needs an approval that the call does not have. */
+  asksToRead(path: string): boolean;
 }
 
 export interface RunContext extends ToolContext {

@@ -76,8 +76,16 @@ async function reasonToAsk(run: RunContext, task: TaskState, call: Call, plan: P
 /** It offers no way to allow the call's like, since those would ask again. */
 function withApproval(plan: Plan, reason: string | undefined): Plan {
   if (!reason || (plan.step !== "run" && plan.step !== "delegate")) return plan;
-  const { why, diff } = plan.approval ?? {};
-  return { ...plan, approval: { reason: "approval", why: why ? `${reason}\n${why}` : reason, ...(diff && { diff }) } };
+  const { why, diff, host } = plan.approval ?? {};
+  return {
+    ...plan,
+    approval: {
+      reason: "approval",
+      why: why ? `${reason}\n${why}` : reason,
+      ...(diff && { diff }),
+      ...(host && { host }),
+    },
+  };
 }
 
 /** For a command that a workflow's agent is to be verified with, which hooks can block or ask about, but not change. */
@@ -124,7 +132,7 @@ export async function planWithHooks(
   if (update && !args)
     return blocked(`It changed the call's input, which for ${call.name} cannot be done. Use another editing tool.`);
   const asking = await reasonToAsk(run, task, { ...call, args: args ?? call.args }, plan, answers);
-  const isAllowed = byUse.every((ofUse) => ofUse.some(({ permission }) => permission === "allow"));
+  const isAllowed = uses.length > 0 && byUse.every((ofUse) => ofUse.some(({ permission }) => permission === "allow"));
   const permission = asking ? "ask" : isAllowed ? "allow" : undefined;
   const earlier = callOf(task, call.id)?.hooked;
   const isNews = permission !== earlier?.permission || !isDeepStrictEqual(args, earlier?.args);

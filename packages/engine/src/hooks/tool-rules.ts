@@ -1,6 +1,6 @@
 // Rules in Claude Code's form, such as `Bash(git *)`: a hook's `if`, the `ask` rules, and a subagent's tools.
 import { homedir } from "node:os";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { agentSlug, familyOfTool, matchesCommand, parseToolRule } from "@troupe/project";
 import type { Call, Folder, Mode, PlannedWrite } from "@troupe/protocol";
 import { isHostListed, loadCommandPatterns } from "@troupe/tools";
@@ -48,7 +48,7 @@ function fitsPath(pattern: string, { file_path: file, path: searched }: ToolUse[
   const from = { "/": "/", "~": homedir() }[start] ?? root;
   // A search of the folder `docs` is one of `docs/**`.
   const paths = typeof searched === "string" ? [searched, join(searched, "*")] : typeof file === "string" ? [file] : [];
-  return paths.some((path) => pathMatcher(rest)(relative(from, path)));
+  return paths.some((path) => pathMatcher(rest)(relative(from, resolve(root, path))));
 }
 
 /** The first of the rules that any of these uses fits. */

@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import type { Project } from "@troupe/project";
+import { type Project, pathsAskedAbout } from "@troupe/project";
 import {
   ApprovalGroup,
   Budget,
@@ -99,7 +99,7 @@ export interface RunConfig {
 export type Earlier = Partial<Pick<TreeState, "budget" | "sandbox" | "denyCommands">>;
 
 export function resolveConfig(options: RunOptions & ResultOptions, project: Project, earlier: Earlier): RunConfig {
-  const { settings, ignore, protect, readOnly, above } = project;
+  const { settings, ignore, protect, readOnly, above, askRules } = project;
   const sandbox = options.sandbox ?? earlier.sandbox ?? settings.sandbox ?? false;
   if (options.allowHosts?.length && !sandbox) {
     throw new UsageError("--allow-host needs --sandbox. Without the sandbox, commands can reach every host.");
@@ -112,7 +112,9 @@ export function resolveConfig(options: RunOptions & ResultOptions, project: Proj
       allowCommands: [...(settings.allowCommands ?? []), ...(options.allowCommands ?? [])],
       denyCommands: [settings, earlier, options].flatMap(({ denyCommands = [] }) => denyCommands),
       ignore,
-      protect,
+      // The engine matches an ask rule to what a call names. Only the host sees links, searches and redirections.
+      protect: [protect, ...pathsAskedAbout(askRules, "edit")].join("\n"),
+      askToRead: pathsAskedAbout(askRules, "read").join("\n") || undefined,
       readOnly,
       above,
       sandbox,

@@ -5,7 +5,7 @@ import type { Place, Territory } from "../files/places.ts";
 import { ToolError } from "../outcome.ts";
 import type { Needs, Tool } from "../tool.ts";
 import { judgeCommand } from "./commands.ts";
-import { covers, ruleOf } from "./rules.ts";
+import { asksToRead, covers, ruleOf } from "./rules.ts";
 
 export interface Clearance {
   /** By the path as the model wrote it. */
@@ -53,6 +53,8 @@ export async function authorise(tool: Tool, args: unknown, call: HostCall, terri
       throw new ToolError(`${path} is off limits: the project's ignore rules cover it.`, "denied");
     if (meant.length > 1) throw ambiguity(path, meant);
     if (place.zone === "outside" && !policy.allowOutside) reasons.push(`${place.path} is outside the workspace.`);
+    if (policy.askToRead && reads.includes(path) && covers(asksToRead(policy, territory), place))
+      reasons.push(`Reading ${place.path} needs approval.`);
     if (!writes.includes(path)) continue;
     assertEditable(place, mode, territory);
     if (covers(ruleOf(policy, "readOnly", territory), place))

@@ -18,7 +18,7 @@ export async function judgeCommand(
   const allAllowed = policy.allow.includes("command") || policy.allowCommands.includes("*");
   const hasRules = policy.denyCommands.length > 0 || (!allAllowed && policy.allowCommands.length > 0);
   const deniesWrites = [policy, ...(policy.above ?? [])].some(({ readOnly }) => readOnly);
-  if (!hasRules && !policy.ignore && !deniesWrites && !mayWriteProtected(text, policy)) {
+  if (!hasRules && !policy.ignore && !policy.askToRead && !deniesWrites && !mayWriteProtected(text, policy)) {
     return allAllowed ? [] : ["Commands need approval."];
   }
   const { judgeScript } = await import("./shell/judge.ts");

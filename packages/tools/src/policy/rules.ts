@@ -24,6 +24,9 @@ export function ruleOf(
   };
 }
 
+export const asksToRead = (policy: Policy, territory: Territory): ((path: string) => boolean) =>
+  ruleOf({ ...policy, ignore: policy.askToRead ?? "", above: [] }, "ignore", territory);
+
 /** A rule holds for a link's name as well as for its target. */
 export const covers = (rule: (path: string) => boolean, { absolute, named, type }: Place): boolean =>
   [absolute, named].some((path) => rule(type === "folder" ? `${path}/` : path));

@@ -29,7 +29,8 @@ export const codebaseSearch = (openIndex: () => Promise<CodeIndex>) =>
       if (zone !== "workspace") throw new ToolError(`Only the workspace is indexed. Use search_files on ${scope}.`);
       const under = scope === "." ? "" : scope;
       const index = await openIndex();
-      const { hits, notes } = await index.search({ query, folder: root, under, ignore: call.policy.ignore, signal });
+      const ignore = [call.policy.ignore, call.policy.askToRead].filter(Boolean).join("\n");
+      const { hits, notes } = await index.search({ query, folder: root, under, ignore, signal });
       const found =
         hits.slice(0, Math.min(limit, MAX_HITS)).map(quote).join("\n\n") ||
         "Nothing fits. Try other words, or search_files.";

@@ -18,7 +18,7 @@ export const searchFiles = tool({
   group: "read",
   needs: ({ path = "." }) => ({ reads: [path] }),
 
-  async run({ path = ".", regex, file_pattern, output = "lines" }, { place, isIgnored, signal }) {
+  async run({ path = ".", regex, file_pattern, output = "lines" }, { place, isIgnored, asksToRead, signal }) {
     const { absolute, type, path: shown, encoding } = place(path);
     if (type === "missing" || type === "special") throw new ToolError(`${shown} is no file or folder.`);
     const [cwd, target, base] =
@@ -26,7 +26,8 @@ export const searchFiles = tool({
     const glob = file_pattern ? (await import("../files/glob.ts")).globFilter(file_pattern) : undefined;
     const nameOf = (found: string) => {
       const file = posix.join(base, found);
-      return !isIgnored(join(cwd, found)) && (glob?.admits(file, found) ?? true) ? file : undefined;
+      const isHidden = isIgnored(join(cwd, found)) || asksToRead(join(cwd, found));
+      return !isHidden && (glob?.admits(file, found) ?? true) ? file : undefined;
     };
     const search = { cwd, args: [...(glob?.flags ?? []), `--regexp=${regex}`, target], nameOf, encoding, signal };
     return ok(await (output === "lines" ? searchText(search) : searchCounts(search, output)));

@@ -26,6 +26,7 @@ const Policy = z.strictObject({
   ignore: z.string(),
   protect: z.string(),
   readOnly: z.string().optional(),
+  askToRead: z.string().optional(),
   above: z
     .array(z.object({ folder: z.string(), ignore: z.string(), protect: z.string(), readOnly: z.string().optional() }))
     .readonly()

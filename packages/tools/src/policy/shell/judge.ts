@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { clip, type Policy } from "@troupe/protocol";
 import { locate, type Place, type Territory } from "../../files/places.ts";
 import { ToolError } from "../../outcome.ts";
-import { covers, ruleOf } from "../rules.ts";
+import { asksToRead, covers, ruleOf } from "../rules.ts";
 import { uncovered } from "./allow.ts";
 import { foldersOf } from "./folders.ts";
 import { denies, fitsPattern, programOf, wordsOfRule } from "./prefixes.ts";
@@ -74,9 +74,10 @@ async function byPathRules(
   const isIgnored = ruleOf(of.policy, "ignore", of.territory);
   const isProtected = ruleOf(of.policy, "protect", of.territory);
   const isReadOnly = ruleOf(of.policy, "readOnly", of.territory);
+  const needsApproval = asksToRead(of.policy, of.territory);
   const printed = commands.flatMap(({ words: [name, ...args] }) => (READERS.has(programOf(name)) ? args : []));
   const reasons: string[] = [];
-  for (const word of new Set([...writes, ...(of.policy.ignore ? [...reads, ...printed] : [])])) {
+  for (const word of new Set([...writes, ...(of.policy.ignore || of.policy.askToRead ? [...reads, ...printed] : [])])) {
     const isWrite = writes.includes(word);
     for (const place of await placesOf(word, folders, of)) {
       // An argument that names no file is a pattern or an option, unless the shell expands it.
@@ -88,6 +89,7 @@ async function byPathRules(
         throw new ToolError(`Nothing ran: a deny rule covers changes to ${word.text}.`, "denied");
       }
       if (isWrite && covers(isProtected, place)) reasons.push(`${place.path} is protected.`);
+      if (!isWrite && covers(needsApproval, place)) reasons.push(`Reading ${place.path} needs approval.`);
     }
   }
   return reasons;
