@@ -1,6 +1,7 @@
-import { localBackend, openBatches } from "@troupe/batch";
+import type { openBatches } from "@troupe/batch";
 import { createEngine, type Engine, type Ports } from "@troupe/engine";
 import type { Runtime, RuntimeOptions } from "./api.ts";
+import { localBatches } from "./local-batches.ts";
 import { createSearch } from "./search.ts";
 import { openSessions } from "./session/index.ts";
 import { openWorkflows } from "./workflows/index.ts";
@@ -16,7 +17,7 @@ export const createLocalEngine = (options: RuntimeOptions, ports: Ports = {}): P
 
 export async function createLocalRuntime(options: RuntimeOptions, ports: Ports = {}): Promise<Runtime> {
   const engine = await createLocalEngine(options, ports);
-  return runtimeOver(engine, openBatches(engine, localBackend(engine)));
+  return runtimeOver(engine, localBatches(engine));
 }
 
 /** `engine` is this machine's. `tasks` may know others besides. */
