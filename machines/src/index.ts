@@ -8,6 +8,6 @@ export type { Reply, ReplySource } from "./stream-parser/read-blocks.ts";
 export { readReply } from "./stream-parser/read-reply.ts";
 export { PATIENCE } from "./stream-parser/watchdog.ts";
 export type { Ending, FailedRequest, Proposal, TaskContext, TaskProgress } from "./task/setup.ts";
-export { askOf, type CallContext, type Verdict } from "./tool-executor/machine.ts";
+export { askOf, type CallContext, type CallInput, type Verdict } from "./tool-executor/machine.ts";
 export { type Effects, type RunStep, type RunTask, wire } from "./wire.ts";
 export type { ProgramEvent } from "./workflow/machine.ts";

@@ -22,8 +22,9 @@ export interface Effects<Scope extends unknown[]> {
   isWorkflow(...scope: Scope): boolean;
   runProgram(...args: [...Scope, runStep: RunStep]): Observable<ProgramEvent>;
   supervisor(...scope: Scope): Supervisor;
-  /** Every actor of a task hears these. */
+  /** Every actor of a task hears these. A step can also be cancelled alone. */
   stops(...scope: Scope): Observable<StopEvent>;
+  stepStops(...args: [...Scope, step: CallInput]): Observable<StopEvent>;
   loadProgress(...scope: Scope): TaskProgress;
   request(...args: [...Scope, purpose: Purpose]): ReplySource;
   hasFallback(...args: [...Scope, purpose: Purpose]): boolean;
@@ -41,11 +42,11 @@ export type RunStep = (input: CallInput) => Observable<never>;
 
 /** Gives the machines their effects and joins them. Done once, however many tasks then run. */
 export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: (ref: TaskRef) => Scope): RunTask {
-  function run<Machine extends AnyStateMachine>(machine: Machine, input: InputFrom<Machine> & TaskRef) {
-    const scope = scopeOf(input);
-    const stops$ = effects.stops(...scope) as Observable<EventFromLogic<Machine>>;
-    return observe(machine, input, effects.supervisor(...scope), stops$);
-  }
+  const run = <Machine extends AnyStateMachine>(
+    machine: Machine,
+    input: InputFrom<Machine> & TaskRef,
+    stops$ = effects.stops(...scopeOf(input)),
+  ) => observe(machine, input, effects.supervisor(...scopeOf(input)), stops$ as Observable<EventFromLogic<Machine>>);
 
   const runTask: RunTask = (input) => {
     const [scope, { taskId }] = [scopeOf(input), input];
@@ -53,7 +54,8 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
     const facts = { hasEnded: effects.loadProgress(...scope).ended, isRoot: parentIdOf(taskId) === undefined };
     return run(workflow, { taskId, ...facts }).pipe(ignoreElements());
   };
-  const runStep: RunStep = (input) => run(stepExecutor, input).pipe(ignoreElements());
+  const runStep: RunStep = (input) =>
+    run(stepExecutor, input, effects.stepStops(...scopeOf(input), input)).pipe(ignoreElements());
 
   /** Adds what the task must know and may not work out for itself, so that its transitions stay pure. */
   function forTask(event: ParserEvent, scope: Scope, purpose: Purpose): ReplyEvent {

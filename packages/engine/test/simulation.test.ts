@@ -2,9 +2,6 @@ import { callOf } from "@troupe/protocol";
 import { describe, expect, it } from "vitest";
 import { simulate } from "./simulation/simulate.ts";
 
-/** `SEEDS=7` replays one seed, and `SEEDS=1-100000` plays many. */
-const [first, last = first] = (process.env.SEEDS ?? "1-100").split("-").map(Number);
-
 async function firstFailure(from, to, ...more) {
   for (let seed = from; seed <= to; seed++) {
     const error = await simulate(seed, ...more).then(
@@ -15,15 +12,8 @@ async function firstFailure(from, to, ...more) {
   }
 }
 
-it(`keeps its promises through seeds ${first} to ${last}`, { timeout: 0 }, async () => {
-  const failure = await firstFailure(first, last);
-  if (failure) throw failure;
-});
-
-const lastWorkflow = process.env.SEEDS ? last : 25;
-
-it(`keeps a workflow's promises through seeds ${first} to ${lastWorkflow}`, { timeout: 0 }, async () => {
-  const failure = await firstFailure(first, lastWorkflow, undefined, { isWorkflow: true });
+it("keeps its promises through the first seeds", async () => {
+  const failure = await firstFailure(1, 200);
   if (failure) throw failure;
 });
 
@@ -94,6 +84,6 @@ describe("catches a planted fault:", () => {
       /delivered twice/,
     ],
   ])("%s", async (_, sabotage, promise) => {
-    expect((await firstFailure(1, 200, sabotage))?.message).toMatch(promise);
+    expect((await firstFailure(1, 200, sabotage, { isWorkflow: false }))?.message).toMatch(promise);
   });
 });

@@ -190,6 +190,15 @@ describe("a workflow that is started again", () => {
   });
 });
 
+it("takes no refusal of a step that a later run has allowed and begun", async () => {
+  const s = await workflowScene({ EDIT: writes("c.txt", "c") });
+  const run = ({ agent }) => agent("EDIT", { verify: "true" });
+  const [asked] = (await s.flow(run, { yes: false, onAsk: "block" })).waiting;
+  expect(asked).toMatchObject({ taskId: "t", reason: "approval" });
+  expect(await s.flow(run, { maxRequests: 1 })).toMatchObject({ status: "over_budget", waiting: [] });
+  await expect(s.decide(asked, { type: "deny" })).rejects.toThrow(/wait/);
+});
+
 describe("a workflow is suspended, unseen by its program,", () => {
   it("by an approval, a review, a budget and an outage", async () => {
     let isDown = true;

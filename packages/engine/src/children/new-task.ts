@@ -1,5 +1,6 @@
 import { type CallContext, given } from "@troupe/machines";
 import { type Delegation, messageOf, type Outcome, type TaskState, UsageError } from "@troupe/protocol";
+import { decidedOutcome } from "../calls/decision.ts";
 import { checkedSchema } from "../delivery/schema.ts";
 import type { RunContext } from "../run/context.ts";
 import { reviewTask } from "./review-task.ts";
@@ -11,14 +12,19 @@ export async function openChild(run: RunContext, task: TaskState, context: CallC
   try {
     if (plan?.step === "review") return await reviewTask(run, task, call.id, plan);
     if (plan?.step !== "delegate") throw new Error(`The call ${call.id} is no delegation.`);
-    return void (await newTask(run, task, call.id, plan.delegation));
+    return await newTask(run, task, call.id, plan.delegation);
   } catch (error) {
     if (error instanceof UsageError) return { status: "invalid", text: error.message };
     return { status: "error", text: `Nothing was done. ${messageOf(error)}` };
   }
 }
 
-async function newTask(run: RunContext, task: TaskState, callId: string, delegation: Delegation): Promise<void> {
+async function newTask(
+  run: RunContext,
+  task: TaskState,
+  callId: string,
+  delegation: Delegation,
+): Promise<Outcome | undefined> {
   const { taskId, schema } = delegation;
   if (schema) await checkedSchema(schema);
   const workflow = delegation.workflow && (await loaded(run, delegation.workflow));
@@ -34,7 +40,9 @@ async function newTask(run: RunContext, task: TaskState, callId: string, delegat
   if (taskId !== undefined && siblings.some(({ childId }) => childId === taskId)) {
     throw new UsageError(`The subtask ${taskId} is already at work for another call.`);
   }
-  spawn(run, task, callId, { ...delegation, ...start, workflow, hold, ordinal, callId });
+  const refused = decidedOutcome(run, task, callId);
+  if (!refused) spawn(run, task, callId, { ...delegation, ...start, workflow, hold, ordinal, callId });
+  return refused;
 }
 
 /** A plan only reads a workflow's text. Loading it, now that it is approved, compiles a script and finds a machine's chart. */

@@ -28,7 +28,7 @@ import { loadProgress } from "../turn/progress.ts";
 import { admit, dropRefused, recordFailure, recordReply, request, requestSlot } from "../turn/request.ts";
 import { runProgram } from "../workflow/program.ts";
 import { runningStepsOf, startedStepsOf } from "../workflow/running-steps.ts";
-import { stepEffects } from "../workflow/step-effects.ts";
+import { stepEffects, stepStops } from "../workflow/step-effects.ts";
 import { crash, type RunContext } from "./context.ts";
 
 const everyChart = {
@@ -91,6 +91,7 @@ export const effects: Effects<[RunContext, TaskState]> = {
   hasFallback,
   supervisor: ({ activity }) => activity,
   stops: ({ stops }, task) => stops.of(task.id),
+  stepStops,
   kindOf: ({ host }, _, tool) => host.kindOf(tool),
   random: ({ random }) => random(),
   childInput: ({ config }, task, { call }) => ({

@@ -1,5 +1,5 @@
 // What the tool executor's states do for a workflow's step, where that differs from a model's call.
-import { type CallContext, given, SLOT_GRANTED, type StopEvent } from "@troupe/machines";
+import { type CallContext, type CallInput, given, SLOT_GRANTED, type StopEvent } from "@troupe/machines";
 import {
   callFor,
   folderOwner,
@@ -22,11 +22,11 @@ import type { RunContext } from "../run/context.ts";
 import { agentSpec } from "./agent-spec.ts";
 import { runningStepsOf } from "./running-steps.ts";
 
-const runningOf = (task: TaskState, { call }: CallContext) => runningStepsOf(task).get(call.id);
+const runningOf = (task: TaskState, { call }: CallInput) => runningStepsOf(task).get(call.id);
 
 const DELEGATE = { step: "delegate", delegation: {} } as const;
 
-function stops(run: RunContext, task: TaskState, context: CallContext): Observable<StopEvent> {
+export function stepStops(run: RunContext, task: TaskState, context: CallInput): Observable<StopEvent> {
   const cancelled$ = fromEvent(runningOf(task, context).cancellation.signal, "abort");
   return merge(run.stops.of(task.id), cancelled$.pipe(map((): StopEvent => ({ type: "stop", kind: "cancel" }))));
 }
@@ -82,7 +82,9 @@ async function openChild(run: RunContext, task: TaskState, context: CallContext)
     const spec = await agentSpec(run, task, step);
     const start = spec.hold || !isAlone || run.state.review ? await snapshotForChildren(run, task) : undefined;
     if (cancellation.signal.aborted) return { status: "interrupted", text: "It was cancelled before it began." };
-    return void spawn(run, task, callId, { ...spec, ...start, ordinal: state.ordinal, callId });
+    const refused = decidedOutcome(run, task, callId);
+    if (!refused) spawn(run, task, callId, { ...spec, ...start, ordinal: state.ordinal, callId });
+    return refused;
   } catch (error) {
     return { status: error instanceof UsageError ? "invalid" : "error", text: messageOf(error) };
   }
@@ -116,4 +118,4 @@ async function settle(run: RunContext, task: TaskState, context: CallContext, ab
   run.log.record({ type: "call.settled", taskId: task.id, callId: call.id, outcome: given(outcome) });
 }
 
-export const stepEffects = { stops, plan, slot, declareIntent, run, openChild, childOutcome, settle };
+export const stepEffects = { plan, slot, declareIntent, run, openChild, childOutcome, settle };

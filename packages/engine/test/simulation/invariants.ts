@@ -41,7 +41,8 @@ function checkLanding(state, { id, update, isolation, delivery, review }, landed
     assert.deepEqual([review?.decision?.type, review?.head], ["approve", update.head], "only what was accepted lands");
   }
   assert.ok(!delivery.hold, "held work does not land");
-  assert.ok(!marksOf(update.to).has(LITTER), "what a check wrote does not land");
+  // The check of an agent that works alone runs in the workspace itself, and what it wrote there stays.
+  assert.ok(marksOf(update.from).has(LITTER) || !marksOf(update.to).has(LITTER), "what a check wrote does not land");
   assert.notEqual(update.head, isolation.base, "nothing is delivered twice");
   const base = marksOf(isolation.base);
   for (const mark of marksOf(update.head)) {

@@ -41,11 +41,15 @@ const STORMY_RUNS = 8;
 const MAX_RUNS = 40;
 const MAX_STEPS = 100_000;
 
+/** As in the engine, the machines are wired once. So only one seed can be played at a time. */
+let running = null;
+const runTask = wire(effects, ({ taskId }) => [running, running.state.tasks.get(taskId)]);
+
 /** The real runtime, with everything that would touch the world simulated. */
 function treeIn(world, process) {
   const { dice, disk, options } = world;
   const { clock } = process;
-  const state = foldTree("t", structuredClone(disk.events));
+  const state = foldTree("t", disk.read());
   const lease = disk.leaseFor(process, dice, () => maybeKill(world, process, 0.015));
   const masker = new Masker([]);
   const log = new TreeLog(state, lease, clock, masker);
@@ -88,7 +92,7 @@ function maybeKill({ calm, dice }, process, odds) {
 /** A person, who goes by what is stored. */
 function answerAll({ dice, disk }) {
   if (disk.events.length === 0) return;
-  for (const { taskId, callId, reason } of summarise(foldTree("t", disk.events), "t", { held: true }).waiting) {
+  for (const { taskId, callId, reason } of summarise(disk.fold(), "t", { held: true }).waiting) {
     const yes = reason === "question" ? { type: "answer", text: "This." } : { type: "approve" };
     const no = { type: "deny", reason: dice.pick([undefined, "Not so."]) };
     disk.post({ type: "decide", taskId, callId, decision: dice.chance(0.8) ? yes : no });
@@ -135,23 +139,22 @@ async function live(world, sabotage) {
 
   const steps = () => [...(tree.state.tasks.get("t").workflow?.steps.values() ?? [])];
   world.endedSteps = () => steps().flatMap(({ call, result }) => (result ? [call.id] : []));
-  let isDeciding = false;
+  let workflowState = "";
+  const isDeciding = () => workflowState === "running.deciding";
   tree.log.recorded$.subscribe(({ machine, state }) => {
-    if (machine === "workflow") isDeciding = state === "running.deciding";
+    if (machine === "workflow") workflowState = state;
   });
 
   let summary = null;
-  void supervise(
-    tree,
-    wire(effects, ({ taskId }) => [tree, tree.state.tasks.get(taskId)]),
-  ).then((result) => {
+  running = tree;
+  void supervise(tree, runTask).then((result) => {
     summary = result;
   });
   for (let steps = 0; !summary && process.alive; steps++) {
     world.calm ||= world.requests > STORMY_REQUESTS;
     assert.ok(steps < MAX_STEPS, "the run ends");
     // A program takes its results in macrotasks, in no simulated time.
-    if (!isDeciding && !process.step()) {
+    if (!isDeciding() && !process.step()) {
       assert.equal(options.onAsk, "wait", "only a run that waits for a person stands still");
       assert.ok(summarise(tree.state, "t", { held: true }).waiting.length > 0, "every wait has a reason");
       answerAll(world);
@@ -162,14 +165,19 @@ async function live(world, sabotage) {
     if (world.violation) throw world.violation;
   }
   process.alive = false;
+  // No timer of a dead process fires, but its program goes on until it waits for one.
+  for (let seq = -1; seq !== tree.state.seq || isDeciding(); ) {
+    seq = tree.state.seq;
+    await setImmediate();
+  }
   world.now = process.clock.now();
   if (summary) assert.deepEqual([process.inFlight, process.busy.size], [0, 0], "nothing outlives the run");
   if (tree.stops.halted?.status === "failed") assert.match(tree.stops.halted.error, /^(No\.|The (stream|model))/);
   return summary;
 }
 
-/** Plays one seed to its end, and throws at the first broken promise. `sabotage` may plant a fault in each run's tree. */
-export async function simulate(seed, sabotage, { isWorkflow = false } = {}) {
+/** Plays one seed to its end, every fourth as a workflow, and throws at the first broken promise. `sabotage` may plant a fault in each run's tree. */
+export async function simulate(seed, sabotage, { isWorkflow = seed % 4 === 0 } = {}) {
   const dice = diceFor(seed);
   const world = {
     ...{ dice, disk: new Disk(), now: 0, marks: 0, requests: 0, lostRequests: 0, calm: false },
@@ -215,6 +223,6 @@ export async function simulate(seed, sabotage, { isWorkflow = false } = {}) {
     }
     // A row that has stopped in good order may go on where there is only its journal and its snapshots.
     if (world.isRow && summary && dice.chance(0.5)) world.folders.delete(copyFolder("/home", "t"));
-    checkRecoverable(foldTree("t", disk.events), world);
+    checkRecoverable(disk.fold(), world);
   }
 }

@@ -238,8 +238,9 @@ export function taskOf(tree: TreeState, taskId: string): TaskState {
 export const callOf = (task: TaskState, callId: string): CallState | undefined =>
   task.workflow ? task.workflow.steps.get(callId) : task.reply?.calls.find(({ call }) => call.id === callId);
 
+/** A later run may allow what an earlier one asked about. Once the call has begun, nobody is waited for. */
 export const awaitsPerson = (state: CallState): state is CallState & { ask: Ask } =>
-  state.ask !== undefined && !state.decision && !state.intent && !state.outcome;
+  state.ask !== undefined && !state.decision && !state.intent && !state.childId && !state.outcome;
 
 export const openReviewOf = ({ review, cancelled }: TaskState): ReviewRequest | undefined =>
   review && !review.decision && !cancelled ? review : undefined;
