@@ -76,7 +76,9 @@ function firstTurn(first: NonNullable<Facts["first"]>): string[] {
   const files = linesThatFit(shallowFirst.map(escapeLineBreaks), FILE_LIST_BYTES).sort();
   const partial = first.moreFiles || files.length < first.files.length;
   return [
-    `Workspace: ${first.workspace} (${first.platform})`,
+    // On a line of its own, since a model took it for part of the path.
+    `Platform: ${first.platform}`,
+    `Workspace: ${first.workspace}`,
     `Scratch folder, for temporary files: ${first.scratchDir}`,
     ...(first.isSubtask ? [SUBTASK] : []),
     ...(first.inCopy ? [COPY] : []),

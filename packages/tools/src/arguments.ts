@@ -43,8 +43,12 @@ const nameMissing = ({ input }: { input?: unknown }) => (input === undefined ? "
 
 /** A call that ran without one of its parameters would do something other than what the model asked for. */
 export function refuseIfAny(name: string, unknown: Mended["unknown"], issues: readonly string[] = []): void {
-  const faults = unknown.map(({ path, known }) => `${path}: is unknown. There are: ${known.join(", ") || "none"}`);
-  const lines = [...faults, ...issues].slice(0, MAX_ISSUES_SHOWN).map((fault) => `- ${fault}`);
+  // One line for all of them, and the last, so that they do not crowd out what is missing.
+  const paths = unknown.slice(0, MAX_ISSUES_SHOWN).map(({ path }) => path);
+  const known = unknown[0]?.known.join(", ") || "none";
+  const surplus =
+    unknown.length > 0 ? [`Leave out what is unknown: ${paths.join(", ")}. The parameters are: ${known}`] : [];
+  const lines = [...issues.slice(0, MAX_ISSUES_SHOWN), ...surplus].map((fault) => `- ${fault}`);
   if (lines.length > 0) throw new ToolError([`Invalid arguments for ${name}:`, ...lines].join("\n"), "invalid");
 }
 

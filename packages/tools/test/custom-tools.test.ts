@@ -49,7 +49,7 @@ describe("custom tools", () => {
     const outcome = await call("greet", { who: "you", times: null }, { mode: modeOf("ask") });
     expect(outcome).toEqual({ status: "ok", text: "Hello you! ask" });
     expect(await call("greet", { who: 1 })).toEqual({ status: "invalid", text: expect.stringContaining("who") });
-    expect((await call("greet", { who: "you", loud: true })).text).toContain("loud: is unknown");
+    expect((await call("greet", { who: "you", loud: true })).text).toContain("unknown: loud");
     expect(readdirSync(join(root, ".roo/tools")).sort()).toEqual([".env", "greet.ts", "lib"]);
   });
 

@@ -46,7 +46,7 @@ describe("MCP tools", () => {
     const indirectly = (args) => call("use_mcp_tool", { server_name: "odd", tool_name: "typed", arguments: args });
     for (const send of [(args) => call("functions_mcp__odd__typed", args), indirectly]) {
       expect((await send({ n: "7" })).text).toBe('typed {"n":7}');
-      expect(await send({ m: 7 })).toEqual({ status: "invalid", text: expect.stringContaining("m: is unknown") });
+      expect(await send({ m: 7 })).toEqual({ status: "invalid", text: expect.stringContaining("unknown: m") });
     }
     expect((await call("mcp--odd--doc_get", { any: "1" })).text).toBe('doc_get {"any":"1"}');
   });

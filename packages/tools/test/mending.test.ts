@@ -50,14 +50,23 @@ test.each([
 });
 
 test.each([
-  ["execute_command", { command: "rm a.txt", folder: "web" }, /folder: is unknown. There are: command, cwd, timeout/],
-  ["execute_command", { command: "rm a.txt", cwd: ".", workdir: "web" }, /workdir: is unknown/],
+  [
+    "execute_command",
+    { command: "rm a.txt", folder: "web" },
+    /unknown: folder. The parameters are: command, cwd, timeout/,
+  ],
+  ["execute_command", { command: "rm a.txt", cwd: ".", workdir: "web" }, /unknown: workdir/],
   ["execute_command", { command: ["rm", 1] }, /command: .*string/],
-  ["write_to_file", { path: "a.txt", content: "x", append: true }, /append: is unknown/],
+  ["write_to_file", { path: "a.txt", content: "x", append: true }, /unknown: append/],
+  [
+    "write_to_file",
+    { a: 1, b: 1, c: 1, d: 1, e: 1, f: 1 },
+    /path: is required\n- content: is required\n.*unknown: a, b/,
+  ],
   ["write_to_file", { path: "a.txt", content: ["x", "y"] }, /content: .*string/],
   ["edit", { path: "a.txt", old_string: "AAA", new_string: { text: "x" } }, /new_string: .*string/],
-  ["read_file", { path: "a.txt", indentation: { anchor: 1 } }, /indentation.anchor: is unknown/],
-  ["read_file", JSON.parse('{"path":"a.txt","__proto__":1}'), /__proto__: is unknown/],
+  ["read_file", { path: "a.txt", indentation: { anchor: 1 } }, /unknown: indentation.anchor/],
+  ["read_file", JSON.parse('{"path":"a.txt","__proto__":1}'), /unknown: __proto__/],
   ["search_files", { regex: "A", file_pattern: ["*.ts", "*.js"] }, /file_pattern: .*string/],
 ])("a call to %s that is in doubt is refused (%#)", async (name, args, text) => {
   const { use, read } = rig();
@@ -72,7 +81,7 @@ test("a library's tool takes other parameters only if its schema says so", async
   ]);
   const { use } = rigOf(localHost({ tools: [own("draw", z.object({ shape })), own("any", z.looseObject({}))] }), {});
   expect((await use("draw", { shape: { type: "square", side: "2" } })).text).toContain('"side":2');
-  expect((await use("draw", { shape: { type: "square", side: 2, radius: 1 } })).text).toContain("radius: is unknown");
+  expect((await use("draw", { shape: { type: "square", side: 2, radius: 1 } })).text).toContain("unknown: shape.radius");
   expect((await use("any", { x: "1" })).text).toBe('{"x":"1"}');
 });
 

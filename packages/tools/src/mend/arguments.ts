@@ -18,6 +18,7 @@ const SYNONYMS = [
   ["path", "filepath"],
   ["cwd", "workdir", "workingdir", "workingdirectory"],
   ["command", "cmd"],
+  ["regex", "pattern", "query"],
   ["oldstring", "oldstr"],
   ["newstring", "newstr"],
 ];

@@ -13,7 +13,8 @@ export const switchMode = tool({
 
   run({ mode_slug }, { call }) {
     assertMode(mode_slug, call);
-    if (mode_slug === call.mode.slug) throw new ToolError(`You are already in ${mode_slug} mode.`);
+    if (mode_slug === call.mode.slug)
+      throw new ToolError(`You are already in ${mode_slug} mode. Go on with the task, with the tools that you have.`);
     return ok(`Switched to ${mode_slug} mode.`, { mode: mode_slug });
   },
 });
