@@ -3,6 +3,7 @@ export { type EditorFacts, editorFacts, fileNamer } from "./editor.ts";
 export { environmentDetails, type Facts } from "./environment-details.ts";
 export { openRepository } from "./git.ts";
 export { gitStatus } from "./git-views.ts";
+export { isLean, leanTools } from "./lean.ts";
 export { promptAttachment } from "./mcp.ts";
 export { expandMentions, type MentionSources } from "./mentions.ts";
 export { commandNotice, hookNotice, reminder, schemaNotice, userMessage } from "./messages.ts";

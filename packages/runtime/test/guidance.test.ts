@@ -52,3 +52,16 @@ describe("completing with open todos", () => {
     expect([result, children[0].result, children[1].error]).toEqual(["Done.", "Late.", "Cannot."]);
   });
 });
+
+it("offers a model with a small window only the tools that do a job, unless its mode must hand work on", async () => {
+  const s = await scene(() => finish("Done."));
+  await s.run({ contextWindow: 8192 });
+  await s.run({ id: "plan", mode: "orchestrator", contextWindow: 8192 });
+  const [lean, whole] = s.model.requests;
+  expect(lean.tools.map(({ name }) => name)).toEqual([
+    ...["read_file", "list_files", "search_files", "edit", "write_to_file"],
+    ...["execute_command", "read_command_output", "ask_followup_question", "attempt_completion"],
+  ]);
+  expect(lean.system).not.toMatch(/new_task|switch_mode|todo/);
+  expect(whole.tools.map(({ name }) => name)).toContain("new_task");
+});

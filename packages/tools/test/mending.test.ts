@@ -81,7 +81,9 @@ test("a library's tool takes other parameters only if its schema says so", async
   ]);
   const { use } = rigOf(localHost({ tools: [own("draw", z.object({ shape })), own("any", z.looseObject({}))] }), {});
   expect((await use("draw", { shape: { type: "square", side: "2" } })).text).toContain('"side":2');
-  expect((await use("draw", { shape: { type: "square", side: 2, radius: 1 } })).text).toContain("unknown: shape.radius");
+  expect((await use("draw", { shape: { type: "square", side: 2, radius: 1 } })).text).toContain(
+    "unknown: shape.radius",
+  );
   expect((await use("any", { x: "1" })).text).toBe('{"x":"1"}');
 });
 

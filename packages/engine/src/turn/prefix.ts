@@ -1,4 +1,4 @@
-import { systemPrompt } from "@troupe/context";
+import { isLean, leanTools, systemPrompt } from "@troupe/context";
 import { fitRules } from "@troupe/project";
 import type { ModelRequest, TaskState, ToolSpec } from "@troupe/protocol";
 import type { McpServers } from "@troupe/tools";
@@ -12,14 +12,16 @@ const mcpToolsOf = new WeakMap<TaskState, McpServers["tools"]>();
 
 /** A task keeps its system prompt and tools until it switches mode, even if the project's files change meanwhile. */
 export function ensurePrefix(run: RunContext, task: TaskState): Prefix {
-  const { state, feed, project, host, providers, mcp } = run;
+  const { state, feed, project, providers, mcp } = run;
   if (task.prefix === undefined) {
     const mode = modeOf(project, task.mode);
     const applying = project.rules.filter((rule) => !rule.paths && (rule.mode ?? mode.slug) === mode.slug);
-    const { rules, warnings } = fitRules(applying, providers.infoOf(task.model).contextWindow);
+    const { contextWindow } = providers.infoOf(task.model);
+    const { rules, warnings } = fitRules(applying, contextWindow);
     for (const warning of warnings) feed.warn(state.rootId, warning);
-    const system = systemPrompt({ mode, project: { ...project, rules }, servers: mcp?.statuses });
-    setPrefix(run, task, { system, tools: host.specs(mode, task.model) });
+    const lean = isLean(mode, contextWindow);
+    const system = systemPrompt({ mode, project: { ...project, rules }, servers: mcp?.statuses, lean });
+    setPrefix(run, task, { system, tools: toolsFor(run, task) });
     if (mcp) mcpToolsOf.set(task, mcp.tools);
   }
   const cacheKey = task.prefix ?? "";
@@ -34,8 +36,13 @@ export async function followToolChanges(run: RunContext, task: TaskState, mcp: M
   await run.stops.during(task.id, (signal) => mcp.refresh(signal));
   mcpToolsOf.set(task, mcp.tools);
   if (known === mcp.tools || task.prefix === undefined) return;
-  const tools = run.host.specs(modeOf(run.project, task.mode), task.model);
-  setPrefix(run, task, { system: ensurePrefix(run, task).system, tools });
+  setPrefix(run, task, { system: ensurePrefix(run, task).system, tools: toolsFor(run, task) });
+}
+
+function toolsFor({ host, project, providers }: RunContext, task: TaskState): ToolSpec[] {
+  const mode = modeOf(project, task.mode);
+  const tools = host.specs(mode, task.model);
+  return isLean(mode, providers.infoOf(task.model).contextWindow) ? leanTools(tools, mode, project) : tools;
 }
 
 function setPrefix({ state, log }: RunContext, task: TaskState, made: { system: string; tools: ToolSpec[] }): void {
