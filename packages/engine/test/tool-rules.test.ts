@@ -19,6 +19,6 @@ it.each([
   ["Bash(git push *)", "execute_command", { command: "git -C app push" }, true],
   ["Bash(git push *)", "execute_command", { command: "echo 'git push'" }, false],
 ])("tests %s on %s %j", async (rule, name, args, fits) => {
-  const [use] = usesOf({ type: "call", id: "1", name, args }, folder);
+  const [use] = usesOf({ folders: { of: () => folder } }, {}, { type: "call", id: "1", name, args });
   expect(await fitsRule(rule, use, folder)).toBe(fits);
 });

@@ -71,6 +71,16 @@ it("shows a hook a tool that is loaded on demand under its own name", async () =
   expect(s.server.calls).toEqual([]);
 });
 
+it("holds a rule against a tool whose name is too long to be offered as it is", async () => {
+  const name = "empty_".repeat(12);
+  const s = await withServer({ tools: [{ name }] }, ({ tools }) =>
+    use(tools.find((tool) => tool.name.startsWith("mcp--")).name, {}),
+  );
+  s.write(".claude/settings.json", JSON.stringify({ permissions: { ask: [`mcp__shop__${name}`] } }));
+  expect((await s.run({ onAsk: "block" })).waiting).toMatchObject([{ detail: expect.stringContaining("asks first") }]);
+  expect(s.server.calls).toEqual([]);
+});
+
 it("fills in a server's prompt as a slash command, and remembers it for suggestions", async () => {
   const s = await withServer({ prompts: [{ name: "plan", arguments: [{ name: "city", required: true }] }] });
   await s.run({ prompt: "/mcp__shop__plan Oslo" });

@@ -55,6 +55,8 @@ export interface FileChange {
 
 interface Description<Args> {
   name: string;
+  /** Of an MCP tool, the name by which hooks and rules know it, even where its own had to end in a hash. */
+  plainName?: string;
   /** Other names that run it. They are never offered. */
   aliases?: readonly string[];
   description: string;

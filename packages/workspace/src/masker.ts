@@ -33,7 +33,7 @@ export class Masker {
     this.#secrets = [...this.#secrets, ...fresh].sort((a, b) => b.value.length - a.value.length);
   }
 
-  /** A copy of plain data with every string masked. */
+  /** Plain data with every string masked. Only the parts that hold a secret are copied. */
   readonly redact = <Value>(value: Value): Value =>
     this.#secrets.length === 0 ? value : (this.#redactAny(value) as Value);
 
@@ -74,8 +74,12 @@ export class Masker {
   #redactAny(value: unknown): unknown {
     if (typeof value === "string") return this.#replaceAtCuts(this.#replace(value, this.#secrets));
     if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value)) return value.map((inner) => this.#redactAny(inner));
-    return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, this.#redactAny(inner)]));
+    const given = Object.values(value);
+    const safe = given.map((inner) => this.#redactAny(inner));
+    if (safe.every((inner, index) => inner === given[index])) return value;
+    return Array.isArray(value)
+      ? safe
+      : Object.fromEntries(Object.keys(value).map((name, index) => [name, safe[index]]));
   }
 
   #replaceAtCuts(text: string): string {

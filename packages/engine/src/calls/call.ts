@@ -14,6 +14,7 @@ import { judgeResult } from "../delivery/result.ts";
 import { snapshotBefore, snapshotIgnored, takeCheckpoint, trySaveCheckpoint } from "../folders/checkpoints.ts";
 import { outcomeWithHooks, planWithHooks } from "../hooks/around-calls.ts";
 import { refusalByMode } from "../hooks/tool-rules.ts";
+import { usesOf } from "../hooks/tool-uses.ts";
 import { crash, modeOf, type RunContext } from "../run/context.ts";
 import { decidedOutcome } from "./decision.ts";
 import { locateCall, outcomeOf } from "./host.ts";
@@ -83,7 +84,8 @@ async function planByRules(run: RunContext, task: TaskState, call: Call): Promis
   const mode = modeOf(run.project, task.mode);
   // A workflow's mode is only the default of its agents.
   if (mode.toolRules && !task.workflow && (plan.step === "run" || plan.step === "delegate")) {
-    const text = await refusalByMode(mode, call, run.folders.of(task.id), plan.step === "run" ? plan.writes : []);
+    const uses = usesOf(run, task, call, plan.step === "run" ? plan.writes : []);
+    const text = await refusalByMode(mode, uses, run.folders.of(task.id));
     if (text) return { step: "refuse", outcome: { status: "denied", text } };
   }
   const loss = await findUnseenLoss(run, task, call, plan);

@@ -29,7 +29,7 @@ async function watchedUses(
   if (hooksFor(run, task, event).length === 0) return [];
   const folder = run.folders.of(task.id);
   const uses: WatchedUse[] = [];
-  for (const use of usesOf(call, folder, writes)) {
+  for (const use of usesOf(run, task, call, writes)) {
     const hooks = hooksFor(run, task, event, use.names);
     const fits = await Promise.all(hooks.map(({ only }) => !only || fitsRule(only, use, folder)));
     uses.push({ ...use, hooks: hooks.filter((_, index) => fits[index]) });
@@ -69,7 +69,7 @@ async function reasonToAsk(run: RunContext, task: TaskState, call: Call, plan: P
   const { askRules } = run.project;
   if (askRules.length === 0) return undefined;
   const folder = run.folders.of(task.id);
-  const rule = await ruleFor(askRules, usesOf(call, folder, writesOf(plan)), folder);
+  const rule = await ruleFor(askRules, usesOf(run, task, call, writesOf(plan)), folder);
   return rule && `The rule ${rule} asks first.`;
 }
 

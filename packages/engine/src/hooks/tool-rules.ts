@@ -2,10 +2,10 @@
 import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { agentSlug, familyOfTool, matchesCommand, parseToolRule } from "@troupe/project";
-import type { Call, Folder, Mode, PlannedWrite } from "@troupe/protocol";
+import type { Folder, Mode } from "@troupe/protocol";
 import { isHostListed, loadCommandPatterns } from "@troupe/tools";
 import { pathMatcher } from "@troupe/workspace";
-import { type ToolUse, usesOf } from "./tool-uses.ts";
+import type { ToolUse } from "./tool-uses.ts";
 
 /** A command that cannot be understood fits every rule for commands. */
 export async function fitsRule(rule: string, { names, input }: ToolUse, folder: Folder): Promise<boolean> {
@@ -58,13 +58,7 @@ export async function ruleFor(rules: readonly string[], uses: readonly ToolUse[]
 }
 
 /** Why a subagent may not make this call, although it has the tool's group. */
-export async function refusalByMode(
-  { slug, toolRules }: Mode,
-  call: Call,
-  folder: Folder,
-  writes?: readonly PlannedWrite[],
-) {
-  const uses = usesOf(call, folder, writes);
+export async function refusalByMode({ slug, toolRules }: Mode, uses: readonly ToolUse[], folder: Folder) {
   const excluded = await ruleFor(toolRules?.except ?? [], uses, folder);
   if (excluded) return `Nothing ran: ${slug} mode may not use ${excluded}.`;
   for (const use of uses) {

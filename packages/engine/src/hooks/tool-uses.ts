@@ -1,9 +1,10 @@
 // A call in the terms of Claude Code's tools, which are those that hooks are written for.
 import { resolve } from "node:path";
 import { CLAUDE_TOOLS } from "@troupe/project";
-import type { Call, Folder, PlannedWrite } from "@troupe/protocol";
+import type { Call, PlannedWrite, TaskState } from "@troupe/protocol";
 import { editsIn, plainMcpName } from "@troupe/tools";
 import { withPathsIn } from "@troupe/workspace";
+import type { RunContext } from "../run/context.ts";
 
 export interface ToolUse {
   /** What a matcher may call it. The first is the hook's `tool_name`. */
@@ -16,14 +17,21 @@ const PATHS = ["file_path", "path"];
 const claudeToolFor = ({ name }: Call) => CLAUDE_TOOLS.find(({ tools }) => tools.includes(name));
 
 /** One use for each file that the call changes, so that a guard on `Edit|Write` sees them all. */
-export function usesOf(call: Call, { root, originals }: Folder, writes: readonly PlannedWrite[] = []): ToolUse[] {
+export function usesOf(
+  { folders, mcp }: RunContext,
+  task: TaskState,
+  call: Call,
+  writes: readonly PlannedWrite[] = [],
+): ToolUse[] {
+  const { root, originals } = folders.of(task.id);
+  const plainName = mcp?.tools.find(({ name }) => name === call.name)?.plainName;
   const absolute = (path: string) => resolve(root, withPathsIn(root, originals, path));
   const editing = (path: string, before: string | undefined, after: string): ToolUse =>
     before === undefined
       ? { names: ["Write", call.name], input: { file_path: absolute(path), content: after } }
       : { names: ["Edit", call.name], input: { file_path: absolute(path), old_string: before, new_string: after } };
   const uses = editsIn(call)?.map(({ path, before, after }) => editing(path, before, after)) ?? [
-    asOneUse(call, absolute),
+    asOneUse(call, absolute, plainName),
   ];
   // Where a link leads, or what a tool of another kind writes.
   const unnamed = writes.filter(({ path }) => !uses.some(({ input }) => input.file_path === absolute(path)));
@@ -37,7 +45,7 @@ export function usesOf(call: Call, { root, originals }: Folder, writes: readonly
   );
 }
 
-function asOneUse(call: Call, absolute: (path: string) => string): ToolUse {
+function asOneUse(call: Call, absolute: (path: string) => string, plainName = call.name): ToolUse {
   const { name, args } = call;
   // A tool that is loaded on demand is the same to a hook as one that is called by its own name.
   if (name === "use_mcp_tool") {
@@ -46,7 +54,7 @@ function asOneUse(call: Call, absolute: (path: string) => string): ToolUse {
     return { names: [...names, name], input };
   }
   const tool = claudeToolFor(call);
-  if (!tool) return { names: [name.startsWith("mcp--") ? name.replaceAll("--", "__") : name, name], input: args };
+  if (!tool) return { names: [name.startsWith("mcp--") ? plainName.replaceAll("--", "__") : name, name], input: args };
   const entries = Object.entries(tool.parameters).flatMap(([theirs, ours]) => {
     const value = args[ours] ?? undefined;
     if (PATHS.includes(theirs)) return [[theirs, absolute(String(value ?? "."))]];

@@ -6,7 +6,7 @@ import { mendArguments } from "../mend/arguments.ts";
 import { isObject, type Json, objectOr } from "../mend/schema.ts";
 import { ToolError } from "../outcome.ts";
 import { type Tool, tool } from "../tool.ts";
-import { namerAmong } from "./names.ts";
+import { namerAmong, plainName } from "./names.ts";
 import type { RemoteTool, Server } from "./server.ts";
 
 export const MAX_DESCRIPTION_CHARS = 4000;
@@ -34,6 +34,7 @@ export function directTool({ server, remote, name, aliases }: Listed, isOffered:
   const { parameters: jsonSchema, restore } = repairSchema(remote.inputSchema);
   return tool({
     name,
+    plainName: plainName({ server: server.name, tool: remote.name }),
     aliases,
     description: clip(remote.description || remote.name, MAX_DESCRIPTION_CHARS),
     parameters: z.looseObject({}),
