@@ -108,6 +108,8 @@ function resultOf(call: Call, outcome: Outcome, canvas: Canvas): { note?: string
     const signed = (sign: string) => sign + body.filter((line) => line.startsWith(sign)).length;
     return { note: `${signed("+")} ${signed("-")}`, details: diffLines(body, canvas) };
   }
+  const numbered = call.name === "read_file" && outcome.status === "ok" && outcome.text.match(/^ *\d+ ?[|\t]/gm);
+  if (numbered) return { note: wordsOf(canvas).lines(numbered.length) };
   const lines = linesOf(outcome.text);
   const ran = outcome.status === "ok" || outcome.status === "error";
   if (isCommand(call) && ran) {
@@ -122,8 +124,6 @@ function resultOf(call: Call, outcome: Outcome, canvas: Canvas): { note?: string
     return { note, details: reason ? paragraph(reason, "dim", canvas) : [] };
   }
   if (call.name === "ask_followup_question") return { note: oneLine(shownResult(call, outcome)) };
-  const numbered = call.name === "read_file" ? lines.filter((line) => /^ *\d+ ?[|\t]/.test(line)).length : 0;
-  if (numbered > 0) return { note: wordsOf(canvas).lines(numbered) };
   return { note: lines.length > 1 ? wordsOf(canvas).lines(lines.length) : oneLine(lines[0] ?? "") };
 }
 
