@@ -17,6 +17,10 @@ it("keeps its promises through the first seeds", async () => {
   if (failure) throw failure;
 });
 
+it("keeps a row's work through a power cut that follows its move to another machine", async () => {
+  expect(await simulate(3587)).toContainEqual(expect.objectContaining({ type: "task.ended", status: "completed" }));
+});
+
 it("catches a replay that gives results in the order of their starts", async () => {
   const reorder = ({ state }) => {
     for (const { result, started } of state.tasks.get("t")?.workflow?.steps.values() ?? []) {

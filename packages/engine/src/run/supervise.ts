@@ -85,7 +85,8 @@ async function endRun({ state, log, stops, lease }: RunContext): Promise<Summary
   const { status, error } = taskOf(state, rootId).ending ?? stops.halted ?? { status: "interrupted" };
   log.record({ type: "run.ended", taskId: rootId, status: status === "cancelled" ? "interrupted" : status, error });
   const summary = summarise(state, rootId, { held: false });
-  const failure = await log.commit().catch(messageOf);
+  // A row's copy may be removed once its run has ended, and then only the journal says where its work is.
+  const failure = await log.commit({ sync: taskOf(state, rootId).isolation?.hasCopy }).catch(messageOf);
   // A lease that cannot be given back lapses with this process.
   await lease.release(failure ? undefined : summary).catch(() => {});
   return failure ? { ...summary, status: "failed", error: failure } : summary;

@@ -43,7 +43,8 @@ function checkLanding(state, { id, update, isolation, delivery, review }, landed
   assert.ok(!delivery.hold, "held work does not land");
   // The check of an agent that works alone runs in the workspace itself, and what it wrote there stays.
   assert.ok(marksOf(update.from).has(LITTER) || !marksOf(update.to).has(LITTER), "what a check wrote does not land");
-  assert.notEqual(update.head, isolation.base, "nothing is delivered twice");
+  // If a landing was cut off after it had changed the files, the next one may find nothing left to do.
+  assert.ok(update.head !== isolation.base || update.from === update.to, "nothing is delivered twice");
   const base = marksOf(isolation.base);
   for (const mark of marksOf(update.head)) {
     if (base.has(mark)) continue;
