@@ -47,15 +47,17 @@ function upgrade(stored: unknown): unknown {
   return stored;
 }
 
-/** Each type is compiled when it is first met. That halves the time to read a long journal, and costs a short one little. */
-const compiled = new Map<unknown, z.ZodType<JournalEvent>>();
+/** Compiling a type halves the time to read its events, which pays only where there are many. */
+const COMPILE_AFTER = 20;
+
+const schemas = new Map<unknown, { schema: z.ZodType<JournalEvent>; uses: number }>(
+  JournalEvent.options.map((schema) => [schema.shape.type.value, { schema, uses: 0 }]),
+);
 
 function schemaFor(type: unknown): z.ZodType<JournalEvent> {
-  const known = compiled.get(type);
-  if (known) return known;
-  const option = JournalEvent.options.find(({ shape }) => shape.type.value === type);
-  if (option) compiled.set(type, z.compile(option));
-  return compiled.get(type) ?? JournalEvent;
+  const known = schemas.get(type);
+  if (known && ++known.uses === COMPILE_AFTER) known.schema = z.compile(known.schema);
+  return known?.schema ?? JournalEvent;
 }
 
 /** Reads an event as any release has stored it. Throws a `ZodError` if it is none. */
