@@ -1,6 +1,6 @@
 // Meets a live model: that of the first provider with a key, or else a small one on llama.cpp. It runs no command.
 import { loadEnv, resolveModel } from "@troupe/project";
-import type { ModelChoice, TroupeEvent } from "@troupe/protocol";
+import { type ModelChoice, type TroupeEvent, totalTokens } from "@troupe/protocol";
 import { createProviders, listProviders } from "@troupe/providers";
 import { createRuntime, type Run, type StartOptions } from "@troupe/runtime";
 import { scratchDir, scratchRepo } from "@troupe/testkit";
@@ -84,12 +84,19 @@ it("streams a reply in pieces, and counts its tokens", async () => {
   expect(Math.min(tokens?.inputTokens ?? 0, tokens?.outputTokens ?? 0)).toBeGreaterThan(0);
 });
 
-it("makes a call, and the model reads its result", async () => {
+it("makes a call, and the model is given its result", async () => {
   const prompt = "Read the file code.txt with read_file, and tell me the password in it.";
-  const { run, seen } = await start({ prompt }, { "code.txt": "The password is marmalade.\n" });
+  const { run, seen } = await start({ prompt, maxRequests: 2 }, { "code.txt": "The password is marmalade.\n" });
   await run.result;
   expect(seen("call.settled")[0]?.outcome).toMatchObject({ status: "ok", text: expect.stringContaining("marmalade") });
-  expect(JSON.stringify(seen("reply.received").slice(1))).toContain("marmalade");
+  const [asking, answering] = seen("reply.received").map(({ blocks, tokens }) => ({
+    blocks,
+    read: totalTokens(tokens) - tokens.outputTokens,
+  }));
+  console.log(`After the result, the model replied: ${JSON.stringify(answering?.blocks)}`);
+  expect(answering?.read).toBeGreaterThan(asking?.read ?? Infinity);
+  // The small model is given the result too, but may not make use of it.
+  if (!isLocal) expect(JSON.stringify(answering?.blocks)).toContain("marmalade");
 });
 
 it("gives a typed result", async () => {
