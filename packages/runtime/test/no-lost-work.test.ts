@@ -87,7 +87,7 @@ async function play(root) {
 }
 
 it("loses no change silently, whatever a random tree of tasks edits or does with git", {
-  timeout: 600_000,
+  timeout: process.env.FUZZ ? 0 : 600_000,
 }, async () => {
   const property = fc.asyncProperty(plan(2), async (root) => {
     const { s, made } = await play(root);
