@@ -39,7 +39,7 @@ beforeAll(async () => {
 });
 
 async function start(options: StartOptions, files: Record<string, string> = {}) {
-  const settings = { disabledTools: OTHER_TOOLS, models: { [model.model]: { maxOutputTokens: isLocal ? 60 : 4000 } } };
+  const settings = { disabledTools: OTHER_TOOLS, models: { [model.model]: { maxOutputTokens: isLocal ? 160 : 4000 } } };
   const home = scratchDir({ "config.json": JSON.stringify(settings), "custom_modes.yaml": JSON.stringify(READER) });
   const runtime = await createRuntime({
     env: { ...env, TROUPE_REDIS_URL: undefined, TROUPE_PROFILE: undefined },

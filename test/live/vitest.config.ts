@@ -11,7 +11,7 @@ export default defineConfig({
     include: ["test/live/*.live.ts"],
     reporters: "verbose",
     // A model on a few cores reads slowly, and the first run downloads it.
-    testTimeout: 15 * 60_000,
+    testTimeout: 45 * 60_000,
     hookTimeout: 60 * 60_000,
   },
 });
