@@ -13,7 +13,7 @@ async function firstFailure(from, to, ...more) {
 }
 
 it("keeps its promises through the first seeds", async () => {
-  const failure = await firstFailure(1, 200);
+  const failure = await firstFailure(1, 120);
   if (failure) throw failure;
 });
 

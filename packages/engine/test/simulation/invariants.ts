@@ -5,9 +5,13 @@ import { LITTER, marksOf, WORKSPACE } from "./files.ts";
 /** The fold itself refuses a second result for a call, and a turn that closes without one. */
 export function checkJournal(events) {
   const state = foldTree("t", []);
-  const landed = new Set();
+  const [landed, retrying] = [new Set(), new Set()];
   for (const event of events) {
-    if (event.type === "move.ended" && event.applied) checkLanding(state, state.tasks.get(event.taskId), landed);
+    const moving = event.type === "move.ended" && state.tasks.get(event.taskId);
+    if (moving?.update?.kind === "land") {
+      if (event.applied) checkLanding(state, moving, landed, { isRetry: retrying.delete(moving) });
+      else retrying.add(moving);
+    }
     if (event.type === "call.delegated") {
       assert.ok(!state.tasks.get(event.taskId).spawned.has(event.key), "a key spawns once");
     }
@@ -35,8 +39,7 @@ export function checkJournal(events) {
   return state;
 }
 
-function checkLanding(state, { id, update, isolation, delivery, review }, landed) {
-  if (update.kind !== "land") return;
+function checkLanding(state, { id, update, isolation, delivery, review }, landed, { isRetry }) {
   if (state.review) {
     assert.deepEqual([review?.decision?.type, review?.head], ["approve", update.head], "only what was accepted lands");
   }
@@ -44,7 +47,7 @@ function checkLanding(state, { id, update, isolation, delivery, review }, landed
   // The check of an agent that works alone runs in the workspace itself, and what it wrote there stays.
   assert.ok(marksOf(update.from).has(LITTER) || !marksOf(update.to).has(LITTER), "what a check wrote does not land");
   // If a landing was cut off after it had changed the files, the next one may find nothing left to do.
-  assert.ok(update.head !== isolation.base || update.from === update.to, "nothing is delivered twice");
+  assert.ok(update.head !== isolation.base || (isRetry && update.from === update.to), "nothing is delivered twice");
   const base = marksOf(isolation.base);
   for (const mark of marksOf(update.head)) {
     if (base.has(mark)) continue;
