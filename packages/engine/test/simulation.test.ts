@@ -17,8 +17,11 @@ it("keeps its promises through the first seeds", async () => {
   if (failure) throw failure;
 });
 
-it("keeps a row's work through a power cut that follows its move to another machine", async () => {
-  expect(await simulate(3587)).toContainEqual(expect.objectContaining({ type: "task.ended", status: "completed" }));
+it.each([
+  ["a power cut that follows its move to another machine", 3587],
+  ["a child's landing that is cut off and then blocked", 71_958],
+])("keeps a row's work through %s", async (_, seed) => {
+  expect(await simulate(seed)).toContainEqual(expect.objectContaining({ type: "task.ended", status: "completed" }));
 });
 
 it("catches a replay that gives results in the order of their starts", async () => {

@@ -1,4 +1,4 @@
-import { type FolderUpdate, parentIdOf, type TaskState } from "@troupe/protocol";
+import { type FolderUpdate, folderOwner, parentIdOf, type TaskState } from "@troupe/protocol";
 import type { Applied } from "@troupe/workspace";
 import type { RunContext } from "../run/context.ts";
 import { saveCheckpoint } from "./checkpoints.ts";
@@ -32,10 +32,19 @@ export async function finishUpdate({ folders, log, state }: Scope, task: TaskSta
 
 export const blockedIn = (result: Applied): string[] | undefined => (result.applied ? undefined : result.blocked);
 
+/** A landing that was cut off and cannot be finished may have changed some files, which the next merge will count on. */
+async function saveTargetCopy({ folders, log, state }: Scope, task: TaskState): Promise<void> {
+  const { id: taskId, isolation } = folderOwner(state, parentIdOf(task.id) ?? state.rootId);
+  if (!isolation || !folders.exists(taskId)) return;
+  const head = await folders.trySnapshot(taskId, { alongside: [isolation.base] });
+  if (typeof head === "string" && head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
+}
+
 /** Finishes what an earlier run was doing to folders when it was killed, before anything else looks at them. */
 export async function recoverFolders(scope: Scope): Promise<void> {
   for (const task of scope.state.tasks.values()) {
-    if (task.update) await finishUpdate(scope, task);
+    const isLanding = task.update?.kind === "land";
+    if ((await finishUpdate(scope, task)) && isLanding) await saveTargetCopy(scope, task);
     if (task.unsaved) await saveCheckpoint(scope, task, { afterCrash: true });
     const name = task.settingUp ? "setup" : task.verifying;
     if (!name) continue;
