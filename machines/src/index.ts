@@ -1,4 +1,3 @@
-export { type BatchEffects, runBatch } from "./batch/machine.ts";
 export { deliver } from "./delivery/deliver.ts";
 export type { DeliveryContext, Merge, ReviewVerdict, Work } from "./delivery/machine.ts";
 export { given, SLOT_GRANTED, type StopEvent, type StopKind } from "./effects.ts";

@@ -7,7 +7,7 @@ import { observe, type Supervisor } from "./observe.ts";
 import { type ParserEvent, type ParserInput, type Purpose, streamParserMachine } from "./stream-parser/machine.ts";
 import { type ReplySource, readBlocks } from "./stream-parser/read-blocks.ts";
 import { taskMachine } from "./task/machine.ts";
-import { type ReplyEvent, type TaskInput, type TaskProgress, taskEffects } from "./task/setup.ts";
+import { type ReplyEvent, type TaskInput, type TaskProgress, taskEffects, withProgress } from "./task/setup.ts";
 import { type CallContext, type CallInput, callEffects, toolExecutorMachine } from "./tool-executor/machine.ts";
 import { type ProgramEvent, workflowEffects, workflowMachine } from "./workflow/machine.ts";
 
@@ -93,7 +93,9 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
       ),
       delivery: fromEventObservable(({ input }) => run(delivery, input)),
     },
-    actions: { loadProgress: assign(({ context }) => ({ progress: effects.loadProgress(...scopeOf(context)) })) },
+    actions: {
+      loadProgress: assign(({ context }) => withProgress(context, effects.loadProgress(...scopeOf(context)))),
+    },
   });
 
   const workflow = workflowMachine.provide(provideEffects(workflowEffects, effects.workflow, scopeOf)).provide({

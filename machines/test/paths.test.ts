@@ -3,6 +3,7 @@ import { assign } from "xstate";
 import { deliveryMachine } from "../src/delivery/machine.ts";
 import { streamParserMachine } from "../src/stream-parser/machine.ts";
 import { taskMachine } from "../src/task/machine.ts";
+import { withProgress } from "../src/task/setup.ts";
 import { toolExecutorMachine } from "../src/tool-executor/machine.ts";
 import { workflowMachine } from "../src/workflow/machine.ts";
 import { done, walk } from "./paths.ts";
@@ -84,7 +85,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
 
   const paths = walk(taskMachine, {
     inputs: [{ taskId: "t", interactive: true, maxRetries: 1 }],
-    actions: { loadProgress: assign(({ event }) => ({ progress: event.progress ?? usual })) },
+    actions: { loadProgress: assign(({ context, event }) => withProgress(context, event.progress ?? usual)) },
     gist: ({ progress, failure, ending, tried, mistakes, ...rest }) => [
       rest,
       mistakes,
@@ -102,7 +103,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
       ...failures.map((kind) => ({ type: "reply.failed", failure: { kind }, jitter: 0.5 })),
       { type: "reply.failed", failure: { kind: "transient" }, jitter: 0.5, hasFallback: true },
       ...(context.open.length === 0 ? ["read", "change"].map((kind) => ({ type: "call.ready", call, kind })) : []),
-      ...(call.id in context.running ? ofExecutor : []),
+      ...(context.running.length > 0 ? ofExecutor : []),
       ...["slot.granted", "message.queued", "xstate.after.backOff.task.backingOff"].map((type) => ({
         type,
       })),
@@ -111,7 +112,7 @@ it("reaches all of the task, which never ends while a call of its runs", () => {
 
   const stopped = paths.filter(({ state }) => state.status === "done" && state.context.stop);
   expect(stopped.length).toBeGreaterThan(0);
-  for (const { state } of stopped) expect(state.context.running).toEqual({});
+  for (const { state } of stopped) expect(state.context.running).toEqual([]);
 });
 
 it("reaches all of the delivery, which applies only what it has merged and, if asked, verified", () => {

@@ -14,16 +14,14 @@ export const taskMachine = taskSetup.createMachine({
     ...input,
     progress: { ended: false, openCalls: [], hasMessage: false },
     open: [],
-    running: {},
+    running: [],
     mistakes: 0,
     purpose: "turn",
     tried: NOTHING_TRIED,
   }),
   on: {
     stop: { actions: assign({ stop: ({ event }) => event.kind }) },
-    "call.busy": {
-      actions: assign({ running: ({ context, event }) => ({ ...context.running, [event.callId]: event.activity }) }),
-    },
+    "call.busy": { actions: { type: "noteActivity", params: ({ event }) => event } },
     "call.settled": { actions: { type: "forgetCall", params: ({ event }) => event } },
     "call.proposed": {
       actions: [
@@ -42,7 +40,7 @@ export const taskMachine = taskSetup.createMachine({
   initial: "deciding",
   states: {
     deciding: {
-      entry: ["loadProgress", "adoptProgress"],
+      entry: "loadProgress",
       always: [
         { guard: "hasEnded", target: "ended" },
         givesWayToStop,

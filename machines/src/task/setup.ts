@@ -63,12 +63,19 @@ export interface FailedRequest {
   retryInMs?: number;
 }
 
+export interface RunningCall {
+  callId: string;
+  /** Names its executor. Numbers are used again, because XState caches by the event types that an actor's id gives. */
+  number: number;
+  activity: Activity;
+}
+
 export interface TaskContext extends TaskInput {
   progress: TaskProgress;
   /** The reply's calls that have no result yet. */
   open: OpenCall[];
-  /** By call id: what each executor that has been started is doing. */
-  running: Record<string, Activity>;
+  /** Those whose executors have been started. */
+  running: RunningCall[];
   proposal?: Proposal;
   mistakes: number;
   purpose: Purpose;
@@ -89,13 +96,25 @@ export type ReplyEvent =
 
 export const NOTHING_TRIED: TaskContext["tried"] = { retries: 0, condenses: 0, dropping: [] };
 
-const executorId = (callId: string) => `call:${callId}`;
+const executorId = ({ number }: RunningCall) => `call:${number}`;
+
+function notStarted({ running }: TaskContext, calls: OpenCall[]): OpenCall[] {
+  const started = new Set(running.map(({ callId }) => callId));
+  return calls.filter(({ call }) => !started.has(call.id));
+}
 
 /** What the task as a whole waits for. A person comes first, because that is what a person needs to see. */
 function activityOf({ running }: TaskContext): Activity {
-  const activities = Object.values(running);
+  const activities = running.map(({ activity }) => activity);
   return activities.includes("person") ? "person" : activities.includes("child") ? "child" : "working";
 }
+
+/** What `loadProgress` assigns. */
+export const withProgress = ({ proposal }: TaskContext, progress: TaskProgress): Partial<TaskContext> => ({
+  progress,
+  open: progress.openCalls.filter(({ call }) => call.id !== proposal?.callId),
+  proposal: progress.result === undefined ? proposal : { result: progress.result },
+});
 
 export const taskEffects = {
   actors: {
@@ -147,7 +166,7 @@ const base = setup({
   guards: {
     toldToStop: ({ context }) => context.stop !== undefined,
     hasEnded: ({ context }) => context.progress.ended,
-    hasOpenCalls: ({ context }) => context.open.length > 0 || Object.keys(context.running).length > 0,
+    hasOpenCalls: ({ context }) => context.open.length > 0 || context.running.length > 0,
     hasFailed: ({ context }) => context.progress.failure !== undefined,
     owesStopHooks: ({ context: { progress, proposal, interactive } }) =>
       progress.owesStopHooks === true &&
@@ -178,20 +197,16 @@ const base = setup({
 
     onlyReadsSoFar: ({ context }, { kind }: { kind: CallKind }) =>
       kind === "read" && context.purpose === "turn" && context.open.every((open) => open.kind === "read"),
-    hasDueCalls: ({ context }) => dueCalls(context.open).some(({ call }) => !Object.hasOwn(context.running, call.id)),
+    hasDueCalls: ({ context }) => notStarted(context, dueCalls(context.open)).length > 0,
     waitsForPerson: ({ context }) => activityOf(context) === "person",
     waitsForChildren: ({ context }) => activityOf(context) === "child",
-    callsAreOver: ({ context }) => Object.keys(context.running).length === 0,
-    cancelledAndQuiet: ({ context }) => context.stop === "cancel" && Object.keys(context.running).length === 0,
+    callsAreOver: ({ context }) => context.running.length === 0,
+    cancelledAndQuiet: ({ context }) => context.stop === "cancel" && context.running.length === 0,
   },
   actions: {
     ...taskEffects.actions,
     loadProgress: (): void => unwired(),
 
-    adoptProgress: assign(({ context: { progress, proposal } }) => ({
-      open: progress.openCalls.filter(({ call }) => call.id !== proposal?.callId),
-      proposal: progress.result === undefined ? proposal : { result: progress.result },
-    })),
     beginTurn: assign(({ context }) => ({
       mistakes: context.progress.mistake ? context.mistakes + 1 : 0,
       purpose: "turn" as const,
@@ -216,6 +231,9 @@ const base = setup({
     endWith: assign((_, ending: Ending) => ({ ending })),
 
     noteCall: assign(({ context }, { call, kind }: OpenCall) => ({ open: [...context.open, { call, kind }] })),
+    noteActivity: assign(({ context }, { callId, activity }: Omit<RunningCall, "number">) => ({
+      running: context.running.map((call) => (call.callId === callId ? { ...call, activity } : call)),
+    })),
   },
   delays: { backOff: ({ context }) => context.retryInMs ?? 0 },
 });
@@ -224,25 +242,26 @@ const base = setup({
 export const taskSetup = base.extend({
   actions: {
     startCalls: enqueueActions(({ context, enqueue }, { calls }: { calls: OpenCall[] }) => {
-      const fresh = calls.filter(({ call }) => !Object.hasOwn(context.running, call.id));
-      for (const open of fresh) {
-        enqueue.spawnChild("toolExecutor", {
-          id: executorId(open.call.id),
-          input: { taskId: context.taskId, ...open },
-        });
+      const running = [...context.running];
+      for (const open of notStarted(context, calls)) {
+        const call = { callId: open.call.id, number: (running.at(-1)?.number ?? 0) + 1, activity: "working" } as const;
+        running.push(call);
+        enqueue.spawnChild("toolExecutor", { id: executorId(call), input: { taskId: context.taskId, ...open } });
       }
-      const started = Object.fromEntries(fresh.map(({ call }) => [call.id, "working" as const]));
-      enqueue.assign({ running: { ...context.running, ...started } });
+      enqueue.assign({ running });
     }),
-    forgetCall: enqueueActions(({ context, enqueue }, { callId }: { callId: string }) => {
-      const { [callId]: _, ...running } = context.running;
-      enqueue.stopChild(executorId(callId));
-      enqueue.assign({ running, open: context.open.filter(({ call }) => call.id !== callId) });
+    forgetCall: enqueueActions(({ context: { running, open }, enqueue }, { callId }: { callId: string }) => {
+      const ended = running.find((call) => call.callId === callId);
+      if (ended) enqueue.stopChild(executorId(ended));
+      enqueue.assign({
+        running: running.filter((call) => call !== ended),
+        open: open.filter(({ call }) => call.id !== callId),
+      });
     }),
     /** Reads that started early belong to a reply that will never be journalled. */
     discardEarlyReads: enqueueActions(({ context, enqueue }) => {
-      for (const callId of Object.keys(context.running)) enqueue.stopChild(executorId(callId));
-      enqueue.assign({ running: {}, open: [] });
+      for (const call of context.running) enqueue.stopChild(executorId(call));
+      enqueue.assign({ running: [], open: [] });
     }),
   },
 });

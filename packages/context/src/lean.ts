@@ -1,6 +1,6 @@
 // All tools and their instructions take a third of a window of 8,192 tokens, and a model that small mixes up their
 // parameters. So it is offered only what it needs to do a job itself.
-import { type Project, skillsFor } from "@troupe/project";
+import { modelSkillsFor, type Project } from "@troupe/project";
 import type { Mode, ToolSpec } from "@troupe/protocol";
 
 const SMALLEST_FULL_WINDOW = 16_000;
@@ -15,6 +15,6 @@ export const isLean = ({ groups, editOnly }: Mode, contextWindow: number): boole
   contextWindow < SMALLEST_FULL_WINDOW && groups.includes("edit") && groups.includes("command") && !editOnly;
 
 export function leanTools(tools: readonly ToolSpec[], mode: Mode, project: Project): ToolSpec[] {
-  const hasSkills = skillsFor(project, mode.slug).some(({ userOnly }) => !userOnly);
+  const hasSkills = modelSkillsFor(project, mode.slug).length > 0;
   return tools.filter(({ name }) => !LEFT_OUT.includes(name) && (name !== "skill" || hasSkills));
 }

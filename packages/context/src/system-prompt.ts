@@ -1,4 +1,4 @@
-import { type Project, type Rule, skillsFor } from "@troupe/project";
+import { modelSkillsFor, type Project, type Rule } from "@troupe/project";
 import { clip, type Mode } from "@troupe/protocol";
 import { type ServerNotes, serverInstructions } from "./mcp.ts";
 import { linesThatFit, oneLine, tagged } from "./text.ts";
@@ -74,9 +74,7 @@ function modeList(modes: readonly Mode[]): string {
 }
 
 function skillList(mode: Mode, project: Project): string {
-  const skills = project.settings.disabledTools?.includes("skill")
-    ? []
-    : skillsFor(project, mode.slug).filter(({ userOnly }) => !userOnly);
+  const skills = project.settings.disabledTools?.includes("skill") ? [] : modelSkillsFor(project, mode.slug);
   const lead = "When one of these fits the task, load it with the skill tool before you start, and follow it.";
   return skills.length > 0 ? `# Skills\n${lead}\n${catalogue(skills)}` : "";
 }

@@ -13,6 +13,6 @@ export { loadProject, type Project, trustProject } from "./project.ts";
 export { fitRules } from "./rule-limit.ts";
 export { type Rule, rulesForFiles } from "./rules.ts";
 export type { Settings } from "./settings-schema.ts";
-export { type Skill, skillsFor } from "./skills.ts";
+export { modelSkillsFor, type Skill, skillsFor } from "./skills.ts";
 export { findCommand, type SlashCommand } from "./slash-commands.ts";
 export { isWorkflowPath, type SavedWorkflow } from "./workflows.ts";

@@ -32,6 +32,10 @@ export function skillsFor({ skills }: { skills: readonly Skill[] }, mode: string
   return [...winners.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
+/** Those that a model may load by itself. */
+export const modelSkillsFor: typeof skillsFor = (project, mode) =>
+  skillsFor(project, mode).filter(({ userOnly }) => !userOnly);
+
 /** Of two with one name, the later wins: project over global, then a mode's over all modes', then the later row's. */
 export async function loadSkills(dirs: readonly ConfigFolder[], hooks: FrontMatterHooks): Promise<Skill[]> {
   const skills: Skill[] = [];

@@ -47,17 +47,16 @@ function upgrade(stored: unknown): unknown {
   return stored;
 }
 
-/** Compiling a type halves the time to read its events, which pays only where there are many. */
-const COMPILE_AFTER = 20;
+const compiled = new Map<unknown, z.ZodType<JournalEvent>>();
 
-const schemas = new Map<unknown, { schema: z.ZodType<JournalEvent>; uses: number }>(
-  JournalEvent.options.map((schema) => [schema.shape.type.value, { schema, uses: 0 }]),
-);
-
+/** Compiling halves the time to read events. Each type is compiled when it is first met, as a tree has few of them. */
 function schemaFor(type: unknown): z.ZodType<JournalEvent> {
-  const known = schemas.get(type);
-  if (known && ++known.uses === COMPILE_AFTER) known.schema = z.compile(known.schema);
-  return known?.schema ?? JournalEvent;
+  const known = compiled.get(type);
+  if (known) return known;
+  const schema = JournalEvent.options.find(({ shape }) => shape.type.value === type);
+  if (!schema) return JournalEvent;
+  compiled.set(type, z.compile(schema));
+  return schemaFor(type);
 }
 
 /** Reads an event as any release has stored it. Throws a `ZodError` if it is none. */

@@ -32,12 +32,12 @@ export async function connect(
       let attempt = first;
       for (;;) {
         try {
-          const response = await attempt.connection.send(request, signal);
-          if (attempt === first) return response;
+          const body = await attempt.connection.send(request, signal);
+          if (attempt === first) return body;
           accepted = attempt;
           const { refuses, maxTokens, reasoningEffort } = attempt.model;
           onAdjusted({ refuses, maxTokens, reasoningEffort });
-          return response;
+          return body;
         } catch (error) {
           const model = adjusted(attempt.model, failureOf(error));
           if (!model) throw error;

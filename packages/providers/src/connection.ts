@@ -1,3 +1,4 @@
+import type { Readable } from "node:stream";
 import type { Chunk, ModelRequest } from "@troupe/protocol";
 
 /** Stands for the line `[DONE]`, which is no JSON. */
@@ -8,7 +9,8 @@ export type Decoder = (event: unknown) => Chunk[];
 
 /** One model at one endpoint. */
 export interface Connection {
-  send(request: ModelRequest, signal: AbortSignal): Promise<Response>;
+  /** Gives the body of the response. */
+  send(request: ModelRequest, signal: AbortSignal): Promise<Readable>;
   createDecoder(): Decoder;
   /** The stream goes on after `finish`, until `[DONE]`, which the decoder gets too. */
   usageFollowsFinish?: true;

@@ -6,7 +6,6 @@ import { createParser } from "eventsource-parser";
 import { Observable, type Subscriber } from "rxjs";
 import { type Connection, DONE } from "./connection.ts";
 import { failed, failureIn, failureOf } from "./failure.ts";
-import { bodyOf } from "./http.ts";
 
 /** How long a response may stay open after its final event. Letting it end frees the connection for reuse. */
 const LINGER_MS = 10_000;
@@ -24,7 +23,7 @@ export function exchange(connection: Promise<Connection>, request: ModelRequest)
     };
     const run = async () => {
       const opened = await connection;
-      const body = bodyOf(await opened.send(request, controller.signal));
+      const body = await opened.send(request, controller.signal);
       // Anthropic's SDK stops passing the signal on once the response has been garbage-collected.
       await relay(addAbortSignal(controller.signal, body), opened, subscriber, onFinish);
     };

@@ -34,7 +34,9 @@ const Complaint = z.object({
   code: optional(z.int().min(400).max(599)),
   metadata: optional(z.object({ raw: z.string() })),
 });
-const SdkError = z.object({ status: z.number(), error: z.unknown(), headers: optional(z.instanceof(Headers)) });
+/** Lazy, because the first mention of `Headers` makes Node load all of `fetch`. */
+const ResponseHeaders = z.lazy(() => z.instanceof(Headers));
+const SdkError = z.object({ status: z.number(), error: z.unknown(), headers: optional(ResponseHeaders) });
 
 function complaintIn(body: unknown): { words: string; status?: number } {
   if (Array.isArray(body)) return complaintIn(body[0]);

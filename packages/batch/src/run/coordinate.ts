@@ -1,5 +1,6 @@
 import { newId, patchPrefix } from "@troupe/engine";
-import { type BatchEffects, runBatch, type Transition } from "@troupe/machines";
+import type { Transition } from "@troupe/machines";
+import { type BatchEffects, runBatch } from "@troupe/machines/batch";
 import { KeyedLock, messageOf } from "@troupe/protocol";
 import {
   distinctUntilChanged,

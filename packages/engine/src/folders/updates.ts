@@ -16,12 +16,16 @@ export async function updateFolder(scope: Scope, task: TaskState, update: Folder
   return finishUpdate(scope, task);
 }
 
+/** The task in whose folder the update is made. */
+function targetOf({ rootId }: Scope["state"], task: TaskState, { kind }: FolderUpdate): string {
+  if (kind === "catch_up" || kind === "arrive") return task.id;
+  return kind === "land" ? (parentIdOf(task.id) ?? rootId) : rootId;
+}
+
 /** If it throws, the update stays planned, and the next run tries it again. */
 export async function finishUpdate({ folders, log, state }: Scope, task: TaskState): Promise<string[] | undefined> {
   if (!task.update) return undefined;
-  const { kind } = task.update;
-  const isOwn = kind === "catch_up" || kind === "arrive";
-  const target = isOwn ? task.id : ((kind === "land" ? parentIdOf(task.id) : undefined) ?? state.rootId);
+  const target = targetOf(state, task, task.update);
   const blocked = folders.exists(target)
     ? blockedIn(await folders.store.apply(folders.of(target).root, task.update))
     : [];
@@ -33,8 +37,8 @@ export async function finishUpdate({ folders, log, state }: Scope, task: TaskSta
 export const blockedIn = (result: Applied): string[] | undefined => (result.applied ? undefined : result.blocked);
 
 /** A landing that was cut off and cannot be finished may have changed some files, which the next merge will count on. */
-async function saveTargetCopy({ folders, log, state }: Scope, task: TaskState): Promise<void> {
-  const { id: taskId, isolation } = folderOwner(state, parentIdOf(task.id) ?? state.rootId);
+async function saveTargetCopy({ folders, log, state }: Scope, target: string): Promise<void> {
+  const { id: taskId, isolation } = folderOwner(state, target);
   if (!isolation || !folders.exists(taskId)) return;
   const head = await folders.trySnapshot(taskId, { alongside: [isolation.base] });
   if (typeof head === "string" && head !== isolation.head) log.record({ type: "copy.saved", taskId, head });
@@ -43,8 +47,9 @@ async function saveTargetCopy({ folders, log, state }: Scope, task: TaskState): 
 /** Finishes what an earlier run was doing to folders when it was killed, before anything else looks at them. */
 export async function recoverFolders(scope: Scope): Promise<void> {
   for (const task of scope.state.tasks.values()) {
-    const isLanding = task.update?.kind === "land";
-    if ((await finishUpdate(scope, task)) && isLanding) await saveTargetCopy(scope, task);
+    const { update } = task;
+    const blocked = await finishUpdate(scope, task);
+    if (blocked && update?.kind === "land") await saveTargetCopy(scope, targetOf(scope.state, task, update));
     if (task.unsaved) await saveCheckpoint(scope, task, { afterCrash: true });
     const name = task.settingUp ? "setup" : task.verifying;
     if (!name) continue;

@@ -45,7 +45,7 @@ export function createReplay(
   let phase: string | undefined;
   let notes = 0;
   let spent = 0;
-  let isScheduled = false;
+  let scheduled = 0;
   let isWaiting = false;
 
   /** Masked first, since the stored text that a resume runs holds masks in place of secrets. */
@@ -79,31 +79,31 @@ export function createReplay(
     schedule();
   }
 
+  /** One immediate for each result, and a last one to start steps. Between two of them, the program does all it can. */
   function schedule(): void {
-    if (isScheduled || over.aborted) return;
-    isScheduled = true;
+    if (over.aborted) return;
     if (isWaiting) emit({ type: "program.working" });
     isWaiting = false;
-    setImmediate(() => {
-      isScheduled = false;
-      try {
-        if (over.aborted) return;
-        const next = results.pop();
-        if (next) give(next);
-        else startSteps();
-      } catch (error) {
-        crash(run, error);
-      }
-    });
+    for (; scheduled <= results.length; scheduled++) setImmediate(advance);
+  }
+
+  function advance(): void {
+    scheduled--;
+    try {
+      if (over.aborted) return;
+      const next = results.pop();
+      if (next) give(next);
+      else startSteps();
+    } catch (error) {
+      crash(run, error);
+    }
   }
 
   function give({ request, result }: (typeof results)[number]): void {
-    if (!request.signal?.aborted) {
-      spent += result.usage?.outputTokens ?? 0;
-      if (result.error === undefined) request.resolve(structuredClone(result.value ?? null));
-      else request.reject(new Error(result.error));
-    }
-    schedule();
+    if (request.signal?.aborted) return;
+    spent += result.usage?.outputTokens ?? 0;
+    if (result.error === undefined) request.resolve(structuredClone(result.value ?? null));
+    else request.reject(new Error(result.error));
   }
 
   function startSteps(): void {

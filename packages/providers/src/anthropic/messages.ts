@@ -2,7 +2,7 @@ import type { BaseAnthropic } from "@anthropic-ai/sdk/client";
 import type { Model } from "../catalogue.ts";
 import { type Connection, overrideHeadersIn, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
-import { createFetch } from "../http.ts";
+import { bodyOf, createFetch } from "../http.ts";
 import { createDecoder } from "./events.ts";
 import { createEncoder, headersOf } from "./request.ts";
 
@@ -32,7 +32,8 @@ export function connectionThrough(client: BaseAnthropic, model: Model, platform:
       const body = encode(request);
       return client
         .post("/v1/messages", streamOptions(platform.needsText ? body.toString() : body, signal, headers))
-        .asResponse();
+        .asResponse()
+        .then(bodyOf);
     },
     createDecoder,
   };

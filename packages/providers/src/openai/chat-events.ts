@@ -37,10 +37,9 @@ const Delta = z.object({
   tool_calls: z.array(CallPiece).nullish(),
 });
 const Choice = z.object({ delta: Delta.nullish(), finish_reason: text, usage: Usage.nullish() });
-/** Compiled, since it checks every delta. */
-const Event = z.compile(
-  z.object({ choices: z.array(Choice).nullish(), usage: Usage.nullish(), error: z.unknown().optional() }),
-);
+const Event = z.object({ choices: z.array(Choice).nullish(), usage: Usage.nullish(), error: z.unknown().optional() });
+/** It checks every delta. Compiling takes a while, so the first request does not wait for it. */
+let CompiledEvent: typeof Event | undefined;
 
 /**
  * What OpenRouter, and gateways that copy its fields, charged. With the user's own key behind it, that is only a fee,
@@ -146,7 +145,8 @@ export function createDecoder(quirks: ChatQuirks): Decoder {
       if (endsInUsage && !ended) end("stop");
       return chunks;
     }
-    const { choices, error, usage } = Event.parse(event);
+    CompiledEvent ??= z.compile(Event);
+    const { choices, error, usage } = CompiledEvent.parse(event);
     if (error) return [failed(failureIn(event))];
     const choice = choices?.[0];
     const counted = usage ?? choice?.usage;

@@ -3,6 +3,7 @@ import type { ServedModel } from "../adjust.ts";
 import { type Connection, streamOptions } from "../connection.ts";
 import type { Endpoint } from "../endpoint.ts";
 import { bodyWith, createHistory, createToolList, encoded } from "../history.ts";
+import { bodyOf } from "../http.ts";
 import { type ChatQuirks, quirksOf } from "../presets.ts";
 import { createDecoder } from "./chat-events.ts";
 import { messagesOf } from "./chat-messages.ts";
@@ -56,7 +57,10 @@ export function connect(endpoint: Endpoint, model: ServedModel): Connection {
         messages: itemsOf(request),
       });
       const headers = quirks.cacheKeyHeader ? { [quirks.cacheKeyHeader]: request.cacheKey } : {};
-      return client.post("/chat/completions", streamOptions(body, signal, headers)).asResponse();
+      return client
+        .post("/chat/completions", streamOptions(body, signal, headers))
+        .asResponse()
+        .then(bodyOf);
     },
     createDecoder: () => createDecoder(quirks),
     usageFollowsFinish: true,

@@ -17,6 +17,7 @@ import {
   toJson,
   withoutTrailing,
 } from "../history.ts";
+import { bodyOf } from "../http.ts";
 import { Client } from "./client.ts";
 import { createDecoder } from "./responses-events.ts";
 
@@ -120,7 +121,7 @@ export function connect(endpoint: Endpoint, model: ServedModel): Connection {
         tools: toolList(request.tools),
         input: history(request.messages).flat(),
       });
-      return client.post("/responses", streamOptions(body, signal)).asResponse();
+      return client.post("/responses", streamOptions(body, signal)).asResponse().then(bodyOf);
     },
     createDecoder,
   };

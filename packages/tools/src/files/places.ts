@@ -50,9 +50,9 @@ export async function locate(path: string, territory: Territory, from = territor
 }
 
 function intoRoot(path: string, { root, scratch, originals }: Territory): string {
-  if ([root, scratch].some((folder) => pathWithin(folder, path) !== undefined)) return path;
   const relative = originals.map((original) => pathWithin(original, path)).find((steps) => steps !== undefined);
-  return relative === undefined ? path : join(root, relative);
+  if (relative === undefined || [root, scratch].some((folder) => pathWithin(folder, path) !== undefined)) return path;
+  return join(root, relative);
 }
 
 function typeOf(path: string): Place["type"] {

@@ -29,4 +29,4 @@ export const asksToRead = (policy: Policy, territory: Territory): ((path: string
 
 /** A rule holds for a link's name as well as for its target. */
 export const covers = (rule: (path: string) => boolean, { absolute, named, type }: Place): boolean =>
-  [absolute, named].some((path) => rule(type === "folder" ? `${path}/` : path));
+  [...new Set([absolute, named])].some((path) => rule(type === "folder" ? `${path}/` : path));

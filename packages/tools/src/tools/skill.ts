@@ -1,4 +1,4 @@
-import { commandText, type Project, skillsFor } from "@troupe/project";
+import { commandText, modelSkillsFor, type Project } from "@troupe/project";
 import { pathWithin } from "@troupe/workspace";
 import * as z from "zod";
 import { ok, ToolError } from "../outcome.ts";
@@ -7,8 +7,6 @@ import { GUIDE_SKILL, hasWorkflows } from "./run-workflow.ts";
 
 const Parameters = z.object({ skill: z.string(), args: z.string().optional() });
 
-const loadable = (project: Project, mode: string) => skillsFor(project, mode).filter(({ userOnly }) => !userOnly);
-
 export const skill = (project: Project) =>
   tool({
     name: "skill",
@@ -16,10 +14,10 @@ export const skill = (project: Project) =>
     parameters: Parameters,
     kind: "read",
     usesFolder: false,
-    offered: ({ mode }) => hasWorkflows(project) || loadable(project, mode.slug).length > 0,
+    offered: ({ mode }) => hasWorkflows(project) || modelSkillsFor(project, mode.slug).length > 0,
 
     async run({ skill: wanted, args }, { call: { mode } }) {
-      const skills = loadable(project, mode.slug);
+      const skills = modelSkillsFor(project, mode.slug);
       const found = skills.find(({ name }) => name === wanted);
       if (found) return ok(instructionsOf(project, found, args));
       // The one built-in skill is in no list: `run_workflow` names it.
