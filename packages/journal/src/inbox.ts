@@ -1,5 +1,5 @@
 import { Command, type InboxEntry } from "@troupe/protocol";
-import { concatMap, defer, merge, type Observable, of, Subject, takeUntil } from "rxjs";
+import { BehaviorSubject, concatMap, defer, type Observable, type Subject } from "rxjs";
 import type { Database } from "./sqlite.ts";
 
 const POLL_MS = 100;
@@ -15,23 +15,22 @@ export class Inboxes {
     this.#db = db;
   }
 
-  /** Returns the tree's inbox. Until `closed$` emits, the poll keeps the process alive: a command may yet come. */
-  open(tree: number, closed$: Observable<void>): (seq: number) => Observable<InboxEntry> {
-    const bell = new Subject<void>();
+  /** Returns the tree's inbox. Until it is closed, the poll keeps the process alive: a command may yet come. */
+  open(tree: number): (seq: number) => Observable<InboxEntry> {
+    const bell = new BehaviorSubject<void>(undefined);
     this.#bells.set(tree, bell);
     this.#timer ??= setInterval(() => this.#poll(), POLL_MS);
-    closed$.subscribe(() => this.#close(tree));
     return (seq) =>
       defer(() => {
         let through = seq;
-        return merge(bell, of(undefined)).pipe(
+        return bell.pipe(
           concatMap(() => {
             const entries = this.read(tree, through);
             through = entries.at(-1)?.seq ?? through;
             return entries;
           }),
         );
-      }).pipe(takeUntil(closed$));
+      });
   }
 
   /** Makes the tree's subscribers look for new commands now. */
@@ -39,7 +38,8 @@ export class Inboxes {
     this.#bells.get(tree)?.next();
   }
 
-  #close(tree: number): void {
+  close(tree: number): void {
+    this.#bells.get(tree)?.complete();
     this.#bells.delete(tree);
     if (this.#bells.size > 0) return;
     clearInterval(this.#timer);

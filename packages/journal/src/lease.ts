@@ -1,5 +1,4 @@
 import type { JournalEvent, Lease, Summary } from "@troupe/protocol";
-import { ReplaySubject } from "rxjs";
 import type { GroupCommit } from "./group-commit.ts";
 import type { Inboxes } from "./inbox.ts";
 import type { Store, TreeRow } from "./store.ts";
@@ -12,7 +11,6 @@ interface Shared {
 
 /** The lease of a tree that was just given to `owner`. Every write checks, under the write lock, that it still is. */
 export function createLease(tree: TreeRow, { store, commits, inboxes }: Shared, onEnd: () => void): Lease {
-  const released$ = new ReplaySubject<void>(1);
   let released = false;
   const lost = () => new Error(`This process no longer holds the lease on task ${tree.rootId}.`);
 
@@ -33,11 +31,11 @@ export function createLease(tree: TreeRow, { store, commits, inboxes }: Shared, 
 
   return {
     append: (events, options) => (released ? Promise.reject(lost()) : commits.write(() => append(events), options)),
-    inbox: inboxes.open(tree.id, released$),
+    inbox: inboxes.open(tree.id),
     async release(summary) {
       if (released) return;
       released = true;
-      released$.next();
+      inboxes.close(tree.id);
       await commits.write(() => release(summary)).finally(onEnd);
     },
   };

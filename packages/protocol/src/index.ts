@@ -22,6 +22,7 @@ export * from "./fold/tree.ts";
 export * from "./fold/workflow.ts";
 export * from "./folder-update.ts";
 export * from "./hooks.ts";
+export * from "./hosts.ts";
 export * from "./ids.ts";
 export * from "./keyed-lock.ts";
 export * from "./mode.ts";

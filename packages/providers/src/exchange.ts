@@ -1,6 +1,5 @@
 import { addAbortSignal, type Readable } from "node:stream";
 import { finished } from "node:stream/promises";
-import { StringDecoder } from "node:string_decoder";
 import type { Chunk, Failure, ModelRequest } from "@troupe/protocol";
 import { createParser } from "eventsource-parser";
 import { Observable, type Subscriber } from "rxjs";
@@ -61,10 +60,7 @@ async function relay(body: Readable, connection: Connection, subscriber: Subscri
     },
     onComment: () => subscriber.next(ALIVE),
   });
-  // undici's bodies ignore `setEncoding`.
-  const utf8 = new StringDecoder();
-  body.on("data", (bytes: Buffer) => {
-    const text = utf8.write(bytes);
+  body.setEncoding("utf8").on("data", (text: string) => {
     if (preview !== undefined && preview.length < PREVIEW_CHARACTERS) preview += text;
     try {
       parser.feed(text);

@@ -21,14 +21,16 @@ async function packagesLoadedBy(file: string): Promise<string[]> {
       },
     ],
   });
-  return [...found].filter((name) => /anthropic|openai|aws|google/.test(name));
+  return [...found].filter((name) => /anthropic|openai|aws|google|node:http|proxy/.test(name));
 }
+
+const HTTP = ["node:http", "node:https"];
 
 it.each([
   ["index.ts", []],
-  ["anthropic/direct.ts", ["@anthropic-ai/sdk/client"]],
-  ["openai/chat.ts", ["openai"]],
-  ["openai/responses.ts", ["openai"]],
-])("%s loads no SDK but %j", async (file, sdks) => {
-  expect(await packagesLoadedBy(file)).toEqual(sdks);
+  ["anthropic/direct.ts", ["@anthropic-ai/sdk/client", ...HTTP]],
+  ["openai/chat.ts", ["openai", ...HTTP]],
+  ["openai/responses.ts", ["openai", ...HTTP]],
+])("%s loads no client but %j", async (file, clients) => {
+  expect((await packagesLoadedBy(file)).sort()).toEqual(clients.toSorted());
 });

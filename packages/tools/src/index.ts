@@ -5,7 +5,6 @@ export { toImage } from "./documents/image.ts";
 export { createToolHost, type LocalToolHost, type ToolHostOptions } from "./host.ts";
 export { savedSecrets } from "./mcp/logins.ts";
 export { plainName as plainMcpName } from "./mcp/names.ts";
-export { isHostListed } from "./network/hosts.ts";
 export { loadCommandPatterns } from "./policy/commands.ts";
 export { loadProjectTools, type ProjectToolOptions } from "./project-tools.ts";
 export type { McpServers, ProjectTools } from "./surroundings.ts";

@@ -1,10 +1,10 @@
 import type { RequestListener } from "node:http";
 import { gzipSync } from "node:zlib";
+import { isListed, proxyFor } from "@troupe/protocol";
 import { serving } from "@troupe/testkit";
 import { describe, expect, it } from "vitest";
 import { htmlText } from "../src/documents/html.ts";
-import { isListed, isPublicAddress } from "../src/network/hosts.ts";
-import { proxyFor } from "../src/network/proxy.ts";
+import { isPublicAddress } from "../src/network/addresses.ts";
 import { webFetch } from "../src/tools/web-fetch.ts";
 import { approvalFor } from "../src/web/access.ts";
 import { inProject, PNG } from "./in-project.ts";

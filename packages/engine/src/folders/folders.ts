@@ -30,7 +30,6 @@ interface FolderOptions {
 
 /** The folders of one tree: the user's, and a copy for each child that has needed one. */
 export class Folders {
-  readonly store: SnapshotStore;
   /** The folders that have been found unfit for a snapshot. */
   readonly refused = new Set<string>();
   /** By the id of a folder's owner: the right to merge into it, and to make or remove it. */
@@ -47,15 +46,23 @@ export class Folders {
   readonly #workspace: string;
   readonly home: string;
   readonly #otherHomes: readonly string[];
+  readonly #storeOptions: Parameters<typeof openStore>[0];
+  #store: SnapshotStore | undefined;
   #dropSpares: (() => Promise<void>) | undefined;
 
   constructor(state: TreeState, { home, workspace, userPath, env, homes = [] }: FolderOptions) {
-    this.store = openStore({ home, workspace, userPath, env });
+    this.#storeOptions = { home, workspace, userPath, env };
     this.heartbeat = createHeartbeat(join(treeFolder(home, state.rootId), "heartbeat"));
     this.#state = state;
     this.#workspace = workspace;
     this.home = home;
     this.#otherHomes = homes.filter((other) => other !== home);
+  }
+
+  /** Opened on first use, since a tree that only reads never needs it. */
+  get store(): SnapshotStore {
+    this.#store ??= openStore(this.#storeOptions);
+    return this.#store;
   }
 
   /** Where the task works, or will once it has its copy. */

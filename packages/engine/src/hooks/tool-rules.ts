@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { agentSlug, familyOfTool, matchesCommand, parseToolRule } from "@troupe/project";
 import type { Folder, Mode } from "@troupe/protocol";
-import { isHostListed, loadCommandPatterns } from "@troupe/tools";
+import { isHostListed } from "@troupe/protocol";
+import { loadCommandPatterns } from "@troupe/tools";
 import { pathMatcher } from "@troupe/workspace";
 import type { ToolUse } from "./tool-uses.ts";
 

@@ -2,10 +2,9 @@ import { once } from "node:events";
 import { mkdtemp, rm } from "node:fs/promises";
 import type { AddressInfo, Socket } from "node:net";
 import { join } from "node:path";
+import { isListed, proxyFor } from "@troupe/protocol";
 import type { Environment } from "@troupe/workspace";
 import { RequestError, Server } from "proxy-chain";
-import { isListed } from "../network/hosts.ts";
-import { proxyFor } from "../network/proxy.ts";
 
 /** On Linux the proxy's port is on the command's own loopback, where any number is free. */
 const INNER_PORT = 43128;

@@ -1,7 +1,7 @@
 import type { FetchLike } from "@modelcontextprotocol/client";
 import type { Env } from "@troupe/project";
+import { proxyFor } from "@troupe/protocol";
 import { Agent, type Dispatcher, fetch, ProxyAgent, type RequestInit } from "undici";
-import { proxyFor } from "../network/proxy.ts";
 
 /** A call has a time limit of its own, and a stream of notifications may be silent for as long as it likes. */
 const NO_TIMEOUTS = { headersTimeout: 0, bodyTimeout: 0 };

@@ -2,8 +2,8 @@ import type { LookupAddress } from "node:dns";
 import { isIP } from "node:net";
 import type { Env } from "@troupe/project";
 import type { Policy } from "@troupe/protocol";
-import { isListed, isPublicAddress, portOf, unbracketed } from "../network/hosts.ts";
-import { proxyFor } from "../network/proxy.ts";
+import { isListed, portOf, proxyFor } from "@troupe/protocol";
+import { isPublicAddress, unbracketed } from "../network/addresses.ts";
 import { ToolError } from "../outcome.ts";
 import type { HostApproval } from "../tool.ts";
 

@@ -1,6 +1,6 @@
 import type { LookupFunction } from "node:net";
+import { portOf } from "@troupe/protocol";
 import { Agent, type Dispatcher, fetch, ProxyAgent } from "undici";
-import { portOf } from "../network/hosts.ts";
 import type { Route } from "./access.ts";
 
 const MAX_MEGABYTES = 10;

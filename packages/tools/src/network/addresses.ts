@@ -3,8 +3,6 @@ import ipaddr from "ipaddr.js";
 /** A URL writes an IPv6 address in brackets, and a socket takes it without. */
 export const unbracketed = (hostname: string): string => hostname.replace(/^\[|\]$/g, "");
 
-export const portOf = ({ port, protocol }: URL): number => Number(port) || (protocol === "https:" ? 443 : 80);
-
 /** The only IPv6 addresses that are routed on the internet. */
 const GLOBAL_IPV6 = ipaddr.parseCIDR("2000::/3");
 /** On a network with only IPv6, these stand for the IPv4 address in their last four bytes. */
@@ -17,19 +15,4 @@ export function isPublicAddress(text: string): boolean {
   if (address.kind() === "ipv4") return address.range() === "unicast";
   if (address.match(NAT64)) return isPublicAddress(address.toByteArray().slice(-4).join("."));
   return address.match(GLOBAL_IPV6) && address.range() === "unicast";
-}
-
-/** Whether one of these `HostPattern`s covers the host. One without a port covers every port. */
-export function isListed(patterns: readonly string[], hostname: string, port: number): boolean {
-  const host = hostname.toLowerCase().replace(/\.$/, "");
-  return patterns.some((pattern) => {
-    const name = pattern.toLowerCase().replace(new RegExp(`:${port}$`), "");
-    return name.startsWith("*.") ? host.endsWith(name.slice(1)) : host === name;
-  });
-}
-
-/** Whether the address of a page is on a host that the pattern covers. `*` covers all. */
-export function isHostListed(pattern: string, address: string): boolean {
-  const url = URL.parse(address);
-  return !url || pattern === "*" || isListed([pattern], url.hostname, portOf(url));
 }
