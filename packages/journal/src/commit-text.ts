@@ -9,10 +9,11 @@ export function encodeCommit(events: readonly JournalEvent[]): string {
 }
 
 /** SQL for as much of a commit's text as a fold needs. */
-export const FIRST_LINE = "substr(json, 1, instr(json || char(10), char(10)) - 1)";
+export const FIRST_LINE = "coalesce(substr(json, 1, nullif(instr(json, char(10)), 0) - 1), json)";
 
-export const decodeCommit = (text: string): JournalEvent[] =>
-  text
-    .split("\n")
-    .flatMap((line) => JSON.parse(line).map(parseStoredEvent))
-    .sort((a, b) => a.seq - b.seq);
+const decodeLine = (line: string): JournalEvent[] => JSON.parse(line).map(parseStoredEvent);
+
+export function decodeCommit(text: string): JournalEvent[] {
+  const lines = text.split("\n");
+  return lines.length === 1 ? decodeLine(text) : lines.flatMap(decodeLine).sort((a, b) => a.seq - b.seq);
+}

@@ -47,10 +47,12 @@ function upgrade(stored: unknown): unknown {
   return stored;
 }
 
-const compiled = new Map<unknown, z.ZodType<JournalEvent>>();
+type EventSchema = z.ZodType<JournalEvent, JournalEvent>;
+
+const compiled = new Map<unknown, EventSchema>();
 
 /** Compiling halves the time to read events. Each type is compiled when it is first met, as a tree has few of them. */
-function schemaFor(type: unknown): z.ZodType<JournalEvent> {
+function schemaFor(type: unknown): EventSchema {
   const known = compiled.get(type);
   if (known) return known;
   const schema = JournalEvent.options.find(({ shape }) => shape.type.value === type);
@@ -60,5 +62,8 @@ function schemaFor(type: unknown): z.ZodType<JournalEvent> {
 }
 
 /** Reads an event as any release has stored it. Throws a `ZodError` if it is none. */
-export const parseStoredEvent = (stored: unknown): JournalEvent =>
-  schemaFor(Object(stored).type).parse(upgrade(stored));
+export function parseStoredEvent(stored: unknown): JournalEvent {
+  const [schema, event] = [schemaFor(Object(stored).type), upgrade(stored)];
+  // No schema of an event changes its value, so one that passes needs no copy.
+  return schema.validate(event) ? event : schema.parse(event);
+}

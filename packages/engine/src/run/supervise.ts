@@ -36,7 +36,9 @@ export async function supervise(run: RunContext, runTask: RunTask): Promise<Summ
   await endSession(run).catch((error) =>
     feed.warn(state.rootId, `A SessionEnd hook could not run: ${messageOf(error)}`),
   );
-  await Promise.allSettled([...state.tasks.keys()].map((taskId) => host.release(taskId)));
+  // A task is released when it ends, but the root's last hook runs after that.
+  const unreleased = [...state.tasks.values()].filter(({ id, ending }) => !ending || id === state.rootId);
+  await Promise.allSettled(unreleased.map(({ id }) => host.release(id)));
   await Promise.allSettled([folders.idle(), run.close()]);
   const summary = await endRun(run);
   feed.close();
