@@ -115,6 +115,24 @@ describe("a typed result", () => {
     expect(await s.rows()).toMatchObject([{ output: { count: 4 } }]);
   });
 
+  it("is reused by a workflow only while it passes the step's refinements", async () => {
+    let count = 0;
+    const s = await batchScene(() => give({ count: ++count }));
+    const model = { provider: "anthropic", baseUrl: s.model.url, model: "scripted" };
+    async function flow(least) {
+      const schema = z.object({ count: z.int().refine(async (given) => given >= least) });
+      const run = async ({ agent, draft }) => [await agent("A", { schema }), (await draft("B", { schema })).result];
+      const { output, workflow } = await (
+        await s.runtime.workflows.start({ workspace: s.workspace, ...model, id: "w", run })
+      ).result;
+      return [output.map((result) => result.count), workflow.reused];
+    }
+    expect(await flow(0)).toEqual([[1, 2], 0]);
+    expect(await flow(1)).toEqual([[1, 2], 2]);
+    expect(await flow(2)).toEqual([[3, 2], 1]);
+    expect(await flow(3)).toEqual([[3, 4], 1]);
+  });
+
   it("is refused before anything runs if its schema is wrong", async () => {
     const s = await scene(perTurn());
     for (const [schema, fault] of [

@@ -13,13 +13,15 @@ import { hashOf } from "@troupe/workspace";
 import { noteStepType } from "../delivery/result-types.ts";
 import { crash, type RunContext } from "../run/context.ts";
 import { parsed } from "../run/options.ts";
-import { earlierStep } from "./reuse.ts";
+import { earlierStep, stillFits } from "./reuse.ts";
 import type { RunningSteps } from "./running-steps.ts";
 
 /** A step that the program waits for. */
 interface Request extends StepDisplay {
   step: Step;
   key: string;
+  /** The step that stands for it, if one does. */
+  earlier: StepState | undefined;
   resolve(value: unknown): void;
   reject(error: Error): void;
 }
@@ -46,6 +48,7 @@ export function createReplay(
   let notes = 0;
   let spent = 0;
   let scheduled = 0;
+  let checking = 0;
   let isWaiting = false;
 
   /** Masked first, since the stored text that a resume runs holds masks in place of secrets. */
@@ -56,9 +59,20 @@ export function createReplay(
     return `${hash}-${count}`;
   }
 
+  /** No result is given meanwhile, so that their order does not depend on how long a check takes. */
+  async function takeAfter(fits: Promise<boolean>, request: Request): Promise<void> {
+    checking++;
+    try {
+      take((await fits) ? request : { ...request, earlier: undefined });
+    } finally {
+      checking--;
+      schedule();
+    }
+  }
+
   function take(request: Request): void {
-    const { key, label, phase } = request;
-    const earlier = earlierStep(state, task, key);
+    const { earlier, label, phase } = request;
+    if (over.aborted) return;
     if (earlier?.result && earlier.pass < workflow.pass) {
       log.record({ type: "step.reused", taskId, callId: earlier.call.id, label, phase });
     }
@@ -90,7 +104,7 @@ export function createReplay(
   function advance(): void {
     scheduled--;
     try {
-      if (over.aborted) return;
+      if (over.aborted || checking > 0) return;
       const next = results.pop();
       if (next) give(next);
       else startSteps();
@@ -120,8 +134,7 @@ export function createReplay(
     if (isWaiting) emit({ type: "program.waiting" });
   }
 
-  function journalStart({ key, step, label, phase }: Request): StepState {
-    const earlier = earlierStep(state, task, key);
+  function journalStart({ key, step, earlier, label, phase }: Request): StepState {
     if (earlier?.pass === workflow.pass) return earlier;
     const callId = earlier?.call.id ?? `step-${workflow.steps.size + 1}`;
     log.record({ type: "step.started", taskId, callId, key, step, label, phase });
@@ -140,7 +153,10 @@ export function createReplay(
         const [label, title] = [shown.label, shown.phase ?? phase].map((text) => text?.toString());
         const key = keyOf(step);
         if (resultType) noteStepType(task, key, resultType);
-        take({ step, key, label, phase: title, signal: shown.signal, resolve, reject });
+        const earlier = earlierStep(state, task, key);
+        const request = { step, key, earlier, label, phase: title, signal: shown.signal, resolve, reject };
+        if (resultType && earlier?.result) takeAfter(stillFits(earlier, resultType), request).catch(reject);
+        else take(request);
       }),
     phase(title) {
       phase = String(title);
