@@ -54,7 +54,8 @@ export async function startCodeServer(variables) {
     (existsSync(storage) ? readdirSync(storage) : [])
       .map((folder) => join(storage, folder, "address.json"))
       .filter(existsSync)
-      .map((file) => JSON.parse(readFileSync(file, "utf8")).pid)[0];
+      // It is empty while it is being written.
+      .map((file) => JSON.parse(readFileSync(file, "utf8") || "{}").pid)[0];
   onTestFinished(async () => {
     const exited = once(server, "exit");
     end(-server.pid);

@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { byMark, call, finish, perTurn, scratchDir, startModel, until, use } from "@troupe/testkit";
+import { byMark, call, cleanEnv, finish, perTurn, scratchDir, startModel, until, use } from "@troupe/testkit";
 import { expect, it } from "vitest";
 import { root } from "../../../scripts/lib/repo.mjs";
 import { openBrowser, startCodeServer } from "./code-server.ts";
@@ -54,6 +55,8 @@ it("works in VS Code, from a first run to a crash", async () => {
   const prompt = app.locator(".composer textarea");
   const asked = (mark, turn = 0) =>
     until(() => model.requests.find((one) => one.prompt.includes(mark) && one.turn === turn));
+  /** The map shows a result too. */
+  const said = (text) => app.getByRole("tabpanel", { name: "Chat" }).getByText(text).waitFor();
   const approve = () => app.getByRole("button", { name: "Approve", exact: true }).click();
   async function newTask(text) {
     await command("Troupe: New Task");
@@ -122,7 +125,7 @@ it("works in VS Code, from a first run to a crash", async () => {
     expect(sent).toContain("editor:\ntotal.js (active)\n");
     expect(sent).toContain("The editor shows:\ntotal.js:7: error: Property 'cuont'");
     expect(sent).not.toContain("private.json");
-    await app.getByText("Those are the problems.").waitFor();
+    await said("Those are the problems.");
     await tab("private.json").click({ button: "middle" });
   });
 
@@ -141,7 +144,7 @@ it("works in VS Code, from a first run to a crash", async () => {
     if (process.env.PICTURE) await page.screenshot({ path: join(root, "docs/images/vscode.png") });
 
     await page.locator(".editor-actions").getByRole("button", { name: "Approve This Edit" }).click();
-    await app.getByText("Totals are numbers again.").waitFor();
+    await said("Totals are numbers again.");
     await tab("(proposed)").waitFor({ state: "detached" });
     expect(read("total.js")).toBe(TOTAL.replace("cuont", "count"));
   });
@@ -175,10 +178,24 @@ it("works in VS Code, from a first run to a crash", async () => {
     await until(() => existsSync(join(folder, "ran")));
     await page.reload();
     await app.getByText("sh slow.sh").first().waitFor();
+    expect(runtimePid()).toBe(before);
+  });
+
+  await step("keeps a save during that command out of the task's changes", async () => {
+    await open("total.js");
+    await page.keyboard.press("Control+End");
+    await page.keyboard.type("// mine");
+    await page.keyboard.press("Control+S");
+    await until(() => read("total.js").includes("// mine"));
+    await page.locator(".tabs-container .tab.dirty").waitFor({ state: "detached" });
     writeFileSync(join(folder, "go"), "");
-    await app.getByText("The slow one is done.").waitFor();
+    await said("The slow one is done.");
     expect((await asked("SLOW", 1)).results[0]).toContain("went on");
-    expect([runtimePid(), read("ran")]).toEqual([before, "once\n"]);
+    expect(read("ran")).toBe("once\n");
+    const env = { ...cleanEnv(home), TROUPE_HOME: join(home, "troupe") };
+    const diff = execFileSync(process.execPath, [join(root, "bin/troupe.js"), "diff", "--last"], { cwd: folder, env });
+    expect(`${diff}`).toContain("+once");
+    expect(`${diff}`).not.toContain("total.js");
   });
 
   await step("shows that the runtime died", async () => {
@@ -193,7 +210,7 @@ it("works in VS Code, from a first run to a crash", async () => {
     await sidebar.getByText("Restart and Resume 1 Task").click();
     await tab("after.txt (proposed)").waitFor();
     await approve();
-    await app.getByText("Nothing was lost.").waitFor();
+    await said("Nothing was lost.");
     expect(read("after.txt")).toBe("kept\n");
   });
 
@@ -206,7 +223,7 @@ it("works in VS Code, from a first run to a crash", async () => {
     await openLink("/task/nobody");
     await toast("nobody").waitFor();
     await openLink(`/task/${href.split("/").at(-1)}?prompt=CRASH`);
-    await app.getByText("The slow one is done.").waitFor();
+    await said("The slow one is done.");
     expect(model.requests).toHaveLength(requests);
     await command("Notifications: Clear All Notifications");
   });

@@ -43,12 +43,12 @@ export async function quotedCode(client: Client, given: unknown): Promise<string
   );
 }
 
-function action(name: "addToContext" | "explain" | "fix" | "improve", target: Target): vscode.CodeAction {
+function action(name: "addToContext" | "explain" | "fix" | "improve", target: Target | undefined): vscode.CodeAction {
   const title = words().actions[name];
   return {
     title,
     kind: vscode.CodeActionKind.QuickFix,
-    command: { title, command: `troupe.${name}`, arguments: [target] },
+    command: { title, command: `troupe.${name}`, arguments: target && [target] },
   };
 }
 
@@ -59,7 +59,10 @@ export const offerCodeActions = (): vscode.Disposable =>
     {
       provideCodeActions(document, range, { diagnostics }) {
         if (!isOn("codeActions") || !vscode.workspace.isTrusted) return [];
-        const target = new Target(document, range);
+        // VS Code can drop an action's arguments before it runs it, and then does nothing. The selection needs none.
+        const editor = vscode.window.activeTextEditor;
+        const isSelection = editor?.document === document && editor.selection.isEqual(range);
+        const target = isSelection ? undefined : new Target(document, range);
         if (diagnostics.some(isProblem)) return [action("fix", target), action("addToContext", target)];
         return range.isEmpty
           ? []
