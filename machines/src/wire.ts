@@ -72,16 +72,24 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
     );
   }
 
-  const executorWith = (implementations: Effects<Scope>["call"]) =>
-    toolExecutorMachine.provide(provideEffects(callEffects, implementations, scopeOf)).provide({
-      actors: { child: fromEventObservable(({ input }) => runTask(effects.childInput(...scopeOf(input), input))) },
+  function executorWith(implementations: Effects<Scope>["call"]) {
+    const { actors, actions } = provideEffects(callEffects, implementations, scopeOf);
+    return toolExecutorMachine.provide({
+      actions,
+      actors: {
+        ...actors,
+        child: fromEventObservable(({ input }) => runTask(effects.childInput(...scopeOf(input), input))),
+      },
     });
+  }
   const [toolExecutor, stepExecutor] = [executorWith(effects.call), executorWith(effects.step)];
 
   const delivery = deliveryMachine.provide(provideEffects(deliveryEffects, effects.delivery, scopeOf));
 
-  const task = taskMachine.provide(provideEffects(taskEffects, effects.task, scopeOf)).provide({
+  const ofTask = provideEffects(taskEffects, effects.task, scopeOf);
+  const task = taskMachine.provide({
     actors: {
+      ...ofTask.actors,
       streamParser: fromEventObservable(({ input }) => parseReply(input)),
       toolExecutor: fromEventObservable(({ input }) =>
         run(toolExecutor, input).pipe(
@@ -94,12 +102,16 @@ export function wire<Scope extends unknown[]>(effects: Effects<Scope>, scopeOf: 
       delivery: fromEventObservable(({ input }) => run(delivery, input)),
     },
     actions: {
+      ...ofTask.actions,
       loadProgress: assign(({ context }) => withProgress(context, effects.loadProgress(...scopeOf(context)))),
     },
   });
 
-  const workflow = workflowMachine.provide(provideEffects(workflowEffects, effects.workflow, scopeOf)).provide({
+  const ofWorkflow = provideEffects(workflowEffects, effects.workflow, scopeOf);
+  const workflow = workflowMachine.provide({
+    actions: ofWorkflow.actions,
     actors: {
+      ...ofWorkflow.actors,
       program: fromEventObservable(({ input }) => effects.runProgram(...scopeOf(input), runStep)),
       delivery: fromEventObservable(({ input }) => run(delivery, input)),
     },

@@ -8,12 +8,18 @@ export function encodeCommit(events: readonly JournalEvent[]): string {
   return `${JSON.stringify(events.filter((event) => !isPassedOver(event)))}\n${JSON.stringify(events.filter(isPassedOver))}`;
 }
 
+/** SQLite finds a place in bytes much faster than one in characters. */
+const BYTES = "CAST(json AS BLOB)";
+
 /** SQL for as much of a commit's text as a fold needs. */
-export const FIRST_LINE = "coalesce(substr(json, 1, nullif(instr(json, char(10)), 0) - 1), json)";
+export const FIRST_LINE = `coalesce(CAST(substr(${BYTES}, 1, nullif(instr(${BYTES}, x'0a'), 0) - 1) AS TEXT), json)`;
 
 const decodeLine = (line: string): JournalEvent[] => JSON.parse(line).map(parseStoredEvent);
 
 export function decodeCommit(text: string): JournalEvent[] {
-  const lines = text.split("\n");
-  return lines.length === 1 ? decodeLine(text) : lines.flatMap(decodeLine).sort((a, b) => a.seq - b.seq);
+  if (!text.includes("\n")) return decodeLine(text);
+  return text
+    .split("\n")
+    .flatMap(decodeLine)
+    .sort((a, b) => a.seq - b.seq);
 }

@@ -47,23 +47,18 @@ function upgrade(stored: unknown): unknown {
   return stored;
 }
 
-type EventSchema = z.ZodType<JournalEvent, JournalEvent>;
+/** Compiling a type halves the time to read its events, which pays only where there are many. */
+const COMPILE_AFTER = 20;
 
-const compiled = new Map<unknown, EventSchema>();
-
-/** Compiling halves the time to read events. Each type is compiled when it is first met, as a tree has few of them. */
-function schemaFor(type: unknown): EventSchema {
-  const known = compiled.get(type);
-  if (known) return known;
-  const schema = JournalEvent.options.find(({ shape }) => shape.type.value === type);
-  if (!schema) return JournalEvent;
-  compiled.set(type, z.compile(schema));
-  return schemaFor(type);
-}
+const schemas = new Map<unknown, { schema: z.ZodType<JournalEvent, JournalEvent>; uses: number }>(
+  JournalEvent.options.map((schema) => [schema.shape.type.value, { schema, uses: 0 }]),
+);
 
 /** Reads an event as any release has stored it. Throws a `ZodError` if it is none. */
 export function parseStoredEvent(stored: unknown): JournalEvent {
-  const [schema, event] = [schemaFor(Object(stored).type), upgrade(stored)];
+  const event = upgrade(stored);
+  const known = schemas.get(Object(event).type);
+  if (known && ++known.uses === COMPILE_AFTER) known.schema = z.compile(known.schema);
   // No schema of an event changes its value, so one that passes needs no copy.
-  return schema.validate(event) ? event : schema.parse(event);
+  return known?.schema.validate(event, { jitless: true }) ? event : JournalEvent.parse(event);
 }

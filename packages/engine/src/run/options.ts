@@ -51,7 +51,8 @@ const Resume = RunOptionsSchema.extend({
 });
 
 export function parsed<Output>(schema: z.ZodType<Output>, input: unknown): Output {
-  const result = schema.safeParse(input);
+  // Most options are parsed once, for which generating code costs more than it saves.
+  const result = schema.safeParse(input, { jitless: true });
   if (result.success) return result.data;
   const faults = result.error.issues.map(({ path, message }) => `Invalid ${path.join(".") || "options"}: ${message}.`);
   throw new UsageError(faults.join(" "));
@@ -70,7 +71,7 @@ function withoutCredentials(text: string | undefined): string | undefined {
 
 /** What the journal keeps of a run's options. Parsing drops all that is not listed as safe to keep. */
 export const recordedOptions = (options: ResumeOptions): RecordedOptions => ({
-  ...RunFlags.parse(options),
+  ...parsed(RunFlags, options),
   baseUrl: withoutCredentials(options.baseUrl),
   redis: withoutCredentials(options.redis),
   mcpServers: options.mcpServers?.map(({ name }) => name),

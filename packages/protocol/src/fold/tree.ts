@@ -37,7 +37,7 @@ export function applyEvent(tree: TreeState, event: JournalEvent): void {
   if (tree.inRun && event.type !== "run.started") tree.runningMs += Math.max(0, event.at - tree.lastEventAt);
   tree.seq = event.seq;
   tree.lastEventAt = event.at;
-  for (const mask of event.masks ?? []) tree.masks.add(mask);
+  if (event.masks) for (const mask of event.masks) tree.masks.add(mask);
   switch (event.type) {
     case "run.started":
       tree.inRun = true;
