@@ -1,23 +1,44 @@
-// A workflow's agents beside the same tasks started one by one, and its replay: node bench/workflows.mjs [agents...]
+// A workflow's agents beside the same tasks started one by one, and its replay: node bench/workflows.mjs [ratios|growth]
 import { join } from "node:path";
-import { folderWith, measure, startModel } from "./lib/rig.mjs";
+import { folderWith, measure, median, runParts, startModel } from "./lib/rig.mjs";
 import { FILES, finish } from "./lib/scripts.mjs";
 
-const counts = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [1000, 10_000];
+const ROUNDS = 9;
 const client = join(import.meta.dirname, "lib", "troupe-client.mjs");
 const model = await startModel(() => finish);
-const shown = ({ cpuMs, wallMs, grownMb }) =>
-  `${cpuMs.toFixed(0)} ms CPU, ${wallMs.toFixed(0)} ms in all, ${grownMb.toFixed(0)} MB`;
+const inputFor = (job, count) => ({ job, count, url: model.url, workspace: folderWith(FILES) });
 
-for (const count of counts) {
-  const input = { url: model.url, count, workspace: folderWith(FILES) };
-  const home = folderWith();
-  const first = await measure(client, { ...input, job: "workflow" }, home);
-  console.log(`${count} agents: ${shown(first)}`);
-  const replay = await measure(client, { ...input, job: "workflow" }, home);
-  console.log(`Replayed: ${shown(replay)}; ${((100 * replay.cpuMs) / first.cpuMs).toFixed(1)}% of the CPU`);
-  if (count > 1000) continue;
-  const tasks = await measure(client, { ...input, job: "tasks" });
-  console.log(`As tasks: ${shown(tasks)}; the workflow takes ${(first.cpuMs / tasks.cpuMs).toFixed(2)}x the CPU`);
+function spread(values, digits) {
+  const [middle, least, most] = [median(values), Math.min(...values), Math.max(...values)].map((n) =>
+    n.toFixed(digits),
+  );
+  return `${middle} (${least} to ${most})`;
 }
+
+await runParts({
+  async ratios() {
+    const rounds = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      const [flow, home] = [inputFor("workflow", 1000), folderWith()];
+      const { cpuMs: first } = await measure(client, flow, home);
+      const { cpuMs: replay } = await measure(client, flow, home);
+      const { cpuMs: tasks } = await measure(client, inputFor("tasks", 1000));
+      rounds.push({ first, replay, tasks });
+    }
+    const shown = (figure, digits = 0) => spread(rounds.map(figure), digits);
+    console.log(`1000 agents: ${shown(({ first }) => first)} ms CPU`);
+    console.log(`Beside the same tasks: ${shown(({ first, tasks }) => first / tasks, 2)} times`);
+    console.log(`Replayed: ${shown(({ replay }) => replay)} ms CPU`);
+    console.log(`Beside the first run: ${shown(({ first, replay }) => (100 * replay) / first, 1)} percent`);
+  },
+
+  async growth() {
+    const few = await measure(client, inputFor("workflow", 1000));
+    const many = await measure(client, inputFor("workflow", 10_000));
+    const growth = (figure) => `${(many[figure] / few[figure]).toFixed(1)}x`;
+    console.log(
+      `From 1000 to 10000 agents: time ${growth("wallMs")}, CPU ${growth("cpuMs")}, memory ${growth("grownMb")}`,
+    );
+  },
+});
 await model.close();

@@ -22,7 +22,10 @@ export function proxyFor(url: URL, env: Readonly<Record<string, string | undefin
   const proxy = env.https_proxy?.trim() || env.HTTPS_PROXY?.trim();
   if (!proxy || url.protocol !== "https:") return undefined;
   const exempt = (env.no_proxy || env.NO_PROXY || "").split(/[\s,]+/).filter(Boolean);
-  const patterns = exempt.map((entry) => entry.replace(/^\*?\./, "")).flatMap((name) => [name, `*.${name}`]);
+  // A name covers its subdomains, and an IPv6 address may be written without its brackets.
+  const patterns = exempt
+    .map((entry) => entry.replace(/^\*?\./, ""))
+    .flatMap((name) => [name, `*.${name}`, `[${name}]`]);
   if (exempt.includes("*") || isListed(patterns, url.hostname, portOf(url))) return undefined;
   if (/^https?:\/\//.test(proxy) && URL.canParse(proxy)) return proxy;
   throw new UsageError("HTTPS_PROXY must be a URL that starts with http:// or https://.");

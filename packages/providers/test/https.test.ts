@@ -53,6 +53,18 @@ describe.skipIf(skipped)("over TLS", () => {
     expect(tunnels).toHaveLength(1);
   });
 
+  it("keeps a tunnel open through a long silence, and uses it again", async () => {
+    const script = { text: "Hi", delayMs: 4500 };
+    const { reply, tunnels } = await proxied("openai", script);
+    expect((await reply()).blocks).toMatchObject([{ text: "Hi" }]);
+    script.delayMs = 0;
+    await until(async () => {
+      const { length } = tunnels;
+      await reply();
+      return tunnels.length === length;
+    });
+  });
+
   it("reads an error through the proxy", async () => {
     const { failure } = await proxied("openai", {
       error: { status: 429, message: "Slow", headers: { "retry-after": "1" } },

@@ -74,8 +74,15 @@ describe("the rule for addresses", () => {
   });
 
   it("sends HTTPS through the proxy, but for NO_PROXY", () => {
-    const env = { HTTPS_PROXY: "http://proxy.test", no_proxy: ".a.test, b.test" };
-    const urls = ["https://c.test", "http://c.test", "https://a.test", "https://x.b.test", "https://xb.test"];
+    const env = { HTTPS_PROXY: "http://proxy.test", no_proxy: ".a.test, b.test,::1" };
+    const urls = [
+      "https://c.test",
+      "http://c.test",
+      "https://a.test",
+      "https://x.b.test",
+      "https://xb.test",
+      "https://[::1]",
+    ];
     expect(urls.filter((url) => proxyFor(new URL(url), env))).toEqual(["https://c.test", "https://xb.test"]);
   });
 });

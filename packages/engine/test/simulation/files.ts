@@ -56,5 +56,6 @@ export function simulatedFolders(state, folders, process, dice) {
   };
   const simulated = new Folders(state, { home: "/home", workspace: WORKSPACE, env: {} });
   const heartbeat = { during: (work) => work(), lastMs: () => Number.POSITIVE_INFINITY };
-  return Object.assign(simulated, { store, heartbeat, reuseCopies() {}, isThere: (path) => folders.has(path) });
+  Object.defineProperty(simulated, "store", { value: store });
+  return Object.assign(simulated, { heartbeat, reuseCopies() {}, isThere: (path) => folders.has(path) });
 }
