@@ -14,7 +14,9 @@ const SLOW = [
   "packages/runtime/test/{workers,queued-batches}.test.ts",
   "test/soak.test.ts",
   // These make hundreds of copies and merges.
-  "packages/runtime/test/{no-lost-work,ship,ignored-files,batch-answers,batch-branches,batch-choices,batch-reruns}.test.ts",
+  "packages/runtime/test/{no-lost-work,ship,ignored-files,git,dependencies}.test.ts",
+  "packages/runtime/test/{batches,batch-answers,batch-branches,batch-choices,batch-reruns}.test.ts",
+  "packages/workspace/test/snapshots/repository.test.ts",
   // These install and build real projects.
   "packages/workspace/test/{install,snapshots/projects}.test.ts",
 ];
