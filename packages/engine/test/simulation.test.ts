@@ -24,6 +24,12 @@ it.each([
   expect(await simulate(seed)).toContainEqual(expect.objectContaining({ type: "task.ended", status: "completed" }));
 });
 
+it("does not give a child's new work the copy that a crash left of its old files", async () => {
+  const events = await simulate(53_217);
+  expect(events).toContainEqual(expect.objectContaining({ type: "task.reopened", taskId: "t.2" }));
+  expect(events).not.toContainEqual(expect.objectContaining({ type: "copy.saved", taskId: "t.2", head: "" }));
+});
+
 it("catches a replay that gives results in the order of their starts", async () => {
   const reorder = ({ state }) => {
     for (const { result, started } of state.tasks.get("t")?.workflow?.steps.values() ?? []) {

@@ -36,6 +36,8 @@ async function makeCopy(run: RunContext, task: TaskState): Promise<void> {
   const from = nearestFolderAbove(run, task.id);
   folders.ready.delete(task.id);
   try {
+    // A child that is given more work starts from newer files. With the older ones, its merge would undo the difference.
+    if (parentIdOf(task.id) && folders.hasStrayCopy(task.id)) await folders.store.removeCopy(to);
     await withProgress(
       run,
       task.id,

@@ -80,6 +80,11 @@ export class Folders {
     return !isolation || (isolation.hasCopy && this.isThere(this.of(taskId).root));
   }
 
+  /** Whether a crash has left a folder that the journal does not count as the task's copy. It holds no work. */
+  hasStrayCopy(taskId: string): boolean {
+    return folderOwner(this.#state, taskId).isolation?.hasCopy === false && this.isThere(this.of(taskId).root);
+  }
+
   protected isThere(folder: string): boolean {
     return existsSync(folder);
   }
